@@ -1,0 +1,43 @@
+//! `polly-jscop bench`: builds C programs with us and with our peers, checks that the results
+//! agree, and compares their times.
+
+mod args;
+mod builder;
+mod kernels;
+mod measure;
+mod output;
+mod process;
+mod report;
+mod table;
+mod toolchain;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+pub use args::Args;
+
+use report::Report;
+use toolchain::Toolchain;
+
+/// Runs the benchmark and prints its report. `ours` is the `polly-jscop` binary.
+///
+/// Returns whether every program that we built gave exactly the output of clang's.
+pub fn run(args: &Args, ours: &Path, clang: &Path) -> anyhow::Result<bool> {
+    let kernels = kernels::find(&args.paths, &args.compiler_args)?;
+    let toolchain = Toolchain::new(args, ours, clang)?;
+    process::stop_children_on_interrupt();
+
+    let mut results = Vec::new();
+    for (index, kernel) in kernels.iter().enumerate() {
+        let progress = |step: &str| {
+            eprintln!("[{}/{}] {}: {step}", index + 1, kernels.len(), kernel.name);
+        };
+        results.push(measure::measure(kernel, &toolchain, args, progress)?);
+    }
+
+    let report = Report::new(args.runs, results);
+    let text =
+        if args.json { serde_json::to_string_pretty(&report)? } else { table::render(&report) };
+    writeln!(io::stdout(), "{text}")?;
+    Ok(report.passed)
+}
