@@ -1,0 +1,63 @@
+//! Runs every kernel of `tests/kernels` side by side with clang's version of it.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use jscop_tests::Level::{self, Avx2, Avx512, Sse2};
+use jscop_tests::{Driver, Program, clang, repository};
+use rstest::rstest;
+
+const CASES_SHOWN: usize = 6;
+
+static DRIVER: LazyLock<Driver> =
+    LazyLock::new(|| Driver::build(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("differential")));
+
+#[rstest]
+fn same_bits(
+    #[base_dir = "kernels"]
+    #[files("*.c")]
+    kernel: PathBuf,
+    #[values(Sse2, Avx2, Avx512)] level: Level,
+) {
+    let program = DRIVER.against_ours(&kernel, level);
+    if !level.runs_here() {
+        let (kernel, march) = (kernel.display(), level.march());
+        // Unlike `eprintln!`, this gets past the test harness's capture.
+        let note = format!("{kernel}: verified but NOT RUN: this CPU lacks {march}\n");
+        return io::stderr().write_all(note.as_bytes()).unwrap();
+    }
+    let transcript = program.run();
+    assert_none(&program, "gave wrong results", &transcript.wrong_results());
+    assert_none(&program, "ran the wrong version", &transcript.wrong_versions());
+}
+
+#[rstest]
+#[case::rounding("ROUNDING", "c differs")]
+#[case::stray_write("STRAY_WRITE", "differs at element -1")]
+#[case::read_past_end("READ_PAST_END", "Segmentation fault")]
+#[case::read_before_start("READ_BEFORE_START", "Segmentation fault")]
+#[case::overlap_ignored("OVERLAP_IGNORED", "expect original")]
+#[case::wrong_return("WRONG_RETURN", "kept value")]
+fn the_driver_notices(#[case] fault: &str, #[case] symptom: &str) {
+    let faulty_compiler = || {
+        let mut command = clang();
+        command.arg(format!("-D{fault}"));
+        command
+    };
+    let kernel = repository().join("tests/driver/faulty_kernel.c");
+    let program = DRIVER.link(fault, &kernel, Sse2, faulty_compiler);
+    let wrong = program.run().wrong_results();
+    assert!(wrong.iter().any(|case| case.contains(symptom)), "{wrong:?}");
+}
+
+#[track_caller]
+fn assert_none(program: &Program, what: &str, cases: &[String]) {
+    assert!(
+        cases.is_empty(),
+        "{} cases {what}; repeat one with `{} NUMBER`\n{}",
+        cases.len(),
+        program.path.display(),
+        cases[..cases.len().min(CASES_SHOWN)].join("\n"),
+    );
+}
