@@ -40,7 +40,7 @@ fn main() {
     cc::Build::new()
         .files(library_files(&sources))
         .includes([&headers, &sources])
-        .includes(["include", "imath"].map(|folder| sources.join(folder)))
+        .includes(["include", "imath_wrap"].map(|folder| sources.join(folder)))
         // libLLVM holds Polly's copy of isl under the same names.
         .flag("-fvisibility=hidden")
         .opt_level(2)

@@ -1,0 +1,31 @@
+//! `polly-jscop`: one module for each subcommand.
+
+mod documents;
+mod optimize;
+mod show;
+mod status;
+mod validate;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::status::Status;
+
+/// A polyhedral loop optimizer for LLVM that any scheduler can plug into.
+#[derive(Parser)]
+#[command(name = "polly-jscop", version, after_help = status::HELP)]
+enum Command {
+    Optimize(optimize::Args),
+    Validate(validate::Args),
+    Show(show::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Optimize(args) => optimize::run(args),
+        Command::Validate(args) => validate::run(&args),
+        Command::Show(args) => show::run(&args),
+    };
+    outcome.unwrap_or_else(|error| Status::report(&error)).into()
+}

@@ -1,0 +1,46 @@
+//! From a checked schedule to plain loops.
+//!
+//! isl generates the loops down to the *kernels*: the innermost statements together with the loops
+//! that they accumulate over. Unrolling, vector lanes, masks and registers come afterwards, on our
+//! own expressions, which keeps isl's share of the work small.
+
+mod ast;
+mod kernel;
+mod node;
+mod outline;
+mod placement;
+mod print;
+mod range;
+mod registers;
+
+use jscop_check::Checked;
+use jscop_expr::{Cond, Expr};
+use jscop_isl::{Result, Set};
+
+pub use node::{Cell, Instance, Loop, Node, Place, Register};
+pub use print::{Annotate, to_c};
+
+pub struct Program {
+    /// Right for the parameters that the schedule was checked for.
+    pub body: Node,
+    /// No expression overflows 64 bits while each parameter's magnitude is at most this.
+    /// `None` if some do for any parameters.
+    pub parameter_limit: Option<i128>,
+}
+
+pub fn generate(checked: &Checked) -> Result<Program> {
+    let body = outline::generate(checked, &without_large_bounds(checked.context())?)?;
+    Ok(Program { parameter_limit: range::parameter_limit(&body), body })
+}
+
+/// The limits of integer types never simplify a loop, and they make isl use big numbers.
+fn without_large_bounds(context: &Set) -> Result<Set> {
+    let is_large = |value: &Expr| value.constant_term().abs() > 1 << 24;
+    let hull = Cond::from_set(&context.remove_divs().simple_hull().to_set())?;
+    let is_equality = |part: &Cond| matches!(part, Cond::Zero(_));
+    let parts = if let Cond::All(parts) = hull { parts } else { vec![hull] };
+    let kept = parts.into_iter().filter(|part| {
+        is_equality(part) || !matches!(part, Cond::NonNegative(value) if is_large(value))
+    });
+    Ok(Cond::all(kept).to_set(&context.space()))
+}

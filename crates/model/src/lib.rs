@@ -1,0 +1,33 @@
+//! The polyhedral model: a [`Scop`] as exported, a [`Proposal`] for it, and what each computes.
+
+mod dependences;
+mod execution;
+mod flat;
+mod flow;
+mod mark;
+mod path;
+mod read;
+mod read_order;
+mod scop;
+mod tree;
+mod tree_text;
+mod write;
+
+pub use dependences::{Dependence, dependences};
+pub use execution::{AccessId, Coverage, Execution};
+pub use flow::Sources;
+pub use mark::Mark;
+pub use path::{Carrier, Level, Path, Step};
+pub use scop::{Access, Array, Proposal, Scop, Statement};
+pub use tree::{Leaf, Point, Tree};
+pub use write::write_order;
+
+use jscop_schema::Invalid;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error(transparent)]
+    Isl(#[from] jscop_isl::Error),
+}

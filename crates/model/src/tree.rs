@@ -1,0 +1,94 @@
+//! An order of instances. It has only nodes that the checker understands.
+
+use jscop_isl::{PwAff, Set};
+
+use crate::{Mark, Statement};
+
+#[derive(Clone, Debug)]
+pub enum Tree {
+    Leaf(Leaf),
+    /// Each leaf below says in which iteration its instances run.
+    Loop {
+        mark: Option<Mark>,
+        body: Box<Tree>,
+    },
+    Sequence(Vec<Tree>),
+    /// Children that may run in any order.
+    Unordered(Vec<Tree>),
+    /// Arrays that start afresh, with no values, each time this node is entered.
+    Private {
+        arrays: Vec<usize>,
+        body: Box<Tree>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Leaf {
+    pub statement: usize,
+    /// The instances of the statement that run here, not restricted to its domain.
+    pub filter: Set,
+    /// The iteration of each enclosing loop, outermost first, as a function of the instance.
+    pub times: Vec<PwAff>,
+}
+
+impl Leaf {
+    /// The instances that run here: those that pass the filter and have a time in every loop.
+    pub fn instances(&self, statements: &[Statement]) -> Set {
+        let filtered = statements[self.statement].domain.intersect(&self.filter);
+        self.times.iter().fold(filtered, |instances, time| instances.intersect(&time.domain()))
+    }
+}
+
+/// The part of a jammed or vector loop that runs innermost, at each leaf.
+#[derive(Clone, Debug)]
+pub struct Point {
+    /// From 0 to `count - 1`.
+    pub value: PwAff,
+    pub count: u32,
+}
+
+impl Point {
+    /// Strip-mines a loop: the iteration that stays in place, and the point that moves inwards.
+    pub fn split(time: &PwAff, count: u32) -> (PwAff, Self) {
+        let factor = i128::from(count).into();
+        (time.scale_down(&factor).floor(), Self { value: time.modulo(&factor), count })
+    }
+}
+
+impl Tree {
+    pub fn looping(mark: Option<Mark>, body: Self) -> Self {
+        Self::Loop { mark, body: Box::new(body) }
+    }
+
+    /// A sequence with no sequence directly inside it, or its only child.
+    pub fn sequence(children: impl IntoIterator<Item = Self>) -> Self {
+        let flatten = |child| if let Self::Sequence(inner) = child { inner } else { vec![child] };
+        let mut children: Vec<_> = children.into_iter().flat_map(flatten).collect();
+        if children.len() == 1 { children.remove(0) } else { Self::Sequence(children) }
+    }
+
+    pub fn children(&self) -> &[Self] {
+        match self {
+            Self::Leaf(_) => &[],
+            Self::Loop { body, .. } | Self::Private { body, .. } => std::slice::from_ref(body),
+            Self::Sequence(children) | Self::Unordered(children) => children,
+        }
+    }
+
+    pub fn leaves(&self) -> Vec<&Leaf> {
+        match self {
+            Self::Leaf(leaf) => vec![leaf],
+            _ => self.children().iter().flat_map(Self::leaves).collect(),
+        }
+    }
+
+    pub fn leaves_mut(&mut self) -> Vec<&mut Leaf> {
+        match self {
+            Self::Leaf(leaf) => vec![leaf],
+            Self::Loop { body, .. } | Self::Private { body, .. } => body.leaves_mut(),
+            Self::Sequence(children) | Self::Unordered(children) => {
+                children.iter_mut().flat_map(Self::leaves_mut).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Trees to and from isl's schedule trees.
+//!
+//! isl's trees can say more than an order: guards, contexts and extensions add or drop instances
+//! when loops are generated. Those are refused, and options and foreign marks are not carried over.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use jscop_isl::{Dim, NodeKind, Result, Schedule, ScheduleNode, Set, UnionSet};
+use jscop_schema::Invalid;
+
+use crate::mark::MAX_UNROLL;
+use crate::read::within_parameters;
+use crate::{Array, Error, Leaf, Mark, Statement, Tree};
+
+const PLACE: &str = "/schedTree";
+
+fn invalid(cause: impl Into<String>) -> Error {
+    Invalid::new(PLACE, cause).into()
+}
+
+struct Reader<'a> {
+    statements: &'a [Statement],
+    by_name: BTreeMap<&'a str, usize>,
+    arrays: &'a [Array],
+    context: &'a Set,
+}
+
+/// What the nodes above have asked for.
+#[derive(Clone, Copy)]
+struct Above {
+    /// The mark for the next loop.
+    mark: Option<Mark>,
+    in_vector: bool,
+    jammed_copies: u32,
+}
+
+impl Tree {
+    pub fn from_isl(
+        schedule: &Schedule,
+        statements: &[Statement],
+        arrays: &[Array],
+        context: &Set,
+    ) -> Result<Self, Error> {
+        let by_name = statements
+            .iter()
+            .enumerate()
+            .map(|(index, statement)| (statement.name.as_str(), index));
+        let reader = Reader { statements, by_name: by_name.collect(), arrays, context };
+        let root = schedule.root();
+        if root.kind()? != NodeKind::Domain {
+            return Err(invalid("the root must be a domain node"));
+        }
+        let leaves =
+            reader.by_statement(&root.domain())?.into_iter().map(|(statement, instances)| Leaf {
+                statement,
+                filter: instances.gist(&statements[statement].domain),
+                times: Vec::new(),
+            });
+        let above = Above { mark: None, in_vector: false, jammed_copies: 1 };
+        reader.node(&root.child(0), leaves.collect(), above)
+    }
+
+    /// In isl's notation.
+    pub(crate) fn text(&self, statements: &[Statement], arrays: &[Array]) -> Result<String> {
+        let domains = statements.iter().map(|statement| statement.domain.to_union());
+        let domain = domains
+            .reduce(|all, one| all.union(&one))
+            .map_or(Ok("{ }".into()), |all| all.text())?;
+        Ok(format!("{{ domain: \"{domain}\"{} }}", self.as_child(arrays, 0)?))
+    }
+
+    fn as_child(&self, arrays: &[Array], depth: usize) -> Result<String> {
+        let marked = |mark: &str, child: String| format!(", child: {{ mark: \"{mark}\"{child} }}");
+        Ok(match self {
+            Self::Leaf(_) => String::new(),
+            _ if self.leaves().is_empty() => String::new(),
+            Self::Private { arrays: private, body } => {
+                let names = private.iter().map(|array| &arrays[*array].name).join(" ");
+                marked(&format!("private {names}"), body.as_child(arrays, depth)?)
+            }
+            Self::Loop { mark, body } => {
+                let times = self
+                    .leaves()
+                    .into_iter()
+                    .map(|leaf| leaf.times[depth].intersect_domain(&leaf.filter).to_union());
+                let times = times.reduce(|all, one| all.union_add(&one)).expect("there is a leaf");
+                let band = format!(
+                    ", child: {{ schedule: \"{}\"{} }}",
+                    times.to_multi().text()?,
+                    body.as_child(arrays, depth + 1)?
+                );
+                match mark {
+                    Some(mark) => marked(&mark.to_string(), band),
+                    None => band,
+                }
+            }
+            Self::Sequence(children) | Self::Unordered(children) => {
+                let mut filters = Vec::new();
+                for child in children {
+                    let instances = child.leaves().into_iter().map(|leaf| leaf.filter.to_union());
+                    if let Some(instances) = instances.reduce(|all, one| all.union(&one)) {
+                        filters.push(format!(
+                            "{{ filter: \"{}\"{} }}",
+                            instances.text()?,
+                            child.as_child(arrays, depth)?
+                        ));
+                    }
+                }
+                let kind = if matches!(self, Self::Sequence(_)) { "sequence" } else { "set" };
+                format!(", child: {{ {kind}: [ {} ] }}", filters.join(", "))
+            }
+        })
+    }
+}
+
+impl Reader<'_> {
+    fn statement_of(&self, instances: &Set) -> Result<usize, Error> {
+        let name = instances.tuple_name().unwrap_or_default();
+        let index = *self
+            .by_name
+            .get(name.as_str())
+            .ok_or_else(|| invalid(format!("there is no statement `{name}`")))?;
+        if !instances.space().has_equal_tuples(&self.statements[index].domain.space())? {
+            let dimensions = self.statements[index].domain.dim(Dim::Out)?;
+            return Err(invalid(format!(
+                "the domain of {name} has {dimensions} dimensions, and the tree gives it others"
+            )));
+        }
+        Ok(index)
+    }
+
+    fn by_statement(&self, instances: &UnionSet) -> Result<BTreeMap<usize, Set>, Error> {
+        let entry = |set: Set| {
+            within_parameters(&set, self.context, PLACE)?;
+            Ok((self.statement_of(&set)?, set))
+        };
+        instances.sets()?.into_iter().map(entry).collect()
+    }
+
+    fn node(&self, node: &ScheduleNode, leaves: Vec<Leaf>, above: Above) -> Result<Tree, Error> {
+        let kind = node.kind()?;
+        if let Some(mark) = above.mark.filter(|_| !matches!(kind, NodeKind::Band | NodeKind::Mark))
+        {
+            return Err(invalid(format!("the mark `{mark}` must stand directly above a band")));
+        }
+        match kind {
+            NodeKind::Leaf if leaves.len() == 1 => {
+                Ok(Tree::sequence(leaves.into_iter().map(Tree::Leaf)))
+            }
+            NodeKind::Leaf => Ok(Tree::Unordered(leaves.into_iter().map(Tree::Leaf).collect())),
+            NodeKind::Filter => self.filter(node, &leaves, above),
+            NodeKind::Band => self.band(node, leaves, above),
+            NodeKind::Mark => self.mark(node, leaves, above),
+            NodeKind::Sequence | NodeKind::Set => {
+                let children = (0..node.children()?)
+                    .map(|index| self.filter(&node.child(index), &leaves, above));
+                let children = children.collect::<Result<Vec<_>, _>>()?;
+                Ok(if kind == NodeKind::Set {
+                    Tree::Unordered(children)
+                } else {
+                    Tree::sequence(children)
+                })
+            }
+            _ => Err(invalid(format!(
+                "a {} node can change which instances run; only band, sequence, set, filter and mark nodes are accepted",
+                format!("{kind:?}").to_lowercase()
+            ))),
+        }
+    }
+
+    fn filter(&self, node: &ScheduleNode, leaves: &[Leaf], above: Above) -> Result<Tree, Error> {
+        let kept = self.by_statement(&node.filter())?;
+        let narrowed = |leaf: &Leaf| {
+            Some(Leaf { filter: leaf.filter.intersect(kept.get(&leaf.statement)?), ..leaf.clone() })
+        };
+        self.node(&node.child(0), leaves.iter().filter_map(narrowed).collect(), above)
+    }
+
+    fn band(
+        &self,
+        node: &ScheduleNode,
+        mut leaves: Vec<Leaf>,
+        above: Above,
+    ) -> Result<Tree, Error> {
+        let band = node.band();
+        let members = band.size()?;
+        for member in 0..members {
+            let mut times = BTreeMap::new();
+            for time in band.at(member).functions()? {
+                if time.involves_nan()? {
+                    return Err(invalid("a band's value is not a number"));
+                }
+                within_parameters(&time.to_map().wrap(), self.context, PLACE)?;
+                times.insert(self.statement_of(&time.domain())?, time.floor());
+            }
+            for leaf in &mut leaves {
+                let nowhere = || leaf.filter.space().empty_set().constant(&0.into());
+                leaf.times.push(times.get(&leaf.statement).cloned().unwrap_or_else(nowhere));
+            }
+        }
+        let mark = above.mark.filter(|_| members > 0);
+        let body = self.node(
+            &node.child(0),
+            leaves,
+            Above { mark: above.mark.filter(|_| members == 0), ..above },
+        )?;
+        Ok((0..members)
+            .rev()
+            .fold(body, |body, member| Tree::looping(mark.filter(|_| member == 0), body)))
+    }
+
+    fn mark(
+        &self,
+        node: &ScheduleNode,
+        leaves: Vec<Leaf>,
+        mut above: Above,
+    ) -> Result<Tree, Error> {
+        let text = node.mark().name().unwrap_or_default();
+        let mut words = text.split_whitespace();
+        let (word, arguments) = (words.next().unwrap_or_default(), words.collect_vec());
+        if word == "private" {
+            if above.in_vector || above.jammed_copies > 1 || above.mark.is_some() {
+                return Err(invalid(
+                    "a `private` mark cannot stand inside a vector or jammed loop, or between a mark and its band",
+                ));
+            }
+            let position = |name: &&str| {
+                let position = self.arrays.iter().position(|array| array.name == *name);
+                position
+                    .ok_or_else(|| invalid(format!("the private array `{name}` is not declared")))
+            };
+            let arrays = arguments.iter().map(position).collect::<Result<_, _>>()?;
+            return Ok(Tree::Private {
+                arrays,
+                body: Box::new(self.node(&node.child(0), leaves, above)?),
+            });
+        }
+        if let Some(mark) = Mark::parse(word, &arguments).transpose().map_err(invalid)? {
+            if let Some(other) = above.mark.replace(mark) {
+                return Err(invalid(format!("one loop has two marks, `{other}` and `{mark}`")));
+            }
+            match mark {
+                Mark::Vector(_) if above.in_vector => {
+                    return Err(invalid("one vector loop is inside another"));
+                }
+                Mark::Vector(_) => above.in_vector = true,
+                Mark::Jam(count) => above.jammed_copies *= count,
+                Mark::Parallel | Mark::Unroll(_) => {}
+            }
+            if above.jammed_copies > MAX_UNROLL {
+                return Err(invalid(format!(
+                    "nested `jam` marks make more than {MAX_UNROLL} copies"
+                )));
+            }
+        }
+        self.node(&node.child(0), leaves, above)
+    }
+}

@@ -1,0 +1,64 @@
+//! Why an operation has no result.
+
+use jscop_check::Refusal;
+use jscop_schema::{Counterexample, Invalid, Verdict};
+
+/// Which of an operation's inputs is at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    Original,
+    Candidate,
+    /// The scheduler's name or the options.
+    Request,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("{1}")]
+    Invalid(Input, Invalid),
+    #[error("illegal: {0}")]
+    Illegal(Box<Counterexample>),
+    #[error("unknown: {0}")]
+    Unknown(String),
+}
+
+impl Error {
+    pub(crate) fn reading(input: Input) -> impl Fn(jscop_model::Error) -> Self {
+        move |error| match error {
+            jscop_model::Error::Invalid(invalid) => Self::Invalid(input, invalid),
+            jscop_model::Error::Isl(error) => error.into(),
+        }
+    }
+
+    /// Says in which phase the budget ran out.
+    pub(crate) fn during(phase: &str) -> impl Fn(Self) -> Self {
+        move |error| match error {
+            Self::Unknown(reason) => Self::Unknown(format!("{phase}: {reason}")),
+            other => other,
+        }
+    }
+
+    /// Bad input is the only failure that is no verdict.
+    pub fn into_verdict(self) -> Result<Verdict, Self> {
+        match self {
+            Self::Invalid(..) => Err(self),
+            Self::Illegal(counterexample) => Ok(Verdict::Illegal { counterexample }),
+            Self::Unknown(reason) => Ok(Verdict::Unknown { reason }),
+        }
+    }
+}
+
+impl From<jscop_isl::Error> for Error {
+    fn from(error: jscop_isl::Error) -> Self {
+        Refusal::from(error).into()
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Illegal(counterexample) => Self::Illegal(counterexample),
+            Refusal::Unknown(reason) => Self::Unknown(reason),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The JSCoP file: stock Polly's keys first, then ours.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Keys that we do not know, kept for the tool that wrote them.
+type Unknown = serde_json::Map<String, serde_json::Value>;
+
+fn is_false(value: &bool) -> bool {
+    !value
+}
+
+/// One static control part: loops with affine bounds and subscripts, and an order to run them in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Jscop {
+    #[serde(default)]
+    pub name: String,
+    /// The parameter values for which the model holds, as an isl set.
+    pub context: String,
+    /// `file:first-last` in the source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+    /// If absent, the arrays are the original's, or are inferred from the accesses.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arrays: Option<Vec<Array>>,
+    pub statements: Vec<Statement>,
+
+    /// The format version. Stock Polly's files have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<u32>,
+    /// Identifies the code that the file was exported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<Parameter>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scalars: Vec<Scalar>,
+    /// What the program checks at run time before it enters the new loops.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<Assumption>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Target>,
+    /// The parameter values for which the schedule is checked and run, as an isl set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub when: Option<String>,
+    /// The order as an isl schedule tree, with marks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sched_tree: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digests: Option<Digests>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Array {
+    pub name: String,
+    /// One for each dimension. The first of a program's own array is `*`.
+    pub sizes: Vec<String>,
+    /// The element type, as LLVM names it.
+    #[serde(rename = "type")]
+    pub element: String,
+    /// The name in the source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
+    /// Nothing reads the array after the region.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub temporary: bool,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+/// An array with no dimensions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Scalar {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub element: String,
+    /// The name in the source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
+    /// Nothing reads the scalar after the region.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub temporary: bool,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Statement {
+    pub name: String,
+    /// The instances that run, as an isl set.
+    pub domain: String,
+    /// From instance to timestamp, as an isl map. It may be absent if `schedTree` is there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<String>,
+    /// In the order in which one instance makes them.
+    pub accesses: Vec<Access>,
+    /// An added statement that moves a value: one read, then one write.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub copy: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reduction: Option<Reduction>,
+    /// How many of each LLVM operation one instance does; `call` counts the calls of functions.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub operations: BTreeMap<String, u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Access {
+    pub kind: AccessKind,
+    /// From instance to cell, as an isl map.
+    pub relation: String,
+    /// Every instance certainly makes the access. Otherwise it only may.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub must: bool,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum AccessKind {
+    Read,
+    Write,
+}
+
+/// The statement updates a cell with an operator whose applications may be reordered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Reduction {
+    /// As LLVM names it: `add`, `fadd`, `smax`, and so on.
+    pub operator: String,
+    /// The position in `accesses` of the read of the old value.
+    pub read: usize,
+    /// The position in `accesses` of the write of the new value.
+    pub write: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Parameter {
+    pub name: String,
+    /// The value in the source's terms.
+    pub source: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Assumption {
+    pub kind: AssumptionKind,
+    /// What must hold, for people to read.
+    pub condition: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum AssumptionKind {
+    /// A loop that the compiler guarded against being empty runs.
+    LoopRuns,
+    /// A loop ends.
+    Finite,
+    NoWrap,
+    InBounds,
+    NoOverlap,
+}
+
+/// The machine that the code is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Target {
+    #[schemars(range(min = 64, max = 2048))]
+    pub vector_bits: u16,
+    #[schemars(range(min = 8, max = 128))]
+    pub vector_registers: u16,
+    /// Whether a multiplication and an addition fuse into one instruction.
+    pub fma: bool,
+    pub l1_bytes: u32,
+    pub l2_bytes: u32,
+}
+
+impl Default for Target {
+    /// A machine of the kind that AVX2 came with.
+    fn default() -> Self {
+        Self {
+            vector_bits: 256,
+            vector_registers: 16,
+            fma: true,
+            l1_bytes: 32 << 10,
+            l2_bytes: 512 << 10,
+        }
+    }
+}
+
+/// Hashes of the two forms of the order as we wrote them, which tell which one a tool has edited.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Digests {
+    pub maps: String,
+    pub tree: String,
+}
