@@ -1,6 +1,6 @@
 //! Reading and writing the files that commands name, where `-` is a standard stream.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -16,16 +16,12 @@ pub fn name(path: &Path) -> String {
 }
 
 pub fn read_jscop(path: &Path) -> Result<Jscop> {
-    let read = || -> Result<_> {
-        let mut bytes = Vec::new();
-        if is_stream(path) {
-            io::stdin().read_to_end(&mut bytes)
-        } else {
-            std::fs::File::open(path)?.read_to_end(&mut bytes)
-        }?;
-        Ok(jscop_schema::from_json(&bytes)?)
-    };
-    read().with_context(|| name(path))
+    if is_stream(path) {
+        jscop_ops::read_jscop(io::stdin())
+    } else {
+        jscop_ops::read_jscop_file(path)
+    }
+    .with_context(|| name(path))
 }
 
 pub fn write(path: &Path, contents: &[u8]) -> Result<()> {

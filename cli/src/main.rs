@@ -22,10 +22,16 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let command = Command::parse();
+    let outcome =
+        jscop_ops::on_large_stack(|| run(command)).unwrap_or_else(|error| Err(error.into()));
+    outcome.unwrap_or_else(|error| Status::report(&error)).into()
+}
+
+fn run(command: Command) -> anyhow::Result<Status> {
+    match command {
         Command::Optimize(args) => optimize::run(args),
         Command::Validate(args) => validate::run(&args),
         Command::Show(args) => show::run(&args),
-    };
-    outcome.unwrap_or_else(|error| Status::report(&error)).into()
+    }
 }

@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use jscop_ops::Budgets;
-use jscop_schema::{OptimizeRequest, Options, to_json};
+use jscop_schema::{BudgetOptions, OptimizeRequest, Options, to_json};
 
 use crate::documents;
 use crate::status::Status;
@@ -23,6 +22,8 @@ pub struct Args {
     /// Report as JSON.
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    budgets: BudgetOptions,
 }
 
 pub fn run(args: Args) -> Result<Status> {
@@ -33,7 +34,7 @@ pub fn run(args: Args) -> Result<Status> {
         options: Options { force: args.force },
     };
     let name = documents::name(&args.input);
-    let mut reply = jscop_ops::optimize(request, &Budgets::default()).context(name.clone())?;
+    let mut reply = jscop_ops::optimize(request, &args.budgets.into()).context(name.clone())?;
     // With both on standard output, the report carries the SCoP, so that there is one document.
     if !(args.json && documents::is_stream(&args.output))
         && let Some(jscop) = reply.jscop.take()

@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use jscop_ops::Budgets;
-use jscop_schema::to_json;
+use jscop_schema::{BudgetOptions, to_json};
 
 use crate::documents;
 use crate::status::Status;
@@ -14,12 +13,14 @@ pub struct Args {
     /// Print a JSON object with the text under `code`.
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    budgets: BudgetOptions,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
     let file = documents::read_jscop(&args.input)?;
-    let code =
-        jscop_ops::show(file, &Budgets::default()).with_context(|| documents::name(&args.input))?;
+    let code = jscop_ops::show(file, &args.budgets.into())
+        .with_context(|| documents::name(&args.input))?;
     documents::print(if args.json { to_json(&serde_json::json!({ "code": code })) } else { code })?;
     Ok(Status::DONE)
 }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use jscop_ops::{Budgets, Error, Input};
-use jscop_schema::to_json;
+use jscop_ops::{Error, Input};
+use jscop_schema::{BudgetOptions, to_json};
 
 use crate::documents;
 use crate::status::Status;
@@ -15,13 +15,15 @@ pub struct Args {
     /// Print the verdict as JSON.
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    budgets: BudgetOptions,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
     let original = documents::read_jscop(&args.original)?;
     let candidate = documents::read_jscop(&args.candidate)?;
     let verdict =
-        jscop_ops::validate(original, &candidate, &Budgets::default()).map_err(|error| {
+        jscop_ops::validate(original, &candidate, &args.budgets.into()).map_err(|error| {
             let path = if matches!(error, Error::Invalid(Input::Original, _)) {
                 &args.original
             } else {

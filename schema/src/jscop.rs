@@ -1,6 +1,7 @@
 //! The JSCoP file: stock Polly's keys first, then ours.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -179,14 +180,19 @@ pub enum AssumptionKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Target {
-    #[schemars(range(min = 64, max = 2048))]
+    #[schemars(range(min = *Target::VECTOR_BITS.start(), max = *Target::VECTOR_BITS.end()))]
     pub vector_bits: u16,
-    #[schemars(range(min = 8, max = 128))]
+    #[schemars(range(min = *Target::VECTOR_REGISTERS.start(), max = *Target::VECTOR_REGISTERS.end()))]
     pub vector_registers: u16,
     /// Whether a multiplication and an addition fuse into one instruction.
     pub fma: bool,
     pub l1_bytes: u32,
     pub l2_bytes: u32,
+}
+
+impl Target {
+    pub const VECTOR_BITS: RangeInclusive<u16> = 64..=2048;
+    pub const VECTOR_REGISTERS: RangeInclusive<u16> = 8..=128;
 }
 
 impl Default for Target {

@@ -4,6 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+/// The largest JSON document that is read.
+pub const MAX_FILE_BYTES: usize = 64 << 20;
+
 /// Input that is not what it should be.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{place}: {cause}")]
@@ -20,6 +23,10 @@ impl Invalid {
 }
 
 pub fn from_json<T: DeserializeOwned + JsonSchema>(bytes: &[u8]) -> Result<T, Invalid> {
+    if bytes.len() > MAX_FILE_BYTES {
+        let cause = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(Invalid::new("/", cause));
+    }
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     // serde also takes a struct's fields as an array, which the schema does not.
     let is_object = bytes.trim_ascii_start().starts_with(b"{");
@@ -42,7 +49,12 @@ fn against_schema<T: JsonSchema>(bytes: &[u8]) -> Option<Invalid> {
 fn by_position(error: &serde_json::Error) -> Invalid {
     let place = format!("line {} column {}", error.line(), error.column());
     let message = error.to_string();
-    Invalid::new(&place, message.trim_end_matches(&format!(" at {place}")))
+    match message.trim_end_matches(&format!(" at {place}")) {
+        "recursion limit exceeded" => {
+            Invalid::new(&place, "JSON nests deeper than the limit of 128")
+        }
+        cause => Invalid::new(&place, cause),
+    }
 }
 
 /// Indented, with a final newline.

@@ -1,14 +1,16 @@
 //! What travels in files and over HTTP. Sets and maps are text here; `jscop-model` reads them.
 
 mod api;
+mod budgets;
 mod jscop;
 mod json;
 mod verdict;
 
 pub use api::{OptimizeReply, OptimizeRequest, Options, Problem, ValidateRequest};
+pub use budgets::BudgetOptions;
 pub use jscop::{
     Access, AccessKind, Array, Assumption, AssumptionKind, Digests, FORMAT_VERSION, Jscop,
     Parameter, Reduction, Scalar, Statement, Target,
 };
-pub use json::{Invalid, from_json, to_json};
+pub use json::{Invalid, MAX_FILE_BYTES, from_json, to_json};
 pub use verdict::{Cell, Counterexample, DependenceKind, Instance, Integer, Rule, Verdict};

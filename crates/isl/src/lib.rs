@@ -15,6 +15,7 @@ mod context;
 mod flow;
 mod parse;
 mod schedule;
+mod screen;
 mod sets;
 mod space;
 
@@ -23,7 +24,7 @@ pub use ast::{AstExpr, AstExprKind, AstNode, AstNodeKind, AstOp};
 pub use context::{Budget, Error, Result, SchedulerOptions};
 pub use flow::Flow;
 pub use jscop_isl_sys::VERSION;
-pub use parse::{MAX_NESTING, Parse};
+pub use parse::Parse;
 pub use schedule::{NodeKind, Schedule, ScheduleConstraints, ScheduleNode};
 pub use sets::{BasicSet, Map, Point, Set, UnionMap, UnionSet};
 pub use space::{Dim, Id, LocalSpace, Space};

@@ -42,8 +42,9 @@ fn with_several_values(map: &Map) -> Result<Set> {
 /// A coordinate that is constant for every statement becomes a sequence, and any other a loop.
 fn nest(mut pending: Vec<(Leaf, Vec<PwAff>)>, position: usize) -> Result<Tree> {
     if pending.iter().all(|(_, timestamp)| timestamp.len() <= position) {
-        let mut leaves: Vec<_> = pending.into_iter().map(|(leaf, _)| Tree::Leaf(leaf)).collect();
-        return Ok(if leaves.len() == 1 { leaves.remove(0) } else { Tree::Unordered(leaves) });
+        return Ok(Tree::unordered(
+            pending.into_iter().map(|(leaf, _)| Tree::Leaf(leaf)).collect(),
+        ));
     }
     let constants =
         pending.iter().map(|(_, timestamp)| timestamp.get(position).map_or(Ok(Some(0)), constant));

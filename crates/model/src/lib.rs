@@ -4,6 +4,8 @@ mod dependences;
 mod execution;
 mod flat;
 mod flow;
+mod isl_tree;
+mod limits;
 mod mark;
 mod path;
 mod read;

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use jscop_expr::Expr;
 use jscop_isl::{Dim, Map, Parse, Set};
-use jscop_schema::{self as wire, AccessKind, FORMAT_VERSION, Invalid, Jscop};
+use jscop_schema::{self as wire, AccessKind, Invalid, Jscop};
 
 use crate::read_order::read_order;
-use crate::{Access, Array, Error, Proposal, Scop, Statement};
+use crate::{Access, Array, Error, Proposal, Scop, Statement, limits};
 
 pub(crate) fn invalid(place: &str, cause: impl Into<String>) -> Error {
     Invalid::new(place, cause).into()
@@ -30,7 +30,7 @@ pub(crate) fn within_parameters(set: &Set, context: &Set, place: &str) -> Result
 
 impl Scop {
     pub fn read(file: &Jscop) -> Result<Self, Error> {
-        check_version(file)?;
+        limits::check(file)?;
         let mut context = parameter_set(&file.context, "/context")?;
         if let Some(when) = &file.when {
             context = context.intersect(&parameter_set(when, "/when")?);
@@ -89,7 +89,7 @@ impl Scop {
 impl Proposal {
     /// `written` is the file that `original` was read from.
     pub fn read(file: &Jscop, original: &Scop, written: &Jscop) -> Result<Self, Error> {
-        check_version(file)?;
+        limits::check(file)?;
         let known = original.context();
         let parameters = |text: &str, place| {
             let set = parameter_set(text, place)?;
@@ -114,16 +114,6 @@ impl Proposal {
         let meant = when.as_ref().map_or(known.clone(), |when| known.intersect(when));
         let (order, repeated) = read_order(file, &statements, &arrays, &meant, Some(written))?;
         Ok(Self { context, when, arrays, statements, order, repeated })
-    }
-}
-
-fn check_version(file: &Jscop) -> Result<(), Error> {
-    match file.version {
-        None | Some(FORMAT_VERSION) => Ok(()),
-        Some(other) => Err(invalid(
-            "/version",
-            format!("this is format {other}; this program reads format {FORMAT_VERSION}"),
-        )),
     }
 }
 

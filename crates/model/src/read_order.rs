@@ -1,8 +1,9 @@
 //! Reads a file's order from its flat maps or its tree, whichever a tool has edited.
 
-use jscop_isl::{Dim, Map, Schedule, Set, UnionMap};
+use jscop_isl::{Dim, Map, Set, UnionMap};
 use jscop_schema::Jscop;
 
+use crate::isl_tree::Node;
 use crate::read::{check_starts_from, invalid, parse, within_parameters};
 use crate::write::digests;
 use crate::{Array, Error, Statement, Tree, flat};
@@ -19,8 +20,7 @@ pub(crate) fn read_order(
     let Some(text) = &file.sched_tree else {
         return from_maps(&read_maps(file, statements, context)?);
     };
-    let tree =
-        || Tree::from_isl(&parse::<Schedule>(text, "/schedTree")?, statements, arrays, context);
+    let tree = || Tree::from_node(&Node::from_text(text)?, statements, arrays, context);
 
     let now = digests(file);
     let before = file.digests.clone().or_else(|| original.map(digests));

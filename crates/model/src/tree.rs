@@ -67,6 +67,11 @@ impl Tree {
         if children.len() == 1 { children.remove(0) } else { Self::Sequence(children) }
     }
 
+    /// Children in any order, or the only one.
+    pub fn unordered(mut children: Vec<Self>) -> Self {
+        if children.len() == 1 { children.remove(0) } else { Self::Unordered(children) }
+    }
+
     pub fn children(&self) -> &[Self] {
         match self {
             Self::Leaf(_) => &[],

@@ -1,19 +1,15 @@
-//! Trees to and from isl's schedule trees.
-//!
-//! isl's trees can say more than an order: guards, contexts and extensions add or drop instances
-//! when loops are generated. Those are refused, and options and foreign marks are not carried over.
+//! Trees to and from isl's schedule trees. Foreign marks are not carried over.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use jscop_isl::{Dim, NodeKind, Result, Schedule, ScheduleNode, Set, UnionSet};
+use jscop_isl::{Dim, MultiUnionPwAff, Result, Schedule, Set, UnionSet};
 use jscop_schema::Invalid;
 
+use crate::isl_tree::{Node, PLACE};
 use crate::mark::MAX_UNROLL;
 use crate::read::within_parameters;
 use crate::{Array, Error, Leaf, Mark, Statement, Tree};
-
-const PLACE: &str = "/schedTree";
 
 fn invalid(cause: impl Into<String>) -> Error {
     Invalid::new(PLACE, cause).into()
@@ -42,23 +38,27 @@ impl Tree {
         arrays: &[Array],
         context: &Set,
     ) -> Result<Self, Error> {
+        Self::from_node(&Node::from_schedule(schedule)?, statements, arrays, context)
+    }
+
+    pub(crate) fn from_node(
+        root: &Node,
+        statements: &[Statement],
+        arrays: &[Array],
+        context: &Set,
+    ) -> Result<Self, Error> {
         let by_name = statements
             .iter()
             .enumerate()
             .map(|(index, statement)| (statement.name.as_str(), index));
         let reader = Reader { statements, by_name: by_name.collect(), arrays, context };
-        let root = schedule.root();
-        if root.kind()? != NodeKind::Domain {
-            return Err(invalid("the root must be a domain node"));
-        }
-        let leaves =
-            reader.by_statement(&root.domain())?.into_iter().map(|(statement, instances)| Leaf {
-                statement,
-                filter: instances.gist(&statements[statement].domain),
-                times: Vec::new(),
-            });
+        let everywhere = |(statement, body): (usize, &Statement)| Leaf {
+            statement,
+            filter: body.domain.space().universe(),
+            times: Vec::new(),
+        };
         let above = Above { mark: None, in_vector: false, jammed_copies: 1 };
-        reader.node(&root.child(0), leaves.collect(), above)
+        reader.node(root, &statements.iter().enumerate().map(everywhere).collect_vec(), above)
     }
 
     /// In isl's notation.
@@ -130,60 +130,52 @@ impl Reader<'_> {
         Ok(index)
     }
 
-    fn by_statement(&self, instances: &UnionSet) -> Result<BTreeMap<usize, Set>, Error> {
-        let entry = |set: Set| {
-            within_parameters(&set, self.context, PLACE)?;
-            Ok((self.statement_of(&set)?, set))
-        };
-        instances.sets()?.into_iter().map(entry).collect()
-    }
-
-    fn node(&self, node: &ScheduleNode, leaves: Vec<Leaf>, above: Above) -> Result<Tree, Error> {
-        let kind = node.kind()?;
-        if let Some(mark) = above.mark.filter(|_| !matches!(kind, NodeKind::Band | NodeKind::Mark))
+    /// `leaves` are sorted by statement.
+    fn node(&self, node: &Node, leaves: &[Leaf], above: Above) -> Result<Tree, Error> {
+        if let Some(mark) = above.mark.filter(|_| !matches!(node, Node::Band(..) | Node::Mark(..)))
         {
             return Err(invalid(format!("the mark `{mark}` must stand directly above a band")));
         }
-        match kind {
-            NodeKind::Leaf if leaves.len() == 1 => {
-                Ok(Tree::sequence(leaves.into_iter().map(Tree::Leaf)))
-            }
-            NodeKind::Leaf => Ok(Tree::Unordered(leaves.into_iter().map(Tree::Leaf).collect())),
-            NodeKind::Filter => self.filter(node, &leaves, above),
-            NodeKind::Band => self.band(node, leaves, above),
-            NodeKind::Mark => self.mark(node, leaves, above),
-            NodeKind::Sequence | NodeKind::Set => {
-                let children = (0..node.children()?)
-                    .map(|index| self.filter(&node.child(index), &leaves, above));
-                let children = children.collect::<Result<Vec<_>, _>>()?;
-                Ok(if kind == NodeKind::Set {
-                    Tree::Unordered(children)
-                } else {
-                    Tree::sequence(children)
-                })
-            }
-            _ => Err(invalid(format!(
-                "a {} node can change which instances run; only band, sequence, set, filter and mark nodes are accepted",
-                format!("{kind:?}").to_lowercase()
-            ))),
+        let all = |children: &[Node]| -> Result<Vec<_>, Error> {
+            children.iter().map(|child| self.node(child, leaves, above)).collect()
+        };
+        match node {
+            Node::Leaf => Ok(Tree::unordered(leaves.iter().cloned().map(Tree::Leaf).collect())),
+            Node::Filter(kept, child) => self.node(child, &self.filter(kept, leaves)?, above),
+            Node::Band(band, child) => self.band(band, child, leaves.to_vec(), above),
+            Node::Mark(text, child) => self.mark(text, child, leaves, above),
+            Node::Sequence(children) => all(children).map(Tree::sequence),
+            Node::Set(children) => all(children).map(Tree::unordered),
         }
     }
 
-    fn filter(&self, node: &ScheduleNode, leaves: &[Leaf], above: Above) -> Result<Tree, Error> {
-        let kept = self.by_statement(&node.filter())?;
-        let narrowed = |leaf: &Leaf| {
-            Some(Leaf { filter: leaf.filter.intersect(kept.get(&leaf.statement)?), ..leaf.clone() })
-        };
-        self.node(&node.child(0), leaves.iter().filter_map(narrowed).collect(), above)
+    fn filter(&self, kept: &UnionSet, leaves: &[Leaf]) -> Result<Vec<Leaf>, Error> {
+        let mut narrowed = Vec::new();
+        for instances in kept.sets()? {
+            within_parameters(&instances, self.context, PLACE)?;
+            let statement = self.statement_of(&instances)?;
+            let Ok(found) = leaves.binary_search_by_key(&statement, |leaf| leaf.statement) else {
+                continue;
+            };
+            let (leaf, domain) = (&leaves[found], &self.statements[statement].domain);
+            let filter = if instances.plain_is_universe()? || instances.plain_is_equal(domain)? {
+                leaf.filter.clone()
+            } else {
+                leaf.filter.intersect(&instances.gist(domain))
+            };
+            narrowed.push(Leaf { filter, ..leaf.clone() });
+        }
+        narrowed.sort_by_key(|leaf| leaf.statement);
+        Ok(narrowed)
     }
 
     fn band(
         &self,
-        node: &ScheduleNode,
+        band: &MultiUnionPwAff,
+        child: &Node,
         mut leaves: Vec<Leaf>,
         above: Above,
     ) -> Result<Tree, Error> {
-        let band = node.band();
         let members = band.size()?;
         for member in 0..members {
             let mut times = BTreeMap::new();
@@ -201,8 +193,8 @@ impl Reader<'_> {
         }
         let mark = above.mark.filter(|_| members > 0);
         let body = self.node(
-            &node.child(0),
-            leaves,
+            child,
+            &leaves,
             Above { mark: above.mark.filter(|_| members == 0), ..above },
         )?;
         Ok((0..members)
@@ -212,11 +204,11 @@ impl Reader<'_> {
 
     fn mark(
         &self,
-        node: &ScheduleNode,
-        leaves: Vec<Leaf>,
+        text: &str,
+        child: &Node,
+        leaves: &[Leaf],
         mut above: Above,
     ) -> Result<Tree, Error> {
-        let text = node.mark().name().unwrap_or_default();
         let mut words = text.split_whitespace();
         let (word, arguments) = (words.next().unwrap_or_default(), words.collect_vec());
         if word == "private" {
@@ -231,10 +223,7 @@ impl Reader<'_> {
                     .ok_or_else(|| invalid(format!("the private array `{name}` is not declared")))
             };
             let arrays = arguments.iter().map(position).collect::<Result<_, _>>()?;
-            return Ok(Tree::Private {
-                arrays,
-                body: Box::new(self.node(&node.child(0), leaves, above)?),
-            });
+            return Ok(Tree::Private { arrays, body: Box::new(self.node(child, leaves, above)?) });
         }
         if let Some(mark) = Mark::parse(word, &arguments).transpose().map_err(invalid)? {
             if let Some(other) = above.mark.replace(mark) {
@@ -254,6 +243,6 @@ impl Reader<'_> {
                 )));
             }
         }
-        self.node(&node.child(0), leaves, above)
+        self.node(child, leaves, above)
     }
 }

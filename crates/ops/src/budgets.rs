@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jscop_isl::Budget;
+use jscop_schema::BudgetOptions;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budgets {
@@ -13,6 +14,32 @@ pub struct Budgets {
     pub schedule: Budget,
     pub check: Budget,
     pub loops: Budget,
+}
+
+impl Budgets {
+    /// These budgets, but for what the options set.
+    #[must_use]
+    pub fn with(&self, options: &BudgetOptions) -> Self {
+        let set = |budget: Budget, operations: Option<u64>| Budget {
+            operations: operations.unwrap_or(budget.operations),
+            time: options
+                .seconds
+                .map_or(budget.time, |seconds| Duration::from_secs(seconds.into())),
+        };
+        Self {
+            model: set(self.model, options.model),
+            dependences: set(self.dependences, options.dependences),
+            schedule: set(self.schedule, options.schedule),
+            check: set(self.check, options.check),
+            loops: set(self.loops, options.loops),
+        }
+    }
+}
+
+impl From<BudgetOptions> for Budgets {
+    fn from(options: BudgetOptions) -> Self {
+        Self::default().with(&options)
+    }
 }
 
 impl Default for Budgets {
