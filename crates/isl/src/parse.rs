@@ -55,6 +55,7 @@ fn read<T>(text: &str, what: &str, reader: impl FnOnce(Raw) -> T) -> Result<Resu
             let object = reader(stream);
             let consumed = (*stream.cast::<Stream>()).unread.addr() - source.as_ptr().addr();
             let at_end = call!(isl_stream_is_empty(stream => Raw) -> c_int) != 0;
+            call!(isl_stream_flush_tokens(stream => Raw));
             call!(isl_stream_free(stream => Raw));
             (object, consumed.min(text.len()), at_end)
         })
