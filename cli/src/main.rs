@@ -2,6 +2,7 @@
 
 mod documents;
 mod optimize;
+mod serve;
 mod show;
 mod status;
 mod validate;
@@ -19,6 +20,9 @@ enum Command {
     Optimize(optimize::Args),
     Validate(validate::Args),
     Show(show::Args),
+    Serve(serve::Args),
+    #[command(name = jscop_server::WORKER_SUBCOMMAND, hide = true)]
+    Worker,
 }
 
 fn main() -> ExitCode {
@@ -33,5 +37,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Optimize(args) => optimize::run(args),
         Command::Validate(args) => validate::run(&args),
         Command::Show(args) => show::run(&args),
+        Command::Serve(args) => serve::run(&args),
+        Command::Worker => jscop_server::work().map(|()| Status::DONE),
     }
 }

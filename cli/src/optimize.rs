@@ -1,7 +1,10 @@
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use jscop_schema::{BudgetOptions, OptimizeRequest, Options, to_json};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jscop_ops::Choice;
+use jscop_schema::{BudgetOptions, Fusion, IslOptions, OptimizeReply, Options, Outcome, to_json};
 
 use crate::documents;
 use crate::status::Status;
@@ -13,9 +16,8 @@ pub struct Args {
     /// Where the rescheduled SCoP goes.
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
-    /// The scheduler's name [default: tuned].
-    #[arg(long)]
-    scheduler: Option<String>,
+    #[command(flatten)]
+    choice: Choice,
     /// Drop every threshold of profit and size, and no safety check.
     #[arg(long)]
     force: bool,
@@ -24,17 +26,58 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     budgets: BudgetOptions,
+    #[command(flatten)]
+    isl: IslArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of `--scheduler isl`")]
+struct IslArgs {
+    /// Fuse loops wherever possible, unless a band gets shallower, or never [default: bands].
+    #[arg(long, requires = "scheduler", value_parser = fusion_parser())]
+    fusion: Option<Fusion>,
+    /// Use Feautrier's algorithm, not the Pluto-like one.
+    #[arg(long, requires = "scheduler")]
+    feautrier: bool,
+    /// Start every band with a parallel loop, by a wavefront if need be.
+    #[arg(long, requires = "scheduler")]
+    outer_parallel: bool,
+    /// The largest coefficient of an iterator in the schedule.
+    #[arg(long, requires = "scheduler", value_name = "N")]
+    max_coefficient: Option<u16>,
+    /// The largest constant term in the schedule.
+    #[arg(long, requires = "scheduler", value_name = "N")]
+    max_constant: Option<u16>,
+    /// Tile each permutable band, outermost loop first; the last size repeats.
+    #[arg(long, requires = "scheduler", value_name = "N,...", value_delimiter = ',')]
+    tile_sizes: Vec<NonZeroU16>,
+}
+
+fn fusion_parser() -> impl TypedValueParser<Value = Fusion> {
+    PossibleValuesParser::new(["max", "bands", "min"])
+        .try_map(|word| serde_json::from_value(word.into()))
+}
+
+impl From<IslArgs> for IslOptions {
+    fn from(args: IslArgs) -> Self {
+        Self {
+            fusion: args.fusion.unwrap_or_default(),
+            feautrier: args.feautrier,
+            outer_parallel: args.outer_parallel,
+            max_coefficient: args.max_coefficient,
+            max_constant: args.max_constant,
+            tile_sizes: args.tile_sizes,
+        }
+    }
 }
 
 pub fn run(args: Args) -> Result<Status> {
+    args.choice.verify()?;
     let jscop = documents::read_jscop(&args.input)?;
-    let request = OptimizeRequest {
-        jscop,
-        scheduler: args.scheduler,
-        options: Options { force: args.force },
-    };
+    let options = Options { force: args.force, isl: args.isl.into() };
     let name = documents::name(&args.input);
-    let mut reply = jscop_ops::optimize(request, &args.budgets.into()).context(name.clone())?;
+    let mut reply =
+        args.choice.optimize(jscop, &options, &args.budgets.into()).context(name.clone())?;
     // With both on standard output, the report carries the SCoP, so that there is one document.
     if !(args.json && documents::is_stream(&args.output))
         && let Some(jscop) = reply.jscop.take()
@@ -44,8 +87,31 @@ pub fn run(args: Args) -> Result<Status> {
     if args.json {
         documents::print(to_json(&reply))?;
     } else {
-        reply.notes.iter().for_each(|note| eprintln!("{name}: {note}"));
-        eprintln!("{name}: {}", reply.verdict);
+        report(&name, &reply);
     }
-    Ok(Status::from(&reply.verdict))
+    Ok(Status::from(&reply.outcome.verdict))
+}
+
+fn report(name: &str, OptimizeReply { outcome: chosen, outcomes, .. }: &OptimizeReply) {
+    let others = outcomes.iter().filter(|other| other.scheduler != chosen.scheduler);
+    for outcome in others.chain([chosen]) {
+        let prefix = format!("{name}: {}", outcome.scheduler);
+        outcome.notes.iter().for_each(|note| eprintln!("{prefix}: {note}"));
+        eprintln!("{prefix}: {}", describe(outcome));
+    }
+    if outcomes.len() > 1 && Status::from(&chosen.verdict) == Status::DONE {
+        eprintln!("{name}: took the answer of {}", chosen.scheduler);
+    }
+}
+
+/// The verdict, with the cost or with what the tool had to say.
+pub fn describe(outcome: &Outcome) -> String {
+    let mut text = outcome.verdict.to_string();
+    if let Some(cost) = outcome.cost {
+        text += &format!(", estimated at {cost:.3e} cycles");
+    }
+    if let Some(stderr) = &outcome.stderr {
+        text += &format!("\n  its standard error ends:\n    {}", stderr.replace('\n', "\n    "));
+    }
+    text
 }

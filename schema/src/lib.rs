@@ -6,7 +6,7 @@ mod jscop;
 mod json;
 mod verdict;
 
-pub use api::{OptimizeReply, OptimizeRequest, Options, Problem, ValidateRequest};
+pub use api::*;
 pub use budgets::BudgetOptions;
 pub use jscop::{
     Access, AccessKind, Array, Assumption, AssumptionKind, Digests, FORMAT_VERSION, Jscop,

@@ -18,6 +18,7 @@ mod schedule;
 mod screen;
 mod sets;
 mod space;
+mod tile;
 
 pub use affine::{Aff, Constraint, MultiAff, MultiUnionPwAff, PwAff, PwMultiAff, UnionPwAff, Val};
 pub use ast::{AstExpr, AstExprKind, AstNode, AstNodeKind, AstOp};

@@ -64,7 +64,7 @@ impl ScheduleNode {
 
     keeping! {
         fn kind_number(&self) -> Result<usize> = isl_schedule_node_get_type;
-        fn schedule(&self) -> Schedule = isl_schedule_node_get_schedule;
+        pub(crate) fn schedule(&self) -> Schedule = isl_schedule_node_get_schedule;
         pub fn children(&self) -> Result<usize> = isl_schedule_node_n_children;
         pub fn domain(&self) -> UnionSet = isl_schedule_node_domain_get_domain;
         pub fn filter(&self) -> UnionSet = isl_schedule_node_filter_get_filter;

@@ -1,61 +1,42 @@
-//! Rescheduling with a built-in scheduler.
+//! Rescheduling: analyse, propose, check.
 
-use jscop_schema::{Invalid, Jscop, OptimizeReply, OptimizeRequest, Options, Verdict};
+use jscop_external::Tools;
+use jscop_schema::{OptimizeReply, OptimizeRequest, Outcome, Timings, Verdict};
 
-use crate::{Analysed, Budgets, Error, Input};
+use crate::schedulers::{resolve, scheduler_names};
+use crate::stopwatch::timed;
+use crate::{Budgets, Error, Originals, contest};
 
-const DEFAULT_SCHEDULER: &str = "tuned";
-
-/// A scheduler's answer, not yet checked.
-pub struct Proposed {
-    /// The original itself, if the scheduler leaves the loops alone.
-    pub jscop: Jscop,
-    pub notes: Vec<String>,
-}
-
-pub fn propose(
-    original: &Analysed,
-    scheduler: Option<&str>,
-    options: &Options,
+/// Fails only on bad input.
+pub fn optimize(
+    request: OptimizeRequest,
+    tools: &Tools,
+    originals: &mut Originals,
     budgets: &Budgets,
-) -> Result<Proposed, Error> {
-    let name = scheduler.unwrap_or(DEFAULT_SCHEDULER);
-    if name != DEFAULT_SCHEDULER {
-        return Err(Error::Invalid(
-            Input::Request,
-            Invalid::new("/scheduler", format!("there is no scheduler `{name}`")),
-        ));
-    }
-    let schedule = || {
-        let (scop, dependences) = (original.original.scop(), original.original.dependences());
-        let outcome = jscop_schedule::tuned(scop, dependences, options.force)
-            .map_err(Error::reading(Input::Original))?;
-        let jscop = match outcome.proposal {
-            Some(proposal) => proposal.write(scop, &original.file)?,
-            None => original.file.clone(),
-        };
-        Ok(Proposed { jscop, notes: outcome.notes })
+) -> Result<OptimizeReply, Error> {
+    let OptimizeRequest { jscop, scheduler, options } = request;
+    let schedulers = resolve(scheduler.as_ref(), tools)?;
+    let mut analysis = 0.0;
+    let mut reply = match timed(&mut analysis, || originals.analyse(jscop, budgets)) {
+        Ok(original) => contest::hold(&original, &schedulers, &options, budgets),
+        Err(error) => unscheduled(&scheduler_names(scheduler.as_ref()), &error.into_verdict()?),
     };
-    budgets.schedule.run(schedule).map_err(Error::during("scheduling"))
+    for outcome in reply.outcomes.iter_mut().chain([&mut reply.outcome]) {
+        outcome.milliseconds.dependences = analysis;
+    }
+    Ok(reply)
 }
 
-/// Proposes, then checks. Fails only on bad input.
-pub fn optimize(request: OptimizeRequest, budgets: &Budgets) -> Result<OptimizeReply, Error> {
-    let OptimizeRequest { jscop, scheduler, options } = request;
-    let mut notes = Vec::new();
-    let checked = Analysed::new(jscop, budgets).and_then(|original| {
-        let proposed = propose(&original, scheduler.as_deref(), &options, budgets)?;
-        notes = proposed.notes;
-        original.check(&proposed.jscop, budgets).map(|_| proposed.jscop)
-    });
-    let (jscop, verdict) = match checked {
-        Ok(jscop) => (Some(jscop), Verdict::Legal),
-        Err(error) => (None, error.into_verdict()?),
+/// The reply where no scheduler came to an end. There is at least one.
+pub fn unscheduled(schedulers: &[&str], verdict: &Verdict) -> OptimizeReply {
+    let outcome = |scheduler: &&str| Outcome {
+        scheduler: scheduler.to_string(),
+        verdict: verdict.clone(),
+        notes: Vec::new(),
+        cost: None,
+        stderr: None,
+        milliseconds: Timings::default(),
     };
-    Ok(OptimizeReply {
-        jscop,
-        verdict,
-        scheduler: scheduler.unwrap_or(DEFAULT_SCHEDULER.into()),
-        notes,
-    })
+    let outcomes: Vec<_> = schedulers.iter().map(outcome).collect();
+    OptimizeReply { jscop: None, outcome: outcomes[0].clone(), outcomes }
 }

@@ -1,9 +1,11 @@
 //! Makes proposals. Nothing here is trusted: the checker judges whatever comes out.
 
+mod plain;
 mod solver;
 
 use jscop_model::{Dependence, Error, Proposal, Scop};
 
+pub use plain::plain;
 pub use solver::solve;
 
 pub struct Outcome {

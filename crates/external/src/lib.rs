@@ -1,0 +1,10 @@
+//! Calls programs that we do not trust: third-party schedulers, and remote services.
+
+mod command;
+mod config;
+mod http;
+mod tool;
+
+pub use config::{CONFIG_VARIABLE, Config, TOKEN_VARIABLE, time_limit};
+pub use http::{Endpoint, HttpError, Response};
+pub use tool::{Answer, Format, Tool, Tools, Transport};

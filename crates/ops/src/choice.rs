@@ -1,0 +1,92 @@
+//! Who schedules: this process, a tool that it calls, or a service.
+
+use std::path::PathBuf;
+
+use jscop_external::{Config, Tools};
+use jscop_schema::{Jscop, OptimizeReply, OptimizeRequest, Options, SchedulerNames, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::schedulers::{Scheduler, resolve};
+use crate::{
+    Analysed, Budgets, Error, Originals, Proposed, contest, load_config, optimize, remote,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+pub struct Choice {
+    /// The scheduler, or several with commas between them to take the best [default: tuned].
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME"))]
+    pub scheduler: Option<String>,
+    /// Ask the service at this URL, with the token in POLLY_JSCOP_TOKEN.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "URL"))]
+    pub server: Option<String>,
+    /// The TOML file that names external schedulers [default: $POLLY_JSCOP_CONFIG].
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
+    pub config: Option<PathBuf>,
+}
+
+impl Choice {
+    /// Finds a bad URL, a broken configuration or an unknown name before any work is done.
+    pub fn verify(&self) -> Result<(), Error> {
+        match &self.server {
+            Some(url) => remote::endpoint(url).map(drop),
+            None => resolve(self.names().as_ref(), &self.tools()?).map(drop),
+        }
+    }
+
+    /// Proposes, then checks.
+    pub fn optimize(
+        &self,
+        jscop: Jscop,
+        options: &Options,
+        budgets: &Budgets,
+    ) -> Result<OptimizeReply, Error> {
+        let request = OptimizeRequest { jscop, scheduler: self.names(), options: options.clone() };
+        match &self.server {
+            Some(url) => remote::optimize(url, &request),
+            None => optimize(request, &self.tools()?, &mut Originals::default(), budgets),
+        }
+    }
+
+    fn names(&self) -> Option<SchedulerNames> {
+        self.scheduler.as_deref().map(SchedulerNames::from_list)
+    }
+
+    fn tools(&self) -> Result<Tools, Error> {
+        load_config(self.config.as_deref()).map(|config: Config| config.tools)
+    }
+}
+
+/// The caller checks the answer, whoever gave it.
+pub fn propose(
+    original: &Analysed,
+    choice: &Choice,
+    options: &Options,
+    budgets: &Budgets,
+) -> Result<Proposed, Error> {
+    if choice.server.is_some() {
+        return winner(choice.optimize(original.file.clone(), options, budgets)?);
+    }
+    let (names, tools) = (choice.names(), choice.tools()?);
+    match resolve(names.as_ref(), &tools)?.as_slice() {
+        [(_, Scheduler::BuiltIn(scheduler))] => scheduler.propose(original, options, budgets),
+        schedulers => winner(contest::hold(original, schedulers, options, budgets)),
+    }
+}
+
+fn winner(OptimizeReply { jscop, outcome, .. }: OptimizeReply) -> Result<Proposed, Error> {
+    let blame = |text: &str| format!("scheduler `{}`: {text}", outcome.scheduler);
+    match (outcome.verdict, jscop) {
+        (Verdict::Legal, Some(jscop)) => Ok(Proposed { jscop, notes: outcome.notes }),
+        (Verdict::Legal, None) => Err(Error::Unknown(blame("the reply holds no schedule"))),
+        (Verdict::Illegal { mut counterexample }, _) => {
+            counterexample.message = blame(&counterexample.message);
+            Err(Error::Illegal(counterexample))
+        }
+        (Verdict::Unknown { reason }, _) => Err(Error::Unknown(match &outcome.stderr {
+            Some(stderr) => blame(&format!("{reason}; its standard error ends:\n{stderr}")),
+            None => blame(&reason),
+        })),
+    }
+}

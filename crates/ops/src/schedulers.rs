@@ -1,0 +1,155 @@
+//! The schedulers that a request can name.
+
+use std::path::Path;
+
+use jscop_external::{Config, Tool, Tools, Transport};
+use jscop_model::{Proposal, Scop};
+use jscop_schedule::Outcome;
+use jscop_schema::{
+    Invalid, Jscop, MAX_SCHEDULERS, Options, SchedulerInfo, SchedulerKind, SchedulerNames,
+    SchedulersReply,
+};
+use serde::de::DeserializeOwned;
+
+use crate::{Analysed, Budgets, Error, Input};
+
+pub(crate) struct BuiltIn {
+    name: &'static str,
+    description: &'static str,
+    schedule: fn(&Scop, &[jscop_model::Dependence], &Options) -> Scheduled,
+}
+
+type Scheduled = Result<Outcome, jscop_model::Error>;
+
+/// The first is the default.
+static BUILT_IN: [BuiltIn; 3] = [
+    BuiltIn {
+        name: "tuned",
+        description: "tiles, vector kernels and packed copies, chosen by the cost model",
+        schedule: |scop, dependences, options| {
+            jscop_schedule::tuned(scop, dependences, options.force)
+        },
+    },
+    BuiltIn {
+        name: "isl",
+        description: "isl's scheduler as it comes, with its options",
+        schedule: |scop, dependences, options| {
+            jscop_schedule::plain(scop, dependences, &options.isl)
+        },
+    },
+    BuiltIn {
+        name: "identity",
+        description: "the original order",
+        schedule: |scop, _, _| {
+            Ok(Outcome {
+                proposal: Some(scop.unchanged()),
+                notes: vec!["the order is kept".into()],
+            })
+        },
+    },
+];
+
+/// A scheduler's answer, not yet checked.
+pub struct Proposed {
+    /// The original itself, if the scheduler leaves the loops alone.
+    pub jscop: Jscop,
+    pub notes: Vec<String>,
+}
+
+impl Proposed {
+    /// Runs one of our own schedulers within the budget.
+    pub(crate) fn by(
+        schedule: impl FnOnce(&Scop, &[jscop_model::Dependence]) -> Scheduled,
+        Analysed { file, original, .. }: &Analysed,
+        budgets: &Budgets,
+    ) -> Result<Self, Error> {
+        let propose = || {
+            let Outcome { proposal, notes } = schedule(original.scop(), original.dependences())
+                .map_err(Error::reading(Input::Original))?;
+            let write = |proposal: Proposal| proposal.write(original.scop(), file);
+            Ok(Self { jscop: proposal.map_or_else(|| Ok(file.clone()), write)?, notes })
+        };
+        budgets.schedule.run(propose).map_err(Error::during("scheduling"))
+    }
+}
+
+impl BuiltIn {
+    pub(crate) fn propose(
+        &self,
+        original: &Analysed,
+        options: &Options,
+        budgets: &Budgets,
+    ) -> Result<Proposed, Error> {
+        Proposed::by(|scop, found| (self.schedule)(scop, found, options), original, budgets)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Scheduler<'a> {
+    BuiltIn(&'static BuiltIn),
+    External(&'a Tool),
+}
+
+/// The names that a request gives, or the default.
+pub fn scheduler_names(names: Option<&SchedulerNames>) -> Vec<&str> {
+    let given = |names| SchedulerNames::as_slice(names).iter().map(String::as_str).collect();
+    names.map_or(vec![BUILT_IN[0].name], given)
+}
+
+/// At least one scheduler, each with its name.
+pub(crate) fn resolve<'a>(
+    names: Option<&'a SchedulerNames>,
+    tools: &'a Tools,
+) -> Result<Vec<(&'a str, Scheduler<'a>)>, Error> {
+    let invalid = |cause| Error::Invalid(Input::Request, Invalid::new("/scheduler", cause));
+    let names = scheduler_names(names);
+    if !(1..=MAX_SCHEDULERS).contains(&names.len()) {
+        return Err(invalid(format!("name from 1 to {MAX_SCHEDULERS} schedulers")));
+    }
+    let find = |name| {
+        let built_in = BUILT_IN.iter().find(|known| known.name == name).map(Scheduler::BuiltIn);
+        let scheduler = built_in.or_else(|| tools.get(name).map(Scheduler::External));
+        scheduler.map(|scheduler| (name, scheduler)).ok_or_else(|| {
+            let known: Vec<_> =
+                schedulers(tools).schedulers.into_iter().map(|known| known.name).collect();
+            invalid(format!("there is no scheduler {name:?}; there are {}", known.join(", ")))
+        })
+    };
+    names.into_iter().map(find).collect()
+}
+
+/// The external schedulers among those named. Fails on a name that is unknown.
+pub fn tools_named<'a>(
+    names: Option<&'a SchedulerNames>,
+    tools: &'a Tools,
+) -> Result<Vec<&'a Tool>, Error> {
+    let external = |(_, scheduler)| match scheduler {
+        Scheduler::BuiltIn(_) => None,
+        Scheduler::External(tool) => Some(tool),
+    };
+    Ok(resolve(names, tools)?.into_iter().filter_map(external).collect())
+}
+
+/// Says nothing of a tool's command or address.
+pub fn schedulers(tools: &Tools) -> SchedulersReply {
+    let info = |name: &str, kind, description: &str| SchedulerInfo {
+        name: name.into(),
+        kind,
+        description: description.into(),
+    };
+    let built_in =
+        BUILT_IN.iter().map(|known| info(known.name, SchedulerKind::BuiltIn, known.description));
+    let external = tools.iter().map(|(name, tool)| match tool.transport {
+        Transport::Command { .. } => info(name, SchedulerKind::Command, &tool.description),
+        Transport::Http(_) => info(name, SchedulerKind::Http, &tool.description),
+    });
+    SchedulersReply { schedulers: built_in.chain(external).collect() }
+}
+
+/// Reads the file at `path`, or the one that the environment names.
+pub fn load_config<Server: Default + DeserializeOwned>(
+    path: Option<&Path>,
+) -> Result<Config<Server>, Error> {
+    Config::load(path, &BUILT_IN.each_ref().map(|known| known.name))
+        .map_err(|invalid| Error::Invalid(Input::Request, invalid))
+}

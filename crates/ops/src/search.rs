@@ -1,0 +1,51 @@
+//! Judging candidates for a client that sends one original many times.
+
+use jscop_schema::{
+    BatchReply, BatchRequest, BatchResult, Jscop, Timings, ValidateReply, ValidateRequest, Verdict,
+};
+
+use crate::stopwatch::timed;
+use crate::{Budgets, Error, Originals};
+
+/// Fails only on bad input.
+pub fn validate_one(
+    ValidateRequest { original, candidate }: ValidateRequest,
+    originals: &mut Originals,
+    budgets: &Budgets,
+) -> Result<ValidateReply, Error> {
+    let (mut verdicts, milliseconds) = judge(original, &[candidate], originals, budgets)?;
+    Ok(ValidateReply { verdict: verdicts.remove(0)?, milliseconds })
+}
+
+/// Fails only on a bad original.
+pub fn validate_batch(
+    BatchRequest { original, candidates }: BatchRequest,
+    originals: &mut Originals,
+    budgets: &Budgets,
+) -> Result<BatchReply, Error> {
+    let (verdicts, milliseconds) = judge(original, &candidates, originals, budgets)?;
+    let result = |verdict: Result<_, Error>| match verdict {
+        Ok(verdict) => BatchResult::Judged(verdict),
+        Err(error) => BatchResult::Unreadable { error: error.to_string() },
+    };
+    Ok(BatchReply { results: verdicts.into_iter().map(result).collect(), milliseconds })
+}
+
+fn judge(
+    original: Jscop,
+    candidates: &[Jscop],
+    originals: &mut Originals,
+    budgets: &Budgets,
+) -> Result<(Vec<Result<Verdict, Error>>, Timings), Error> {
+    let mut times = Timings::default();
+    let verdicts = match timed(&mut times.dependences, || originals.analyse(original, budgets)) {
+        Ok(original) => timed(&mut times.check, || {
+            let checks = candidates.iter().map(|candidate| original.check(candidate, budgets));
+            checks
+                .map(|checked| checked.map(|_| Verdict::Legal).or_else(Error::into_verdict))
+                .collect()
+        }),
+        Err(error) => vec![Ok(error.into_verdict()?); candidates.len()],
+    };
+    Ok((verdicts, times))
+}

@@ -1,0 +1,84 @@
+//! A request that is known to be well formed, and the operation that answers it.
+
+use jscop_external::Tools;
+use jscop_ops::{Budgets, Error, Originals};
+use jscop_schema::{
+    BatchReply, BatchRequest, BatchResult, LoopsReply, OptimizeReply, OptimizeRequest, ScopRequest,
+    Timings, ValidateReply, ValidateRequest, Verdict,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::answer::Answer;
+use crate::problem::Refusal;
+
+#[derive(Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each request")]
+pub(crate) enum Job {
+    Optimize(OptimizeRequest),
+    Validate(ValidateRequest),
+    ValidateBatch(BatchRequest),
+    Loops(ScopRequest),
+}
+
+impl Job {
+    pub fn run(
+        self,
+        tools: &Tools,
+        originals: &mut Originals,
+        budgets: &Budgets,
+    ) -> Result<Answer, Refusal> {
+        let has_candidates = matches!(self, Self::Validate(_) | Self::ValidateBatch(_));
+        let answer = match self {
+            Self::Optimize(request) => {
+                jscop_ops::optimize(request, tools, originals, budgets).map(optimized)
+            }
+            Self::Validate(request) => {
+                jscop_ops::validate_one(request, originals, budgets).map(validated)
+            }
+            Self::ValidateBatch(request) => {
+                jscop_ops::validate_batch(request, originals, budgets).map(validated_batch)
+            }
+            Self::Loops(ScopRequest { jscop }) => {
+                jscop_ops::show(jscop, budgets).map(|code| Answer::new(&LoopsReply { code }, []))
+            }
+        };
+        answer.map_err(|error| {
+            Refusal::of(error, if has_candidates { "/original" } else { "/jscop" })
+        })
+    }
+
+    /// The answer when the job has cost its worker's life.
+    pub fn abandon(&self, reason: String) -> Result<Answer, Refusal> {
+        let (verdict, milliseconds) =
+            (Verdict::Unknown { reason: reason.clone() }, Timings::default());
+        Ok(match self {
+            Self::Optimize(request) => {
+                let names = jscop_ops::scheduler_names(request.scheduler.as_ref());
+                optimized(jscop_ops::unscheduled(&names, &verdict))
+            }
+            Self::Validate(_) => validated(ValidateReply { verdict, milliseconds }),
+            Self::ValidateBatch(request) => {
+                let results = vec![BatchResult::Judged(verdict); request.candidates.len()];
+                validated_batch(BatchReply { results, milliseconds })
+            }
+            _ => return Err(Refusal::of(Error::Unknown(reason), "")),
+        })
+    }
+}
+
+fn optimized(reply: OptimizeReply) -> Answer {
+    let outcomes = reply.outcomes.iter();
+    Answer::new(&reply, outcomes.map(|outcome| (Some(&outcome.scheduler), &outcome.verdict)))
+}
+
+fn validated(reply: ValidateReply) -> Answer {
+    Answer::new(&reply, [(None, &reply.verdict)])
+}
+
+fn validated_batch(reply: BatchReply) -> Answer {
+    let verdicts = reply.results.iter().filter_map(|result| match result {
+        BatchResult::Judged(verdict) => Some((None, verdict)),
+        BatchResult::Unreadable { .. } => None,
+    });
+    Answer::new(&reply, verdicts)
+}
