@@ -272,6 +272,7 @@ components:
               maxCoefficient: null
               maxConstant: null
               tileSizes: []
+            budgets: {}
       required:
       - jscop
     Jscop:
@@ -590,6 +591,10 @@ components:
             maxCoefficient: null
             maxConstant: null
             tileSizes: []
+        budgets:
+          $ref: '#/components/schemas/BudgetOptions'
+          description: These can lower a server's budgets, and never raise them.
+          default: {}
     IslOptions:
       type: object
       additionalProperties: false
@@ -646,6 +651,53 @@ components:
       - type: string
         const: min
         description: Keep apart all statements that no cycle of dependences ties together.
+    BudgetOptions:
+      type: object
+      additionalProperties: false
+      properties:
+        model:
+          type:
+          - integer
+          - 'null'
+          format: uint64
+          minimum: 0
+          description: isl operations for building the model from IR.
+        dependences:
+          type:
+          - integer
+          - 'null'
+          format: uint64
+          minimum: 0
+          description: isl operations for reading the original and finding its dependences.
+        schedule:
+          type:
+          - integer
+          - 'null'
+          format: uint64
+          minimum: 0
+          description: isl operations for scheduling.
+        check:
+          type:
+          - integer
+          - 'null'
+          format: uint64
+          minimum: 0
+          description: isl operations for reading and checking a candidate.
+        loops:
+          type:
+          - integer
+          - 'null'
+          format: uint64
+          minimum: 0
+          description: isl operations for generating the loops.
+        seconds:
+          type:
+          - integer
+          - 'null'
+          format: uint32
+          minimum: 0
+          description: Seconds for each of these phases, as a backstop.
+      description: Each budget counts isl operations. 0 lifts a limit, and an absent key keeps its default.
     OptimizeReply:
       type: object
       properties:

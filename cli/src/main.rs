@@ -2,6 +2,7 @@
 
 mod documents;
 mod optimize;
+mod schedulers;
 mod serve;
 mod show;
 mod status;
@@ -20,6 +21,7 @@ enum Command {
     Optimize(optimize::Args),
     Validate(validate::Args),
     Show(show::Args),
+    Schedulers(schedulers::Args),
     Serve(serve::Args),
     #[command(name = jscop_server::WORKER_SUBCOMMAND, hide = true)]
     Worker,
@@ -37,6 +39,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Optimize(args) => optimize::run(args),
         Command::Validate(args) => validate::run(&args),
         Command::Show(args) => show::run(&args),
+        Command::Schedulers(args) => schedulers::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Worker => jscop_server::work().map(|()| Status::DONE),
     }

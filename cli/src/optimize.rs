@@ -74,7 +74,7 @@ impl From<IslArgs> for IslOptions {
 pub fn run(args: Args) -> Result<Status> {
     args.choice.verify()?;
     let jscop = documents::read_jscop(&args.input)?;
-    let options = Options { force: args.force, isl: args.isl.into() };
+    let options = Options { force: args.force, isl: args.isl.into(), budgets: args.budgets };
     let name = documents::name(&args.input);
     let mut reply =
         args.choice.optimize(jscop, &options, &args.budgets.into()).context(name.clone())?;

@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Jscop, Verdict};
+use crate::{BudgetOptions, Jscop, Verdict};
 
 /// How many schedulers one request may name.
 pub const MAX_SCHEDULERS: usize = 8;
@@ -17,6 +17,8 @@ pub struct Options {
     /// Drop every threshold of profit and size, and no safety check.
     pub force: bool,
     pub isl: IslOptions,
+    /// These can lower a server's budgets, and never raise them.
+    pub budgets: BudgetOptions,
 }
 
 /// The settings of the scheduler named `isl`.

@@ -43,7 +43,11 @@ pub(crate) struct Service {
 
 impl Service {
     pub fn new(settings: Settings, tools: Tools) -> anyhow::Result<Self> {
-        let setup = Setup { tools, memory_bytes: settings.worker_memory_mib.bytes() };
+        let setup = Setup {
+            tools,
+            budgets: settings.budgets,
+            memory_bytes: settings.worker_memory_mib.bytes(),
+        };
         let nursery = Arc::new(Nursery {
             children: Children::adopt_orphans()?,
             setup: to_line(&setup)?,

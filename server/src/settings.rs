@@ -3,6 +3,7 @@
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::time::Duration;
 
+use jscop_schema::BudgetOptions;
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
@@ -22,6 +23,7 @@ pub(crate) struct Settings {
     pub worker_memory_mib: Mebibytes,
     pub body_mib: Mebibytes,
     pub cache_mib: Mebibytes,
+    pub budgets: BudgetOptions,
 }
 
 impl Default for Settings {
@@ -40,6 +42,7 @@ impl Default for Settings {
             worker_memory_mib: Mebibytes(2048),
             body_mib: Mebibytes(8),
             cache_mib: Mebibytes(64),
+            budgets: BudgetOptions::default(),
         }
     }
 }

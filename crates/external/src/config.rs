@@ -48,6 +48,7 @@ struct Entry {
     tune: bool,
     #[serde(default)]
     cache: bool,
+    dependences: Option<bool>,
     timeout_seconds: Option<f64>,
     #[serde(default)]
     description: String,
@@ -124,7 +125,8 @@ impl Entry {
             _ => Err("give either `command` or `url`")?,
         };
         let timeout = time_limit(self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS))?;
-        Ok(Tool { transport, format, tune, cache, timeout, description })
+        let dependences = self.dependences.unwrap_or(true);
+        Ok(Tool { transport, format, tune, cache, dependences, timeout, description })
     }
 }
 

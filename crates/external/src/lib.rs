@@ -3,8 +3,10 @@
 mod command;
 mod config;
 mod http;
+mod openscop;
 mod tool;
 
 pub use config::{CONFIG_VARIABLE, Config, TOKEN_VARIABLE, time_limit};
 pub use http::{Endpoint, HttpError, Response};
-pub use tool::{Answer, Format, Tool, Tools, Transport};
+pub use openscop::{read_openscop, write_openscop};
+pub use tool::{Answer, Format, Tool, Tools, Transport, tail};

@@ -12,7 +12,7 @@ use crate::{Endpoint, TOKEN_VARIABLE, command};
 /// The most that a tool may write to either stream, or a service may reply.
 pub(crate) const MAX_OUTPUT_BYTES: usize = 16 << 20;
 /// How much of a tool's standard error is reported.
-pub(crate) const TAIL_BYTES: usize = 2048;
+const TAIL_BYTES: usize = 2048;
 
 pub type Tools = BTreeMap<String, Tool>;
 
@@ -24,6 +24,8 @@ pub struct Tool {
     pub tune: bool,
     /// The same question always gets the same answer, so a server may keep it.
     pub cache: bool,
+    /// Whether the tool is sent the dependences.
+    pub dependences: bool,
     pub timeout: Duration,
     pub description: String,
 }
@@ -81,7 +83,7 @@ impl Tool {
 }
 
 /// The end of a stranger's text, with nothing that could steer a terminal.
-pub(crate) fn tail(bytes: &[u8]) -> String {
+pub fn tail(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
     text.trim().chars().filter(|letter| !letter.is_control() || "\n\t".contains(*letter)).collect()
 }

@@ -12,6 +12,7 @@ mod binding;
 mod affine;
 mod ast;
 mod context;
+mod disjoint;
 mod flow;
 mod parse;
 mod schedule;

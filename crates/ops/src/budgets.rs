@@ -34,6 +34,30 @@ impl Budgets {
             loops: set(self.loops, options.loops),
         }
     }
+
+    /// These budgets, or the options' where those are tighter.
+    #[must_use]
+    pub fn at_most(&self, options: &BudgetOptions) -> Self {
+        // Zero is no limit.
+        fn tighter<T: Ord + Default>(one: T, other: T) -> T {
+            [one, other]
+                .into_iter()
+                .filter(|limit| *limit != T::default())
+                .min()
+                .unwrap_or_default()
+        }
+        let least = |own: Budget, asked: Budget| Budget {
+            operations: tighter(own.operations, asked.operations),
+            time: tighter(own.time, asked.time),
+        };
+        let asked = self.with(options);
+        Self {
+            dependences: least(self.dependences, asked.dependences),
+            schedule: least(self.schedule, asked.schedule),
+            check: least(self.check, asked.check),
+            ..*self
+        }
+    }
 }
 
 impl From<BudgetOptions> for Budgets {

@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
-use jscop_external::{Config, Tools};
+use jscop_external::Tools;
 use jscop_schema::{Jscop, OptimizeReply, OptimizeRequest, Options, SchedulerNames, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::schedulers::{Scheduler, resolve};
-use crate::{
-    Analysed, Budgets, Error, Originals, Proposed, contest, load_config, optimize, remote,
-};
+use crate::{Analysed, Budgets, Error, Originals, Proposed, contest, load_tools, optimize, remote};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -54,7 +52,7 @@ impl Choice {
     }
 
     fn tools(&self) -> Result<Tools, Error> {
-        load_config(self.config.as_deref()).map(|config: Config| config.tools)
+        load_tools(self.config.as_deref())
     }
 }
 

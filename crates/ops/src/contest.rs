@@ -2,12 +2,13 @@
 
 use std::thread::{self, Scope, ScopedJoinHandle};
 
+use jscop_check::Checked;
 use jscop_external::{Answer, Tool};
 use jscop_schema::{Jscop, OptimizeReply, Options, Outcome, Timings, Verdict};
 
 use crate::schedulers::{BuiltIn, Scheduler};
 use crate::stopwatch::timed;
-use crate::{Analysed, Budgets, Error, Proposed, exchange};
+use crate::{Analysed, Budgets, Error, Proposed, adopt, exchange};
 
 /// A scheduler on its way. Only tools get threads, because isl's objects cannot leave theirs.
 enum Runner<'scope> {
@@ -61,7 +62,7 @@ impl Contest<'_> {
             Scheduler::BuiltIn(scheduler) => return Runner::BuiltIn(scheduler),
             Scheduler::External(tool) => tool,
         };
-        let question = match exchange::question(tool.format, self.original, self.budgets) {
+        let question = match exchange::question(tool, self.original, self.budgets) {
             Ok(question) => question,
             Err(error) => return Runner::NotAsked(error),
         };
@@ -75,7 +76,7 @@ impl Contest<'_> {
     fn outcome(&self, name: &str, runner: Runner) -> (Option<Jscop>, Outcome) {
         let mut record = Record::default();
         let (jscop, verdict) = match self.finish(runner, &mut record) {
-            Ok(jscop) => (Some(jscop), Verdict::Legal),
+            Ok((jscop, _)) => (Some(jscop), Verdict::Legal),
             // The fault is the scheduler's, not the caller's.
             Err(error) => {
                 let unreadable = |error| Verdict::Unknown {
@@ -93,27 +94,35 @@ impl Contest<'_> {
     }
 
     /// Gives a file only if the checker has passed it.
-    fn finish(&self, runner: Runner, record: &mut Record) -> Result<Jscop, Error> {
-        let Self { original, options, budgets } = self;
-        let times = &mut record.milliseconds;
-        let Proposed { jscop, notes } = match runner {
+    fn finish(&self, runner: Runner, record: &mut Record) -> Result<(Jscop, Checked), Error> {
+        let Self { original, options, budgets } = *self;
+        match runner {
             Runner::BuiltIn(scheduler) => {
-                timed(&mut times.schedule, || scheduler.propose(original, options, budgets))?
+                self.attempt(record, || scheduler.propose(original, options, budgets))
             }
             Runner::Asked(tool, thread) => {
                 let (answer, milliseconds) =
                     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                (record.stderr, times.schedule) = (answer.stderr, milliseconds);
+                (record.stderr, record.milliseconds.schedule) = (answer.stderr, milliseconds);
                 let output =
                     answer.output.map_err(|cause| Error::Unknown(format!("the tool {cause}")))?;
-                timed(&mut times.schedule, || {
-                    exchange::answer(tool.format, &output, original, budgets)
-                })?
+                let (_, checked) =
+                    self.attempt(record, || exchange::answer(tool, &output, original, budgets))?;
+                self.attempt(record, || adopt::as_it_is(&checked, original, budgets))
             }
-            Runner::NotAsked(error) => return Err(error),
-        };
-        record.notes = notes;
-        timed(&mut times.check, || original.check(&jscop, budgets))?;
-        Ok(jscop)
+            Runner::NotAsked(error) => Err(error),
+        }
+    }
+
+    fn attempt(
+        &self,
+        record: &mut Record,
+        propose: impl FnOnce() -> Result<Proposed, Error>,
+    ) -> Result<(Jscop, Checked), Error> {
+        let Timings { schedule, check, .. } = &mut record.milliseconds;
+        let Proposed { jscop, notes } = timed(schedule, propose)?;
+        record.notes.extend(notes);
+        let checked = timed(check, || self.original.check(&jscop, self.budgets))?;
+        Ok((jscop, checked))
     }
 }

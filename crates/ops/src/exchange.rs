@@ -1,20 +1,77 @@
 //! What a tool is sent, and how its answer is read.
 
-use jscop_external::Format;
-use jscop_schema::{from_json, to_json};
+use jscop_external::{Format, Tool, read_openscop, write_openscop};
+use jscop_schema::{Invalid, Jscop, from_json, to_json};
+use serde_json::{Value, json};
 
 use crate::{Analysed, Budgets, Error, Input, Proposed};
 
-pub(crate) fn question(_: Format, original: &Analysed, _: &Budgets) -> Result<String, Error> {
-    Ok(to_json(&original.file))
+/// The keys that a JSCoP file gains on its way to a tool, and on its way back.
+const DEPENDENCES: &str = "dependences";
+const NOTES: &str = "notes";
+const MAX_NOTES: usize = 32;
+
+/// The text on the tool's standard input, or in the body of its request.
+pub fn question(tool: &Tool, analysed: &Analysed, budgets: &Budgets) -> Result<String, Error> {
+    let (scop, dependences) = (analysed.original.scop(), analysed.original.dependences());
+    let write =
+        || match tool.format {
+            Format::Jscop => {
+                let mut file = analysed.file.clone();
+                if tool.dependences {
+                    let mut list = Vec::new();
+                    for dependence in dependences {
+                        list.push(
+                            json!({"kind": dependence.kind, "relation": dependence.pairs.text()?}),
+                        );
+                    }
+                    file.unknown.insert(DEPENDENCES.into(), list.into());
+                }
+                Ok(to_json(&file))
+            }
+            Format::OpenScop => write_openscop(scop, tool.dependences.then_some(dependences))
+                .map_err(|error| match error {
+                    jscop_model::Error::Invalid(invalid) => Error::Unknown(invalid.to_string()),
+                    jscop_model::Error::Isl(error) => error.into(),
+                }),
+        };
+    budgets.schedule.run(write).map_err(Error::during("writing the tool's input"))
 }
 
 pub(crate) fn answer(
-    _: Format,
+    tool: &Tool,
     output: &[u8],
-    _: &Analysed,
-    _: &Budgets,
+    analysed: &Analysed,
+    budgets: &Budgets,
 ) -> Result<Proposed, Error> {
-    let jscop = from_json(output).map_err(|invalid| Error::Invalid(Input::Candidate, invalid))?;
-    Ok(Proposed { jscop, notes: Vec::new() })
+    if output.trim_ascii().is_empty() {
+        return Err(Error::Unknown("the tool's answer is empty".into()));
+    }
+    match tool.format {
+        Format::Jscop => {
+            from_jscop(output).map_err(|cause| Error::Invalid(Input::Candidate, cause))
+        }
+        Format::OpenScop => budgets
+            .check
+            .run(|| from_openscop(&String::from_utf8_lossy(output), analysed))
+            .map_err(Error::during("reading the tool's answer")),
+    }
+}
+
+fn from_jscop(output: &[u8]) -> Result<Proposed, Invalid> {
+    let jscop: Jscop = from_json(output)?;
+    let notes = jscop.unknown.get(NOTES).and_then(Value::as_array).into_iter().flatten();
+    let notes = notes.filter_map(Value::as_str).take(MAX_NOTES);
+    let notes = notes.map(|note| jscop_external::tail(note.as_bytes())).collect();
+    Ok(Proposed { jscop, notes })
+}
+
+fn from_openscop(text: &str, analysed: &Analysed) -> Result<Proposed, Error> {
+    let schedules =
+        read_openscop(text, analysed.original.scop()).map_err(Error::reading(Input::Candidate))?;
+    let mut jscop = Jscop { sched_tree: None, digests: None, ..analysed.file.clone() };
+    for (statement, schedule) in jscop.statements.iter_mut().zip(schedules) {
+        statement.schedule = Some(schedule.text()?);
+    }
+    Ok(Proposed { jscop, notes: vec!["the order is the tool's scattering".into()] })
 }

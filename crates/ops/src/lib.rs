@@ -1,5 +1,6 @@
 //! Each operation, once, for the CLI, the server and the plugin.
 
+mod adopt;
 mod budgets;
 mod choice;
 mod contest;
@@ -20,11 +21,14 @@ mod validate;
 pub use budgets::Budgets;
 pub use choice::{Choice, propose};
 pub use error::{Error, Input};
+pub use exchange::question;
 pub use files::write_atomically;
 pub use input::{read_jscop, read_jscop_file};
 pub use optimize::{optimize, unscheduled};
 pub use originals::Originals;
-pub use schedulers::{Proposed, load_config, scheduler_names, schedulers, tools_named};
+pub use schedulers::{
+    Proposed, load_config, load_tools, rewrite, scheduler_names, schedulers, tools_named,
+};
 pub use search::{validate_batch, validate_one};
 pub use show::{loops, show};
 pub use stack::{STACK_BYTES, on_large_stack};

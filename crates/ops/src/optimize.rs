@@ -16,6 +16,7 @@ pub fn optimize(
 ) -> Result<OptimizeReply, Error> {
     let OptimizeRequest { jscop, scheduler, options } = request;
     let schedulers = resolve(scheduler.as_ref(), tools)?;
+    let budgets = &budgets.at_most(&options.budgets);
     let mut analysis = 0.0;
     let mut reply = match timed(&mut analysis, || originals.analyse(jscop, budgets)) {
         Ok(original) => contest::hold(&original, &schedulers, &options, budgets),

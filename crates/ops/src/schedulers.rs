@@ -40,14 +40,13 @@ static BUILT_IN: [BuiltIn; 3] = [
     BuiltIn {
         name: "identity",
         description: "the original order",
-        schedule: |scop, _, _| {
-            Ok(Outcome {
-                proposal: Some(scop.unchanged()),
-                notes: vec!["the order is kept".into()],
-            })
-        },
+        schedule: |scop, _, _| identity(scop),
     },
 ];
+
+fn identity(scop: &Scop) -> Scheduled {
+    Ok(Outcome { proposal: Some(scop.unchanged()), notes: vec!["the order is kept".into()] })
+}
 
 /// A scheduler's answer, not yet checked.
 pub struct Proposed {
@@ -152,4 +151,15 @@ pub fn load_config<Server: Default + DeserializeOwned>(
 ) -> Result<Config<Server>, Error> {
     Config::load(path, &BUILT_IN.each_ref().map(|known| known.name))
         .map_err(|invalid| Error::Invalid(Input::Request, invalid))
+}
+
+/// The external schedulers of that file.
+pub fn load_tools(path: Option<&Path>) -> Result<Tools, Error> {
+    load_config(path).map(|config: Config| config.tools)
+}
+
+/// The file as we would write it, with its order in both forms.
+pub fn rewrite(file: Jscop, budgets: &Budgets) -> Result<Jscop, Error> {
+    let original = Analysed::new(file, budgets)?;
+    Ok(Proposed::by(|scop, _| identity(scop), &original, budgets)?.jscop)
 }
