@@ -51,12 +51,15 @@ pub struct Counterexample {
     pub message: String,
     /// Small values of the parameters for which the rule is broken.
     pub parameters: BTreeMap<String, Integer>,
-    /// One or two; for a dependence, the one that came first in the original is first.
+    /// At most two. For a dependence, its source is first.
     pub instances: Vec<Instance>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cell: Option<Cell>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<DependenceKind>,
+    /// The instance whose value is found in place of the original's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instead: Option<Instance>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -115,6 +118,23 @@ fn tuple(values: &[Integer]) -> String {
     format!("[{}]", values.iter().map(Integer::to_string).collect::<Vec<_>>().join(", "))
 }
 
+impl fmt::Display for DependenceKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Raw => "RAW",
+            Self::War => "WAR",
+            Self::Waw => "WAW",
+        })
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.variable.as_ref().unwrap_or(&self.array))?;
+        self.subscripts.iter().try_for_each(|subscript| write!(formatter, "[{subscript}]"))
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -133,25 +153,24 @@ impl fmt::Display for Counterexample {
                 self.parameters.iter().map(|(name, value)| format!("{name} = {value}")).collect();
             write!(formatter, "\n  with {}", values.join(", "))?;
         }
-        if let Some(cell) = &self.cell {
-            let name = cell.variable.as_ref().unwrap_or(&cell.array);
-            let subscripts: String = cell
-                .subscripts
-                .iter()
-                .flat_map(|index| ["[".into(), index.to_string(), "]".into()])
-                .collect();
-            write!(formatter, "\n  on {name}{subscripts}")?;
+        match (&self.cell, self.kind) {
+            (Some(cell), Some(kind)) => write!(formatter, "\n  {kind} on {cell}")?,
+            (Some(cell), None) => write!(formatter, "\n  on {cell}")?,
+            (None, _) => {}
         }
-        self.instances.iter().try_for_each(|instance| write!(formatter, "\n  {instance}"))
+        self.instances.iter().try_for_each(|instance| write!(formatter, "\n  {instance}"))?;
+        self.instead
+            .iter()
+            .try_for_each(|other| write!(formatter, "\n  {other}; its value is the one found"))
     }
 }
 
 impl fmt::Display for Instance {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}{}", self.statement, tuple(&self.coordinates))?;
         if let (Some(file), Some(line)) = (&self.file, self.line) {
-            write!(formatter, " ({file}:{line})")?;
+            write!(formatter, "{file}:{line}: ")?;
         }
+        write!(formatter, "{}{}", self.statement, tuple(&self.coordinates))?;
         match (&self.old_time, &self.new_time) {
             (Some(old), Some(new)) => {
                 write!(formatter, " ran at {}, and now runs at {}", tuple(old), tuple(new))

@@ -13,8 +13,10 @@ pub(crate) struct Changes {
     positions: Vec<usize>,
     /// Accesses of the proposal that are added, or touch other cells than they did.
     changed: BTreeSet<AccessId>,
-    /// Arrays that have gained or lost a write.
+    /// Arrays that are private, or have gained or lost a write, or have lost a reduction's read.
     rewritten: BTreeSet<usize>,
+    /// Arrays from which some access has moved.
+    left: BTreeSet<usize>,
 }
 
 impl Changes {
@@ -31,13 +33,22 @@ impl Changes {
             }
         }
         let origins = accepted.origins.clone();
-        let mut changes =
-            Self { origins, positions, changed: BTreeSet::new(), rewritten: BTreeSet::new() };
+        let mut changes = Self {
+            origins,
+            positions,
+            changed: BTreeSet::new(),
+            rewritten: BTreeSet::new(),
+            left: BTreeSet::new(),
+        };
+        // An access to private storage counts as changed: its cells depend on the loops around it.
+        let is_private = |array: &usize| old.is_private(*array) || new.is_private(*array);
+        let private: BTreeSet<_> = (0..accepted.arrays.len()).filter(is_private).collect();
+        changes.rewritten.extend(&private);
         for id in new.accesses() {
             let (access, before) = (new.access(id), changes.before(id));
             if let Some(before) = before
                 && old.access(before).array == access.array
-                && scope_agrees(old, before, new, id)
+                && !private.contains(&access.array)
                 && (old.access(before).relation.plain_is_equal(&access.relation)?
                     || old
                         .touches(before)
@@ -47,10 +58,14 @@ impl Changes {
                 continue;
             }
             changes.changed.insert(id);
-            if access.is_write() {
-                changes.rewritten.insert(access.array);
-                changes.rewritten.extend(before.map(|before| old.access(before).array));
+            let left = before.map(|before| old.access(before).array);
+            changes.left.extend(left);
+            // An update that reads a copy of its cell no longer commutes with the others.
+            let reduction = new.statements[id.statement].reduction.as_ref();
+            if access.is_write() || reduction.is_some_and(|update| update.read == id.position) {
+                changes.rewritten.extend(left);
             }
+            changes.rewritten.extend(access.is_write().then_some(access.array));
         }
         Ok(changes)
     }
@@ -63,6 +78,14 @@ impl Changes {
     /// The same access in the proposal.
     pub fn after(&self, id: AccessId) -> AccessId {
         AccessId { statement: self.positions[id.statement], ..id }
+    }
+
+    pub fn position(&self, statement: usize) -> usize {
+        self.positions[statement]
+    }
+
+    pub fn has_lost_access(&self, array: usize) -> bool {
+        self.left.contains(&array)
     }
 
     pub fn origin(&self, statement: usize) -> Option<usize> {
@@ -84,11 +107,4 @@ impl Changes {
     pub fn is_rewritten(&self, array: usize) -> bool {
         self.rewritten.contains(&array)
     }
-}
-
-/// An access to private storage counts as changed: its cells depend on the loops around it.
-fn scope_agrees(old: &Execution, before: AccessId, new: &Execution, id: AccessId) -> bool {
-    let array = new.access(id).array;
-    let mut paths = old.paths(before.statement).iter().chain(new.paths(id.statement));
-    paths.all(|path| path.scope_of(array).is_none())
 }

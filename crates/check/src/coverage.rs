@@ -8,7 +8,7 @@ use crate::{Case, Refusal};
 
 pub(crate) fn check(case: &Case, repeated: &[(usize, Set)]) -> Result<(), Refusal> {
     for (index, statement) in case.new.statements.iter().enumerate() {
-        let coverage = case.new.coverage(index, repeated);
+        let coverage = case.new.coverage(index, repeated)?;
         let name = &statement.name;
         Violation::new(Rule::Coverage, format!("an instance of {name} runs more than once"))
             .for_instances(case, index, &coverage.repeated)?;

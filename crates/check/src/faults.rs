@@ -2,18 +2,34 @@
 
 use jscop_expr::{Cond, Expr};
 use jscop_isl::Set;
-use jscop_model::{AccessId, Step};
+use jscop_model::AccessId;
 use jscop_schema::Rule;
 
 use crate::witness::{Violation, refuse};
 use crate::{Case, Refusal};
 
 pub(crate) fn check(case: &Case) -> Result<(), Refusal> {
+    for (index, array) in case.arrays.iter().enumerate() {
+        if let Some(message) = case.new.scope_fault(index, array) {
+            return Err(refuse(Rule::Premises, message));
+        }
+        if is_allocated(case, index) && array.sizes.contains(&None) {
+            let name = &array.name;
+            let message =
+                format!("each size of `{name}` must be an affine function of the parameters");
+            return Err(refuse(Rule::Faults, message));
+        }
+    }
     for id in case.changes.changed() {
         check_shape(case, id)?;
         check_cells(case, id)?;
     }
-    (0..case.arrays.len()).try_for_each(|array| check_scope(case, array))
+    Ok(())
+}
+
+/// Whether the generated code provides the array's memory.
+fn is_allocated(case: &Case, array: usize) -> bool {
+    array >= case.own_arrays || case.new.is_private(array)
 }
 
 fn check_shape(case: &Case, id: AccessId) -> Result<(), Refusal> {
@@ -45,9 +61,7 @@ fn check_shape(case: &Case, id: AccessId) -> Result<(), Refusal> {
     .for_instances(case, id.statement, &made.subtract(&instances))?;
     let before = case.changes.before(id).map(|before| case.old.touches(before));
     for relation in [touches].into_iter().chain(before) {
-        if !relation.is_single_valued()?
-            && !relation.intersect_params(case.context).is_single_valued()?
-        {
+        if !case.is_function(&relation)? {
             let message = format!(
                 "an access of {name} is added or moved, so it must name one cell for each instance"
             );
@@ -63,7 +77,7 @@ fn check_cells(case: &Case, id: AccessId) -> Result<(), Refusal> {
     let touches = case.new.touches(id);
     let cells = touches.space().range();
     let verb = if access.is_write() { "writes" } else { "reads" };
-    let (allowed, message) = if access.array < case.own_arrays {
+    let (allowed, message) = if !is_allocated(case, access.array) {
         let certain = certain_cells(case, access.array, access.is_write(), cells.empty_set())?;
         let deed = if access.is_write() { "write" } else { "access" };
         (
@@ -74,22 +88,16 @@ fn check_cells(case: &Case, id: AccessId) -> Result<(), Refusal> {
             ),
         )
     } else {
-        let Some(sizes) = array.sizes.iter().cloned().collect::<Option<Vec<_>>>() else {
-            let message = format!(
-                "each size of the new array `{}` must be an affine function of the parameters",
-                array.name
-            );
-            return Err(refuse(Rule::Faults, message));
-        };
         let within = |(position, size)| {
             [Cond::at_most(0, Expr::dim(position)), Cond::less(Expr::dim(position), size)]
         };
-        let bounds = Cond::all(sizes.into_iter().enumerate().flat_map(within));
+        let bounds = Cond::all(array.sizes.iter().flatten().enumerate().flat_map(within));
         (bounds.to_set(&cells), format!("{name} {verb} outside the bounds of `{}`", array.name))
     };
     let mut outside = touches.subtract(&touches.space().domain().universe().map_to(&allowed));
-    if let Some(before) =
-        case.changes.before(id).filter(|before| case.old.access(*before).array == access.array)
+    if let Some(before) = case.changes.before(id)
+        && case.old.access(before).array == access.array
+        && !is_allocated(case, access.array)
     {
         outside = outside.subtract(&case.old.access(before).relation);
     }
@@ -108,29 +116,4 @@ fn certain_cells(case: &Case, array: usize, written: bool, mut cells: Set) -> Re
         }
     }
     Ok(cells.coalesce())
-}
-
-/// A private array is private wherever it is used, once, and nobody reads it afterwards.
-fn check_scope(case: &Case, array: usize) -> Result<(), Refusal> {
-    let is_scope = |step: &&Step| matches!(step, Step::Private(arrays) if arrays.contains(&array));
-    let paths = case.new.accesses_to(array).flat_map(|id| case.new.paths(id.statement));
-    let scopes: Vec<_> = paths.map(|path| path.steps.iter().filter(is_scope).count()).collect();
-    let name = &case.arrays[array].name;
-    if scopes.iter().all(|count| *count == 0) {
-        Ok(())
-    } else if case.arrays[array].live {
-        Err(refuse(
-            Rule::Premises,
-            format!("`{name}` is read after the region, so it cannot be private"),
-        ))
-    } else if scopes.iter().any(|count| *count != 1) {
-        Err(refuse(
-            Rule::Premises,
-            format!(
-                "each access to the private array `{name}` must be under exactly one `private` mark for it"
-            ),
-        ))
-    } else {
-        Ok(())
-    }
 }

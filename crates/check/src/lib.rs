@@ -15,7 +15,7 @@
 //!    writes are all unchanged keeps its dependences, which implies this; a read of it that goes
 //!    through copies hands its dependences on to the copy that touches the array. For any other
 //!    array, the last write before each read is computed for both programs and compared, and so is
-//!    the last write to each live cell.
+//!    the last write to each live cell. `reductions` says what may differ there.
 //!
 //! By induction over the proposal's order, every instance computes what it did in the original.
 //!
@@ -27,10 +27,12 @@ mod faults;
 mod order;
 mod premises;
 mod races;
+mod reductions;
+mod trace;
 mod values;
 mod witness;
 
-use jscop_isl::Set;
+use jscop_isl::{Map, Set};
 use jscop_model::{Array, Dependence, Execution, Proposal, Scop, Statement, Tree};
 use jscop_schema::{Counterexample, Verdict};
 
@@ -126,37 +128,49 @@ impl Original {
     }
 
     pub fn check(&self, proposal: &Proposal) -> Result<Checked, Refusal> {
-        let scop = &self.scop;
-        let context = proposal
-            .when
-            .as_ref()
-            .map_or(scop.context().clone(), |when| scop.context().intersect(when));
-        let accepted = premises::accept(scop, proposal, &context)?;
-        let (old, new) = (scop.execution(), Execution::new(&accepted.statements, &proposal.order));
-        let changes = Changes::find(&old, &new, &accepted, &context)?;
-        let case = Case {
-            context: &context,
-            arrays: &accepted.arrays,
-            own_arrays: scop.arrays().len(),
-            old,
-            new,
-            changes,
-        };
-        coverage::check(&case, &proposal.repeated)?;
-        faults::check(&case)?;
-        order::check(&case, &self.dependences)?;
-        races::check(&case)?;
-        values::check(&case)?;
-        Ok(Checked {
-            when: proposal.when.clone(),
-            own_arrays: scop.arrays().len(),
-            order: proposal.order.clone(),
-            context,
-            arrays: accepted.arrays,
-            statements: accepted.statements,
-            origins: accepted.origins,
-        })
+        judge(&self.scop, Some(&self.dependences), proposal)
     }
+}
+
+/// For a single proposal: finds only the dependences that it could break.
+pub fn check(scop: &Scop, proposal: &Proposal) -> Result<Checked, Refusal> {
+    judge(scop, None, proposal)
+}
+
+fn judge(
+    scop: &Scop,
+    dependences: Option<&[Dependence]>,
+    proposal: &Proposal,
+) -> Result<Checked, Refusal> {
+    let context = proposal
+        .when
+        .as_ref()
+        .map_or(scop.context().clone(), |when| scop.context().intersect(when));
+    let accepted = premises::accept(scop, proposal, &context)?;
+    let (old, new) = (scop.execution(), Execution::new(&accepted.statements, &proposal.order));
+    let changes = Changes::find(&old, &new, &accepted, &context)?;
+    let case = Case {
+        context: &context,
+        arrays: &accepted.arrays,
+        own_arrays: scop.arrays().len(),
+        old,
+        new,
+        changes,
+    };
+    coverage::check(&case, &proposal.repeated)?;
+    faults::check(&case)?;
+    order::check(&case, scop, dependences)?;
+    races::check(&case)?;
+    values::check(&case)?;
+    Ok(Checked {
+        when: proposal.when.clone(),
+        own_arrays: scop.arrays().len(),
+        order: proposal.order.clone(),
+        context,
+        arrays: accepted.arrays,
+        statements: accepted.statements,
+        origins: accepted.origins,
+    })
 }
 
 /// The two programs that the rules compare.
@@ -167,4 +181,12 @@ struct Case<'a> {
     old: Execution<'a>,
     new: Execution<'a>,
     changes: Changes,
+}
+
+impl Case<'_> {
+    /// Whether each instance touches at most one cell.
+    fn is_function(&self, touches: &Map) -> jscop_isl::Result<bool> {
+        Ok(touches.is_single_valued()?
+            || touches.intersect_params(self.context).is_single_valued()?)
+    }
 }

@@ -29,7 +29,12 @@ pub(crate) fn accept(scop: &Scop, proposal: &Proposal, context: &Set) -> Result<
     for (own, declared) in arrays.iter().zip(&proposal.arrays) {
         let is_retyped = own.element.is_some() && own.element != declared.element;
         let is_resized = own.sizes.len() != declared.sizes.len()
-            || own.sizes.iter().skip(1).ne(declared.sizes.iter().skip(1));
+            || own
+                .sizes
+                .iter()
+                .zip(&declared.sizes)
+                .skip(1)
+                .any(|(own, new)| own.is_some() && own != new);
         if own.name != declared.name || is_retyped || is_resized {
             return Err(refuse(
                 Rule::Premises,

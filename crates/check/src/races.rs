@@ -3,7 +3,7 @@
 //! `order` has seen to the pairs of unchanged accesses to arrays whose writes are unchanged.
 
 use itertools::Itertools;
-use jscop_model::{Carrier, Level};
+use jscop_model::{AccessId, Carrier, Level, Path};
 use jscop_schema::Rule;
 
 use crate::witness::Violation;
@@ -13,17 +13,12 @@ pub(crate) fn check(case: &Case) -> Result<(), Refusal> {
     for (index, array) in case.arrays.iter().enumerate() {
         let accesses = case.new.accesses_to(index).collect_vec();
         let is_rewritten = case.changes.is_rewritten(index);
-        for (position, &first) in accesses.iter().enumerate() {
-            for &second in &accesses[position..] {
-                let writes =
-                    case.new.access(first).is_write() || case.new.access(second).is_write();
-                if !writes
-                    || !(is_rewritten
-                        || case.changes.is_changed(first)
-                        || case.changes.is_changed(second))
-                {
-                    continue;
-                }
+        let has_changed = |id: &AccessId| is_rewritten || case.changes.is_changed(*id);
+        if !accesses.iter().any(has_changed) {
+            continue;
+        }
+        for (first, second) in case.new.conflicts(&accesses) {
+            if (has_changed(&first) || has_changed(&second)) && may_overlap(case, first, second) {
                 for (a, b, pairs) in case.new.meetings(first, second)? {
                     for level in a.levels(b, &pairs)? {
                         if let Some(concurrent) = level.concurrent() {
@@ -36,6 +31,14 @@ pub(crate) fn check(case: &Case) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+fn may_overlap(case: &Case, first: AccessId, second: AccessId) -> bool {
+    let leaves =
+        case.new.paths(first.statement).iter().cartesian_product(case.new.paths(second.statement));
+    let mut carriers = leaves.flat_map(|(a, b)| Path::carriers([a, b]));
+    carriers
+        .any(|carrier| matches!(carrier, Carrier::Loop { parallel: true, .. } | Carrier::Nothing))
 }
 
 pub(crate) fn concurrency(level: &Level, array: &str) -> String {

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use jscop_isl::{Dim, Map, Result, Set};
-use jscop_model::{AccessId, Execution, Statement};
+use jscop_model::{AccessId, Execution, Statement, timestamp_map};
 use jscop_schema::{Cell, Counterexample, DependenceKind, Instance, Integer, Rule};
 
+use crate::trace::Origin;
+use crate::values::Look;
 use crate::{Case, Refusal};
 
 /// A refusal that no particular parameters or instances show.
@@ -17,18 +19,13 @@ pub(crate) fn refuse(rule: Rule, message: String) -> Refusal {
 pub(crate) struct Violation {
     rule: Rule,
     message: String,
-    kind: Option<DependenceKind>,
     /// The access of the proposal whose cell is shown.
     access: Option<AccessId>,
 }
 
 impl Violation {
     pub fn new(rule: Rule, message: impl Into<String>) -> Self {
-        Self { rule, message: message.into(), kind: None, access: None }
-    }
-
-    pub fn of(self, kind: DependenceKind) -> Self {
-        Self { kind: Some(kind), ..self }
+        Self { rule, message: message.into(), access: None }
     }
 
     pub fn on(self, access: AccessId) -> Self {
@@ -82,16 +79,55 @@ impl Violation {
             let cells = a
                 .apply(&case.new.access(first).relation)
                 .intersect(&b.apply(&case.new.access(second).relation));
-            shown.instances =
-                vec![instance(case, first.statement, &a)?, instance(case, second.statement, &b)?];
+            shown.instances = both_instances(case, [first.statement, second.statement], point)?;
+            shown.kind = case.new.kind_of(first, second);
             shown.cell = Some(cell(case, case.new.access(first).array, &cells)?);
             Ok(())
         })
     }
 
-    pub fn for_cells(&self, case: &Case, array: usize, cells: &Set) -> Result<(), Refusal> {
-        self.unless_empty(cells, case.context, |point, shown| {
-            shown.cell = Some(cell(case, array, point)?);
+    pub fn for_instance_pairs(
+        &self,
+        case: &Case,
+        statements: [usize; 2],
+        pairs: &Map,
+    ) -> Result<(), Refusal> {
+        self.unless_empty(&pairs.wrap(), case.context, |point, shown| {
+            shown.instances = both_instances(case, statements, point)?;
+            Ok(())
+        })
+    }
+
+    /// `wrong` is the part of `origin` that the look at `array` should not find.
+    pub fn for_flow(
+        &self,
+        case: &Case,
+        array: usize,
+        look: &Look,
+        origin: &Origin,
+        wrong: &Map,
+    ) -> Result<(), Refusal> {
+        self.unless_empty(&wrong.wrap(), case.context, |point, shown| {
+            let (reader, found) = (point.unwrap_map().domain(), point.unwrap_map().range());
+            for (write, pairs) in &look.expected.writes {
+                let writer = reader.apply(pairs);
+                if shown.instances.is_empty() && !writer.is_empty()? {
+                    let statement = case.changes.position(write.statement);
+                    shown.instances.push(instance(case, statement, &writer)?);
+                    shown.kind = look.reader.map(|_| DependenceKind::Raw);
+                }
+            }
+            shown.cell = Some(match look.reader.map(|before| case.changes.after(before)) {
+                Some(id) => {
+                    shown.instances.push(instance(case, id.statement, &reader)?);
+                    let access = case.new.access(id);
+                    cell(case, access.array, &reader.apply(&access.relation))?
+                }
+                None => cell(case, array, &reader)?,
+            });
+            if let Origin::Written(write, _) = origin {
+                shown.instead = Some(instance(case, write.statement, &found)?);
+            }
             Ok(())
         })
     }
@@ -119,8 +155,15 @@ impl Violation {
     }
 
     fn counterexample(&self, parameters: BTreeMap<String, Integer>) -> Counterexample {
-        let (rule, kind, message) = (self.rule, self.kind, self.message.clone());
-        Counterexample { rule, message, parameters, instances: Vec::new(), cell: None, kind }
+        Counterexample {
+            rule: self.rule,
+            message: self.message.clone(),
+            parameters,
+            instances: Vec::new(),
+            cell: None,
+            kind: None,
+            instead: None,
+        }
     }
 }
 
@@ -147,9 +190,19 @@ fn smallest(set: &Set) -> Result<Set> {
 
 fn coordinates(point: &Set, kind: Dim) -> Result<Vec<Integer>> {
     let sample = point.sample_point();
-    (0..point.dim(kind)?)
-        .map(|position| Ok(sample.coordinate(kind, position).to_integer()?.into()))
-        .collect()
+    let coordinate = |position| {
+        let digits = sample.coordinate(kind, position).text()?;
+        Ok(digits.parse::<i128>().map_or(Integer::Large(digits), Integer::from))
+    };
+    (0..point.dim(kind)?).map(coordinate).collect()
+}
+
+fn both_instances(case: &Case, statements: [usize; 2], pair: &Set) -> Result<Vec<Instance>> {
+    let pair = pair.unwrap_map();
+    Ok(vec![
+        instance(case, statements[0], &pair.domain())?,
+        instance(case, statements[1], &pair.range())?,
+    ])
 }
 
 fn bare_instance(statement: &Statement, point: &Set) -> Result<Instance> {
@@ -175,10 +228,7 @@ fn instance(case: &Case, statement: usize, point: &Set) -> Result<Instance> {
 fn timestamp(execution: &Execution, statement: usize, point: &Set) -> Result<Option<Vec<Integer>>> {
     for path in execution.paths(statement) {
         if point.is_subset(&path.instances)? {
-            let times = path
-                .timestamp()
-                .iter()
-                .fold(point.map_to_nothing(), |map, time| map.flat_range_product(&time.to_map()));
+            let times = timestamp_map(point, &path.timestamp());
             return coordinates(&times.range(), Dim::Out).map(Some);
         }
     }

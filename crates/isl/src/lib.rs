@@ -15,6 +15,7 @@ mod context;
 mod disjoint;
 mod flow;
 mod parse;
+mod plain;
 mod schedule;
 mod screen;
 mod sets;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use jscop_isl::{Map, Result};
-use jscop_schema::{DependenceKind, Invalid};
+use jscop_schema::DependenceKind;
 
-use crate::{AccessId, Error, Execution, Level, Scop};
+use crate::{AccessId, Error, Execution, Scop};
 
 #[derive(Clone, Debug)]
 pub struct Dependence {
@@ -22,8 +22,15 @@ pub struct Dependence {
     pub is_repeat: bool,
 }
 
-/// Fails if the original leaves two conflicting instances unordered: it then has no one meaning.
 pub fn dependences(scop: &Scop) -> Result<Vec<Dependence>, Error> {
+    Ok(dependences_between(scop, |_, _| Ok(true))?)
+}
+
+/// Only those whose source and sink statements are `wanted`.
+pub fn dependences_between(
+    scop: &Scop,
+    mut wanted: impl FnMut(usize, usize) -> Result<bool>,
+) -> Result<Vec<Dependence>> {
     let execution = scop.execution();
     let mut found = Vec::new();
     for array in 0..scop.arrays().len() {
@@ -33,13 +40,16 @@ pub fn dependences(scop: &Scop) -> Result<Vec<Dependence>, Error> {
         let mut known = BTreeMap::new();
         for (&source, source_twin) in accesses.iter().zip(&twins) {
             for (&sink, sink_twin) in accesses.iter().zip(&twins) {
-                let Some(kind) = kind_of(&execution, source, sink) else { continue };
+                let Some(kind) = execution.kind_of(source, sink) else { continue };
+                if execution.are_apart(source, sink) || !wanted(source.statement, sink.statement)? {
+                    continue;
+                }
                 let is_reduction = operator(&execution, source).is_some()
                     && operator(&execution, source) == operator(&execution, sink);
                 let (pairs, is_repeat) = match known.entry((source_twin, sink_twin, is_reduction)) {
                     Entry::Occupied(entry) => (entry.into_mut(), true),
                     Entry::Vacant(entry) => {
-                        (entry.insert(ordered_pairs(scop, &execution, source, sink)?), false)
+                        (entry.insert(ordered_pairs(&execution, source, sink)?), false)
                     }
                 };
                 if let Some(pairs) = pairs.clone() {
@@ -59,12 +69,15 @@ pub fn dependences(scop: &Scop) -> Result<Vec<Dependence>, Error> {
     Ok(found)
 }
 
-fn kind_of(execution: &Execution, source: AccessId, sink: AccessId) -> Option<DependenceKind> {
-    match (execution.access(source).is_write(), execution.access(sink).is_write()) {
-        (true, true) => Some(DependenceKind::Waw),
-        (true, false) => Some(DependenceKind::Raw),
-        (false, true) => Some(DependenceKind::War),
-        (false, false) => None,
+impl Execution<'_> {
+    /// `None` for two reads.
+    pub fn kind_of(&self, source: AccessId, sink: AccessId) -> Option<DependenceKind> {
+        match (self.access(source).is_write(), self.access(sink).is_write()) {
+            (true, true) => Some(DependenceKind::Waw),
+            (true, false) => Some(DependenceKind::Raw),
+            (false, true) => Some(DependenceKind::War),
+            (false, false) => None,
+        }
     }
 }
 
@@ -87,34 +100,13 @@ fn first_twin(execution: &Execution, id: AccessId) -> Result<AccessId> {
     Ok(id)
 }
 
-fn ordered_pairs(
-    scop: &Scop,
-    execution: &Execution,
-    source: AccessId,
-    sink: AccessId,
-) -> Result<Option<Map>, Error> {
-    let mut ordered: Option<Map> = None;
+fn ordered_pairs(execution: &Execution, source: AccessId, sink: AccessId) -> Result<Option<Map>> {
+    let mut parts = Vec::new();
     for (first, second, pairs) in execution.meetings(source, sink)? {
-        let levels = first.levels(second, &pairs)?;
-        for tied in levels.iter().filter(|level| matches!(level.carrier, crate::Carrier::Nothing)) {
-            if !tied.pairs.intersect_params(scop.context()).is_empty()? {
-                let [first, second] =
-                    [source, sink].map(|id| &scop.statements()[id.statement].name);
-                let cause = format!(
-                    "instances of {first} and {second} conflict, and the schedule does not order them"
-                );
-                return Err(Invalid::new(
-                    format!("/statements/{}/schedule", sink.statement),
-                    cause,
-                )
-                .into());
-            }
-        }
-        for part in levels.iter().filter_map(Level::earlier) {
-            if !part.is_empty()? {
-                ordered = Some(ordered.map_or(part.clone(), |pairs| pairs.union(&part)));
-            }
-        }
+        parts.push(first.earlier(second, &pairs)?);
     }
-    Ok(ordered.map(|pairs| pairs.coalesce()))
+    match parts.into_iter().reduce(|all, part| all.union(&part)) {
+        Some(pairs) if !pairs.plain_is_empty()? => Ok(Some(pairs.coalesce())),
+        _ => Ok(None),
+    }
 }

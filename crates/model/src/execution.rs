@@ -3,9 +3,12 @@
 //! The context plays no part here. Every relation is right for each value of the parameters, and
 //! isl is much quicker without the large bounds that contexts hold.
 
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use jscop_isl::{Map, Result, Set};
 
-use crate::{Access, Path, Statement, Tree};
+use crate::{Access, Array, Path, Statement, Step, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AccessId {
@@ -21,21 +24,43 @@ pub struct Coverage {
 
 pub struct Execution<'a> {
     pub statements: &'a [Statement],
-    /// By statement. One with several paths is split by filters.
-    paths: Vec<Vec<Path>>,
+    pub(crate) index: Rc<Index>,
 }
 
-impl<'a> Execution<'a> {
-    pub fn new(statements: &'a [Statement], order: &Tree) -> Self {
+#[derive(Debug)]
+pub(crate) struct Index {
+    /// By statement. One with several paths is split by filters.
+    paths: Vec<Vec<Path>>,
+    by_array: BTreeMap<usize, Vec<AccessId>>,
+    /// By statement and access: the subscripts that are constants.
+    constants: Vec<Vec<Vec<Option<i128>>>>,
+}
+
+impl Index {
+    pub fn new(statements: &[Statement], order: &Tree) -> Self {
         let mut paths = vec![Vec::new(); statements.len()];
         for path in Path::all(order, statements) {
             paths[path.statement].push(path);
         }
-        Self { statements, paths }
+        let mut by_array = BTreeMap::<_, Vec<_>>::new();
+        for (statement, body) in statements.iter().enumerate() {
+            for (position, access) in body.accesses.iter().enumerate() {
+                by_array.entry(access.array).or_default().push(AccessId { statement, position });
+            }
+        }
+        let of_access = |access: &Access| access.relation.constant_outputs().unwrap_or_default();
+        let constants = statements.iter().map(|body| body.accesses.iter().map(of_access).collect());
+        Self { paths, by_array, constants: constants.collect() }
+    }
+}
+
+impl<'a> Execution<'a> {
+    pub fn new(statements: &'a [Statement], order: &Tree) -> Self {
+        Self { statements, index: Rc::new(Index::new(statements, order)) }
     }
 
     pub fn paths(&self, statement: usize) -> &[Path] {
-        &self.paths[statement]
+        &self.index.paths[statement]
     }
 
     pub fn access(&self, id: AccessId) -> &'a Access {
@@ -54,25 +79,73 @@ impl<'a> Execution<'a> {
     }
 
     pub fn accesses_to(&self, array: usize) -> impl Iterator<Item = AccessId> {
-        self.accesses().filter(move |id| self.access(*id).array == array)
+        self.index.by_array.get(&array).into_iter().flatten().copied()
     }
 
     pub fn writes_to(&self, array: usize) -> impl Iterator<Item = AccessId> {
         self.accesses_to(array).filter(|id| self.access(*id).is_write())
     }
 
+    /// Whether two accesses to one array plainly never touch the same cell.
+    pub fn are_apart(&self, first: AccessId, second: AccessId) -> bool {
+        let [first, second] =
+            [first, second].map(|id| &self.index.constants[id.statement][id.position]);
+        first.iter().zip(second).any(|pair| matches!(pair, (Some(a), Some(b)) if a != b))
+    }
+
+    /// Each unordered pair of these accesses to one array that may conflict.
+    pub fn conflicts(&self, accesses: &[AccessId]) -> impl Iterator<Item = (AccessId, AccessId)> {
+        let from =
+            |(position, &first)| accesses[position..].iter().map(move |&second| (first, second));
+        accesses.iter().enumerate().flat_map(from).filter(|&(first, second)| {
+            (self.access(first).is_write() || self.access(second).is_write())
+                && !self.are_apart(first, second)
+        })
+    }
+
+    /// For each leaf that touches the array, how many `private` marks for it are above.
+    fn scopes(&self, array: usize) -> impl Iterator<Item = usize> {
+        let is_scope =
+            move |step: &&Step| matches!(step, Step::Private(arrays) if arrays.contains(&array));
+        let paths = self.accesses_to(array).flat_map(|id| self.paths(id.statement));
+        paths.map(move |path| path.steps.iter().filter(is_scope).count())
+    }
+
+    pub fn is_private(&self, array: usize) -> bool {
+        self.scopes(array).any(|count| count > 0)
+    }
+
+    /// A private array is private wherever it is used, once, and nobody reads it afterwards.
+    pub fn scope_fault(&self, index: usize, array: &Array) -> Option<String> {
+        let name = &array.name;
+        if !self.is_private(index) {
+            None
+        } else if array.live {
+            Some(format!("`{name}` is read after the region, so it cannot be private"))
+        } else {
+            let cause =
+                format!("each access to `{name}` must be under exactly one `private` mark for it");
+            self.scopes(index).any(|count| count != 1).then_some(cause)
+        }
+    }
+
     /// `repeated` has the instances, by statement, that a flat map gave several timestamps.
-    pub fn coverage(&self, statement: usize, repeated: &[(usize, Set)]) -> Coverage {
+    pub fn coverage(&self, statement: usize, repeated: &[(usize, Set)]) -> Result<Coverage> {
         let domain = &self.statements[statement].domain;
         let (mut covered, mut twice) = (domain.space().empty_set(), domain.space().empty_set());
         for (_, instances) in repeated.iter().filter(|(owner, _)| *owner == statement) {
             twice = twice.union(instances);
         }
+        if let [path] = self.paths(statement)
+            && path.instances.plain_is_equal(domain)?
+        {
+            return Ok(Coverage { missed: covered, repeated: twice });
+        }
         for path in self.paths(statement) {
             twice = twice.union(&covered.intersect(&path.instances));
             covered = covered.union(&path.instances);
         }
-        Coverage { missed: domain.subtract(&covered).subtract(&twice), repeated: twice }
+        Ok(Coverage { missed: domain.subtract(&covered).subtract(&twice), repeated: twice })
     }
 
     /// Each pair of leaves of two statements, with the part of `pairs` that runs there.
@@ -87,6 +160,9 @@ impl<'a> Execution<'a> {
     /// `{ first instance -> second instance }` where both accesses touch one cell of one array.
     /// Each lifetime of a private array has cells of its own.
     pub fn meetings(&self, first: AccessId, second: AccessId) -> Result<Vec<(&Path, &Path, Map)>> {
+        if self.are_apart(first, second) {
+            return Ok(Vec::new());
+        }
         let array = self.access(first).array;
         let pairs =
             self.access(first).relation.apply_range(&self.access(second).relation.reverse());

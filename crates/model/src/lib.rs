@@ -11,15 +11,16 @@ mod path;
 mod read;
 mod read_order;
 mod scop;
+mod sense;
 mod tree;
 mod tree_text;
 mod write;
 
-pub use dependences::{Dependence, dependences};
+pub use dependences::{Dependence, dependences, dependences_between};
 pub use execution::{AccessId, Coverage, Execution};
 pub use flow::Sources;
 pub use mark::Mark;
-pub use path::{Carrier, Level, Path, Step};
+pub use path::{Carrier, Level, Path, Step, timestamp_map};
 pub use scop::{Access, Array, Proposal, Scop, Statement};
 pub use tree::{Leaf, Point, Tree};
 pub use write::write_order;

@@ -87,41 +87,44 @@ impl Path {
         paths
     }
 
+    /// The loops that two leaves share, and then what orders the rest.
+    pub fn carriers([first, second]: [&Self; 2]) -> impl Iterator<Item = Carrier<'_>> {
+        let (mut depth, mut is_parted) = (0, false);
+        let carriers = first.steps.iter().zip(&second.steps).filter_map(move |steps| match steps {
+            (Step::Loop { time: first, mark }, Step::Loop { time: second, .. }) => {
+                depth += 1;
+                let parallel = mark.is_some_and(Mark::is_parallel);
+                Some(Carrier::Loop { depth: depth - 1, first, second, parallel })
+            }
+            (Step::Branch { index, ordered }, Step::Branch { index: other, .. })
+                if index != other =>
+            {
+                let in_sequence = Carrier::Sequence { first_is_earlier: index < other };
+                Some(if *ordered { in_sequence } else { Carrier::Nothing })
+            }
+            _ => None,
+        });
+        carriers.chain([Carrier::Nothing]).take_while(move |carrier| {
+            !std::mem::replace(&mut is_parted, !matches!(carrier, Carrier::Loop { .. }))
+        })
+    }
+
     /// Sorts `pairs`, which lead from this path's instances to `other`'s, by the level that orders
     /// them. An instance paired with itself is in no level's answers.
     pub fn levels<'a>(&'a self, other: &'a Self, pairs: &Map) -> Result<Vec<Level<'a>>> {
-        let (mut levels, mut pairs, mut depth) = (Vec::new(), pairs.clone(), 0);
-        for steps in self.steps.iter().zip(&other.steps) {
-            match steps {
-                (Step::Loop { time: first, mark }, Step::Loop { time: second, .. }) => {
-                    let parallel = mark.is_some_and(Mark::is_parallel);
-                    let inner = pairs.intersect(&first.eq_map(second));
-                    levels.push(Level {
-                        pairs,
-                        carrier: Carrier::Loop { depth, first, second, parallel },
-                    });
-                    if inner.plain_is_empty()? {
-                        return Ok(levels);
-                    }
-                    (pairs, depth) = (inner, depth + 1);
-                }
-                (Step::Branch { index, ordered }, Step::Branch { index: other, .. })
-                    if index != other =>
-                {
-                    let first_is_earlier = index < other;
-                    let carrier = if *ordered {
-                        Carrier::Sequence { first_is_earlier }
-                    } else {
-                        Carrier::Nothing
-                    };
-                    levels.push(Level { pairs, carrier });
-                    return Ok(levels);
-                }
-                _ => {}
+        let (mut levels, mut pairs) = (Vec::new(), pairs.clone());
+        for carrier in Self::carriers([self, other]) {
+            if pairs.plain_is_empty()? {
+                break;
+            }
+            if matches!(carrier, Carrier::Nothing) && self.statement == other.statement {
+                pairs = pairs.subtract(&self.instances.space().universe().identity());
+            }
+            levels.push(Level { pairs: pairs.clone(), carrier });
+            if let Carrier::Loop { first, second, .. } = carrier {
+                pairs = pairs.intersect(&first.eq_map(second));
             }
         }
-        let itself = self.instances.space().universe().identity();
-        levels.push(Level { pairs: pairs.subtract(&itself), carrier: Carrier::Nothing });
         Ok(levels)
     }
 
@@ -134,6 +137,34 @@ impl Path {
             }
         }
         Ok(earlier)
+    }
+
+    /// Whether `now` plainly orders two leaves' instances as `before` does, one at a time.
+    pub fn order_alike(before: [&Self; 2], now: [&Self; 2]) -> Result<bool> {
+        let (mut before, mut now) = (Self::carriers(before), Self::carriers(now));
+        loop {
+            match (before.next(), now.next()) {
+                (
+                    Some(Carrier::Loop { first, second, .. }),
+                    Some(Carrier::Loop { first: a, second: b, parallel: false, .. }),
+                ) if first.plain_is_equal(a)? && second.plain_is_equal(b)? => {}
+                (
+                    Some(Carrier::Sequence { first_is_earlier: before }),
+                    Some(Carrier::Sequence { first_is_earlier: now }),
+                ) => return Ok(before == now),
+                (Some(Carrier::Nothing), _) => return Ok(true),
+                _ => return Ok(false),
+            }
+        }
+    }
+
+    pub(crate) fn has_unordered_branch(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Branch { ordered: false, .. }))
+    }
+
+    pub(crate) fn may_repeat_timestamps(&self) -> Result<bool> {
+        let anywhere = self.instances.space().universe();
+        Ok(!timestamp_map(&anywhere, self.times()).is_injective()?)
     }
 
     /// Where the array is made private, if it is.
@@ -180,6 +211,12 @@ impl Path {
         };
         self.steps.iter().filter_map(coordinate).collect()
     }
+}
+
+/// `{ instance -> [times] }`
+pub fn timestamp_map<'a>(instances: &Set, times: impl IntoIterator<Item = &'a PwAff>) -> Map {
+    let start = instances.map_to_nothing();
+    times.into_iter().fold(start, |map, time| map.flat_range_product(&time.to_map()))
 }
 
 /// `above` holds each node on the way down, with the child that was taken.

@@ -66,7 +66,7 @@ fn read_maps(
     Ok(all)
 }
 
-/// Whether the tree gives each instance the timestamp that the maps do, but for trailing zeros.
+/// Whether the tree's timestamps are those of the maps, once both are in one normal form.
 fn agree(
     tree: &Tree,
     maps: &[Vec<Map>],
@@ -74,7 +74,10 @@ fn agree(
     context: &Set,
 ) -> Result<bool, Error> {
     let (as_tree, repeated) = flat::to_tree(statements, maps, context)?;
-    let [ours, theirs] = [tree, &as_tree].map(|tree| flat::from_tree(statements, tree));
+    let flattened = flat::from_tree(statements, tree).into_iter().map(|maps| maps.maps());
+    let (normal, _) =
+        flat::to_tree(statements, &flattened.collect::<Result<Vec<_>, _>>()?, context)?;
+    let [ours, theirs] = [&normal, &as_tree].map(|tree| flat::from_tree(statements, tree));
     for ((statement, ours), theirs) in statements.iter().zip(ours).zip(theirs) {
         let instances = statement.domain.intersect_params(context);
         let is_same = match (ours.maps()?.as_slice(), theirs.maps()?.as_slice()) {

@@ -1,22 +1,25 @@
 //! The types of the model.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use jscop_expr::Expr;
 use jscop_isl::{Map, Set};
 use jscop_schema::{AccessKind, Reduction, Target};
 
+use crate::execution::Index;
 use crate::{Execution, Tree};
 
 /// The original: the premises that every proposal is judged against.
 ///
-/// Its order runs every instance once, and its domains are finite.
+/// Its domains are finite, and its order runs every instance once and orders all that conflict.
 #[derive(Debug)]
 pub struct Scop {
     pub(crate) context: Set,
     pub(crate) arrays: Vec<Array>,
     pub(crate) statements: Vec<Statement>,
     pub(crate) order: Tree,
+    pub(crate) index: Rc<Index>,
     pub(crate) target: Target,
     pub(crate) is_stock: bool,
 }
@@ -49,7 +52,7 @@ impl Scop {
     }
 
     pub fn execution(&self) -> Execution<'_> {
-        Execution::new(&self.statements, &self.order)
+        Execution { statements: &self.statements, index: self.index.clone() }
     }
 
     /// The proposal that changes nothing.

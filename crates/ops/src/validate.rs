@@ -22,23 +22,41 @@ impl Analysed {
     }
 
     pub fn check(&self, candidate: &Jscop, budgets: &Budgets) -> Result<Checked, Error> {
-        if let (Some(own), Some(other)) = (&self.file.fingerprint, &candidate.fingerprint)
-            && own != other
-        {
-            let cause = "the file is stale: it was exported from other code than the original";
-            return Err(Error::Invalid(Input::Candidate, Invalid::new("/fingerprint", cause)));
-        }
-        let check = || {
-            let proposal = Proposal::read(candidate, self.original.scop(), &self.file);
-            Ok(self.original.check(&proposal.map_err(Error::reading(Input::Candidate))?)?)
-        };
-        budgets.check.run(check).map_err(Error::during("checking"))
+        budgets
+            .check
+            .run(|| {
+                Ok(self.original.check(&read_candidate(
+                    candidate,
+                    self.original.scop(),
+                    &self.file,
+                )?)?)
+            })
+            .map_err(Error::during("checking"))
     }
+}
+
+/// The original alone, for work that needs few of its dependences.
+pub(crate) fn read_original(file: &Jscop, budgets: &Budgets) -> Result<Scop, Error> {
+    let read = || Scop::read(file).map_err(Error::reading(Input::Original));
+    budgets.dependences.run(read).map_err(Error::during("dependence analysis"))
+}
+
+fn read_candidate(candidate: &Jscop, original: &Scop, written: &Jscop) -> Result<Proposal, Error> {
+    if let (Some(own), Some(other)) = (&written.fingerprint, &candidate.fingerprint)
+        && own != other
+    {
+        let cause = "the file is stale: it was exported from other code than the original";
+        return Err(Error::Invalid(Input::Candidate, Invalid::new("/fingerprint", cause)));
+    }
+    Proposal::read(candidate, original, written).map_err(Error::reading(Input::Candidate))
 }
 
 /// Fails only on bad input.
 pub fn validate(original: Jscop, candidate: &Jscop, budgets: &Budgets) -> Result<Verdict, Error> {
-    let checked =
-        Analysed::new(original, budgets).and_then(|original| original.check(candidate, budgets));
+    let checked = read_original(&original, budgets).and_then(|scop| {
+        let check =
+            || Ok(jscop_check::check(&scop, &read_candidate(candidate, &scop, &original)?)?);
+        budgets.check.run(check).map_err(Error::during("checking"))
+    });
     checked.map(|_| Verdict::Legal).or_else(Error::into_verdict)
 }
