@@ -783,7 +783,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Instance'
-          description: One or two; for a dependence, the one that came first in the original is first.
+          description: At most two. For a dependence, its source is first.
         cell:
           anyOf:
           - $ref: '#/components/schemas/Cell'
@@ -792,6 +792,11 @@ components:
           anyOf:
           - $ref: '#/components/schemas/DependenceKind'
           - type: 'null'
+        instead:
+          anyOf:
+          - $ref: '#/components/schemas/Instance'
+          - type: 'null'
+          description: The instance whose value is found in place of the original's.
       required:
       - rule
       - message

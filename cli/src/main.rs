@@ -1,8 +1,11 @@
 //! `polly-jscop`: one module for each subcommand.
 
+mod deps;
 mod documents;
+mod lint;
 mod optimize;
 mod schedulers;
+mod schema;
 mod serve;
 mod show;
 mod status;
@@ -20,7 +23,10 @@ use crate::status::Status;
 enum Command {
     Optimize(optimize::Args),
     Validate(validate::Args),
+    Deps(deps::Args),
     Show(show::Args),
+    Lint(lint::Args),
+    Schema(schema::Args),
     Schedulers(schedulers::Args),
     Serve(serve::Args),
     #[command(name = jscop_server::WORKER_SUBCOMMAND, hide = true)]
@@ -38,7 +44,10 @@ fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Optimize(args) => optimize::run(args),
         Command::Validate(args) => validate::run(&args),
+        Command::Deps(args) => deps::run(&args),
         Command::Show(args) => show::run(&args),
+        Command::Lint(args) => lint::run(&args),
+        Command::Schema(args) => schema::run(&args),
         Command::Schedulers(args) => schedulers::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Worker => jscop_server::work().map(|()| Status::DONE),

@@ -19,6 +19,10 @@ impl Status {
     /// Prints the error, and gives the status that goes with it.
     pub fn report(error: &anyhow::Error) -> Self {
         eprintln!("polly-jscop: error: {error:#}");
+        Self::of(error)
+    }
+
+    pub fn of(error: &anyhow::Error) -> Self {
         match error.downcast_ref() {
             Some(jscop_ops::Error::Illegal(_)) => Self::ILLEGAL,
             Some(jscop_ops::Error::Unknown(_)) => Self::UNKNOWN,

@@ -2,12 +2,16 @@
 
 mod api;
 mod budgets;
+mod catalog;
+mod dependences;
 mod jscop;
 mod json;
 mod verdict;
 
 pub use api::*;
 pub use budgets::BudgetOptions;
+pub use catalog::json_schema;
+pub use dependences::*;
 pub use jscop::{
     Access, AccessKind, Array, Assumption, AssumptionKind, Digests, FORMAT_VERSION, Jscop,
     Parameter, Reduction, Scalar, Statement, Target,

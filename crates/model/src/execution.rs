@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use jscop_isl::{Map, Result, Set};
 
-use crate::{Access, Array, Path, Statement, Step, Tree};
+use crate::{Access, Array, Carrier, Path, Statement, Step, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AccessId {
@@ -70,6 +71,16 @@ impl<'a> Execution<'a> {
     /// `{ instance -> cell }` for the instances that run.
     pub fn touches(&self, id: AccessId) -> Map {
         self.statements[id.statement].touches(id.position)
+    }
+
+    /// Whether the access names at most one cell for each instance.
+    pub fn is_exact(&self, id: AccessId) -> Result<bool> {
+        Ok(self.access(id).relation.is_single_valued()? || self.touches(id).is_single_valued()?)
+    }
+
+    pub fn share_a_loop(&self, first: usize, second: usize) -> bool {
+        let mut leaves = self.paths(first).iter().cartesian_product(self.paths(second));
+        leaves.any(|(a, b)| matches!(Path::carriers([a, b]).next(), Some(Carrier::Loop { .. })))
     }
 
     pub fn accesses(&self) -> impl Iterator<Item = AccessId> + use<'a> {

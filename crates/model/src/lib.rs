@@ -1,6 +1,8 @@
 //! The polyhedral model: a [`Scop`] as exported, a [`Proposal`] for it, and what each computes.
 
 mod dependences;
+mod direct;
+mod distance;
 mod execution;
 mod flat;
 mod flow;
@@ -17,6 +19,8 @@ mod tree_text;
 mod write;
 
 pub use dependences::{Dependence, dependences, dependences_between};
+pub use direct::direct_dependences;
+pub use distance::{LoopId, Reach};
 pub use execution::{AccessId, Coverage, Execution};
 pub use flow::Sources;
 pub use mark::Mark;

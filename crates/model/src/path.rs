@@ -2,7 +2,7 @@
 
 use jscop_isl::{Map, PwAff, Result, Set};
 
-use crate::{Mark, Point, Statement, Tree};
+use crate::{LoopId, Mark, Point, Statement, Tree};
 
 #[derive(Clone, Debug)]
 pub struct Path {
@@ -199,6 +199,18 @@ impl Path {
             Step::Loop { time, .. } => Some(time),
             _ => None,
         })
+    }
+
+    /// The enclosing loops, outermost first.
+    pub fn loops(&self) -> impl Iterator<Item = LoopId> {
+        let mut branches = Vec::new();
+        let positions = self.steps.iter().filter_map(move |step| {
+            if let Step::Branch { index, .. } = step {
+                branches.push(*index);
+            }
+            matches!(step, Step::Loop { .. }).then(|| branches.clone())
+        });
+        positions.enumerate().map(|(depth, branches)| LoopId { branches, depth })
     }
 
     /// The flat timestamp: an iteration for each loop, and a position for each branch.

@@ -4,12 +4,15 @@ mod adopt;
 mod budgets;
 mod choice;
 mod contest;
+mod dependences;
 mod error;
 mod exchange;
 mod files;
 mod input;
+mod lint;
 mod optimize;
 mod originals;
+mod parallelism;
 mod remote;
 mod schedulers;
 mod search;
@@ -20,10 +23,12 @@ mod validate;
 
 pub use budgets::Budgets;
 pub use choice::{Choice, propose};
+pub use dependences::dependences;
 pub use error::{Error, Input};
 pub use exchange::question;
 pub use files::write_atomically;
 pub use input::{read_jscop, read_jscop_file};
+pub use lint::lint;
 pub use optimize::{optimize, unscheduled};
 pub use originals::Originals;
 pub use schedulers::{

@@ -2,9 +2,11 @@
 
 use jscop_check::Checked;
 use jscop_loops::Program;
-use jscop_schema::Jscop;
+use jscop_schema::{Jscop, Parallelism};
 
-use crate::{Analysed, Budgets, Error};
+use crate::parallelism::Obstacles;
+use crate::validate::{check_own_marks, read_original};
+use crate::{Budgets, Error};
 
 pub fn loops(checked: &Checked, budgets: &Budgets) -> Result<Program, Error> {
     budgets
@@ -13,12 +15,24 @@ pub fn loops(checked: &Checked, budgets: &Budgets) -> Result<Program, Error> {
         .map_err(Error::during("loop generation"))
 }
 
-/// The file's loops as C. With no original at hand, its marks are checked against the file itself.
+/// The file's loops as C, each with what its dependences allow.
 pub fn show(file: Jscop, budgets: &Budgets) -> Result<String, Error> {
-    let Analysed { file, original } = Analysed::new(file, budgets)?;
-    let check = || Ok(original.check(&original.scop().unchanged())?);
-    let checked = budgets.check.run(check).map_err(Error::during("checking"))?;
-    let code = jscop_loops::to_c(&loops(&checked, budgets)?, &checked, &|_, _| None);
+    let scop = read_original(&file, budgets)?;
+    let checked = check_own_marks(&scop, budgets)?;
+    let obstacles = Obstacles::find(&scop, budgets);
+    let facts = |statements: &[usize], depth| {
+        let parallelism = obstacles.parallelism(|carried| {
+            carried.by.depth == depth
+                && carried.statements.iter().all(|end| statements.contains(end))
+        });
+        Some(match parallelism {
+            Parallelism::Parallel | Parallelism::Reduction { .. } => {
+                format!("can be {parallelism}")
+            }
+            _ => parallelism.to_string(),
+        })
+    };
+    let code = jscop_loops::to_c(&loops(&checked, budgets)?, &checked, &facts);
     Ok(match file.when {
         Some(when) => format!("// when {when}\n{code}"),
         None => code,

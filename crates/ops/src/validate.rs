@@ -41,6 +41,12 @@ pub(crate) fn read_original(file: &Jscop, budgets: &Budgets) -> Result<Scop, Err
     budgets.dependences.run(read).map_err(Error::during("dependence analysis"))
 }
 
+/// With no original at hand, a file's marks are checked against the file itself.
+pub(crate) fn check_own_marks(scop: &Scop, budgets: &Budgets) -> Result<Checked, Error> {
+    let check = || Ok(jscop_check::check(scop, &scop.unchanged())?);
+    budgets.check.run(check).map_err(Error::during("checking"))
+}
+
 fn read_candidate(candidate: &Jscop, original: &Scop, written: &Jscop) -> Result<Proposal, Error> {
     if let (Some(own), Some(other)) = (&written.fingerprint, &candidate.fingerprint)
         && own != other

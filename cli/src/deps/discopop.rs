@@ -1,0 +1,103 @@
+//! DiscoPoP's dependence file: a line for each sink, with its sources, and no blank lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{self, Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+use jscop_schema::{DependencesReply, Site};
+
+use crate::documents;
+
+fn source_line(site: &Site) -> Result<(&str, u32)> {
+    let (Some(file), Some(line)) = (&site.file, site.line) else {
+        bail!(
+            "{} has no `file` and `line`, which DiscoPoP's format needs; \
+             give `deps` the source file, or what `polly-jscop export` made of it",
+            site.statement
+        );
+    };
+    Ok((file, line))
+}
+
+pub fn check_lines(reply: &DependencesReply) -> Result<()> {
+    let mut ends =
+        reply.dependences.iter().flatten().flat_map(|found| [&found.source, &found.sink]);
+    ends.try_for_each(|site| source_line(site).map(drop))
+}
+
+pub fn render(replies: &[DependencesReply], mapping: Option<&Path>) -> Result<String> {
+    let mut files = match mapping {
+        Some(path) => FileMapping::read(path).with_context(|| path.display().to_string())?,
+        None => FileMapping::default(),
+    };
+    let before = files.text.clone();
+    let mut sources = BTreeMap::<_, BTreeSet<_>>::new();
+    for dependence in replies.iter().flat_map(|reply| reply.dependences.iter().flatten()) {
+        let (source, sink) = (files.place(&dependence.source)?, files.place(&dependence.sink)?);
+        // The reader splits at these characters.
+        let variable =
+            dependence.variable.replace(|c: char| c.is_whitespace() || "|()".contains(c), "_");
+        sources.entry(sink).or_default().insert((dependence.kind, source, variable));
+    }
+    if let Some(path) = mapping.filter(|path| files.text != before || !path.exists()) {
+        documents::write(path, files.text.as_bytes())?;
+    }
+    let lines = sources.iter().map(|((file, line), sources)| {
+        let mut sources =
+            sources.iter().map(|(kind, (file, line), name)| format!("{kind} {file}:{line}|{name}"));
+        format!("{file}:{line} NOM  {}\n", sources.join(" "))
+    });
+    Ok(lines.collect())
+}
+
+/// Lines of an id, a tab and an absolute path.
+#[derive(Default)]
+struct FileMapping {
+    text: String,
+    ids: BTreeMap<PathBuf, u64>,
+    last_id: u64,
+}
+
+/// The one name of a file, if it exists.
+fn resolved(file: &str) -> io::Result<PathBuf> {
+    fs::canonicalize(file).or_else(|_| path::absolute(file))
+}
+
+impl FileMapping {
+    fn read(path: &Path) -> Result<Self> {
+        let mut mapping = Self::default();
+        if path.try_exists()? {
+            mapping.text = fs::read_to_string(path)?;
+        }
+        let lines = mapping.text.trim_start_matches('\u{feff}').lines().zip(1..);
+        for (line, number) in lines.filter(|(line, _)| !line.trim().is_empty()) {
+            let fields = line.trim().split_once(char::is_whitespace);
+            let Some((Ok(id), file)) = fields.map(|(id, file)| (id.parse::<u32>(), file.trim()))
+            else {
+                bail!("line {number}: an id, a tab and a path are expected");
+            };
+            mapping.ids.entry(resolved(file)?).or_insert(id.into());
+            mapping.last_id = mapping.last_id.max(id.into());
+        }
+        Ok(mapping)
+    }
+
+    /// The file's id, which it gets now if it has none, and the line.
+    fn place(&mut self, site: &Site) -> Result<(u64, u32)> {
+        let (file, line) = source_line(site)?;
+        let id = self.ids.entry(resolved(file)?).or_insert_with_key(|file| {
+            self.last_id += 1;
+            let is_open = !self.text.is_empty() && !self.text.ends_with('\n');
+            self.text += &format!(
+                "{}{}\t{}\n",
+                if is_open { "\n" } else { "" },
+                self.last_id,
+                file.display()
+            );
+            self.last_id
+        });
+        Ok((*id, line))
+    }
+}
