@@ -13,6 +13,7 @@ mod affine;
 mod ast;
 mod context;
 mod disjoint;
+mod optimum;
 mod parse;
 mod plain;
 mod schedule;

@@ -65,9 +65,6 @@ impl Set {
         /// The least value of a dimension, as a function of the parameters.
         pub fn dim_min(&self, position: usize) -> PwAff = isl_set_dim_min;
         pub fn dim_max(&self, position: usize) -> PwAff = isl_set_dim_max;
-        /// The least value of a dimension for any parameters.
-        pub fn dim_min_val(&self, position: usize) -> Val = isl_set_dim_min_val;
-        pub fn dim_max_val(&self, position: usize) -> Val = isl_set_dim_max_val;
         pub fn sample_point(&self) -> Point = isl_set_sample_point;
         pub fn identity(&self) -> Map = isl_set_identity;
         pub fn unwrap_map(&self) -> Map = isl_set_unwrap;

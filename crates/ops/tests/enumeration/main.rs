@@ -58,7 +58,7 @@ fn compare(original: &Program, candidate: &Program) -> String {
             format!("{:?}{storage}", counterexample.rule)
         }
         Verdict::Unknown { reason } => {
-            eprintln!("unknown: {reason}");
+            assert!(reason.contains("ran out") || reason.contains("copies in a row"), "{reason}");
             "unknown".into()
         }
     }
