@@ -32,8 +32,10 @@ mod trace;
 mod values;
 mod witness;
 
+use std::collections::BTreeSet;
+
 use jscop_isl::{Map, Set};
-use jscop_model::{Array, Dependence, Execution, Proposal, Scop, Statement, Tree};
+use jscop_model::{AccessId, Array, Dependence, Execution, Proposal, Scop, Statement, Tree};
 use jscop_schema::{Counterexample, Verdict};
 
 use crate::changes::Changes;
@@ -47,6 +49,7 @@ pub struct Checked {
     own_arrays: usize,
     statements: Vec<Statement>,
     origins: Vec<Option<usize>>,
+    moved: BTreeSet<AccessId>,
     order: Tree,
 }
 
@@ -79,6 +82,11 @@ impl Checked {
     /// A statement's position in the original; `None` for a copy.
     pub fn origin(&self, statement: usize) -> Option<usize> {
         self.origins[statement]
+    }
+
+    /// Whether an access is added, private, or touches other cells than in the original.
+    pub fn is_moved(&self, statement: usize, position: usize) -> bool {
+        self.moved.contains(&AccessId { statement, position })
     }
 
     pub fn order(&self) -> &Tree {
@@ -163,6 +171,7 @@ fn judge(
     races::check(&case)?;
     values::check(&case)?;
     Ok(Checked {
+        moved: case.changes.changed().collect(),
         when: proposal.when.clone(),
         own_arrays: scop.arrays().len(),
         order: proposal.order.clone(),
