@@ -15,7 +15,7 @@ mod registers;
 
 use jscop_check::Checked;
 use jscop_expr::{Cond, Expr};
-use jscop_isl::{Result, Set};
+use jscop_isl::{Error, Result, Set};
 
 pub use node::{Cell, Instance, Loop, Node, Place, Register};
 pub use print::{Annotate, to_c};
@@ -29,8 +29,20 @@ pub struct Program {
 }
 
 pub fn generate(checked: &Checked) -> Result<Program> {
-    let body = outline::generate(checked, &without_large_bounds(checked.context())?)?;
-    Ok(Program { parameter_limit: range::parameter_limit(&body), body })
+    for known in [&without_large_bounds(checked.context())?, checked.context()] {
+        let body = outline::generate(checked, known)?;
+        if body.instances().into_iter().all(|instance| has_addresses(checked, instance)) {
+            return Ok(Program { parameter_limit: range::parameter_limit(&body), body });
+        }
+    }
+    Err(Error::Failed("an access that has moved is not made by every instance".into()))
+}
+
+/// Only an access that has not moved can fall back on the original's address.
+fn has_addresses(checked: &Checked, instance: &Instance) -> bool {
+    instance.places.iter().enumerate().all(|(position, place)| {
+        !matches!(place, Place::Somewhere(_)) || !checked.is_moved(instance.statement, position)
+    })
 }
 
 /// The limits of integer types never simplify a loop, and they make isl use big numbers.
