@@ -3,13 +3,14 @@
 use jscop_external::Tools;
 use jscop_ops::{Budgets, Error, Originals};
 use jscop_schema::{
-    BatchReply, BatchRequest, BatchResult, LoopsReply, OptimizeReply, OptimizeRequest, ScopRequest,
+    BatchReply, BatchRequest, BatchResult, LoopsReply, OptimizeReply, OptimizeRequest, SchedulerNames, ScopRequest,
     Timings, ValidateReply, ValidateRequest, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Answer;
 use crate::problem::Refusal;
+use crate::worker::to_line;
 
 #[derive(Serialize, Deserialize)]
 #[allow(clippy::large_enum_variant, reason = "there is one for each request")]
@@ -47,21 +48,46 @@ impl Job {
         })
     }
 
+    pub fn into_ticket(self) -> serde_json::Result<Ticket> {
+        let line = to_line(&self)?;
+        let shape = match self {
+            Self::Optimize(request) => Shape::Schedule(request.scheduler),
+            Self::Validate(_) => Shape::Verdict,
+            Self::ValidateBatch(request) => Shape::Verdicts(request.candidates.len()),
+            _ => Shape::Report,
+        };
+        Ok(Ticket { line, shape })
+    }
+}
+
+/// A job as it waits for a worker: as text, which can be fifty times smaller than parsed JSON.
+pub(crate) struct Ticket {
+    pub line: Vec<u8>,
+    pub shape: Shape,
+}
+
+/// The kind of reply that a job is owed.
+pub(crate) enum Shape {
+    Schedule(Option<SchedulerNames>),
+    Verdict,
+    Verdicts(usize),
+    Report,
+}
+
+impl Ticket {
     /// The answer when the job has cost its worker's life.
     pub fn abandon(&self, reason: String) -> Result<Answer, Refusal> {
-        let (verdict, milliseconds) =
-            (Verdict::Unknown { reason: reason.clone() }, Timings::default());
-        Ok(match self {
-            Self::Optimize(request) => {
-                let names = jscop_ops::scheduler_names(request.scheduler.as_ref());
-                optimized(jscop_ops::unscheduled(&names, &verdict))
+        let (verdict, milliseconds) = (Verdict::Unknown { reason: reason.clone() }, Timings::default());
+        Ok(match &self.shape {
+            Shape::Schedule(names) => {
+                optimized(jscop_ops::unscheduled(&jscop_ops::scheduler_names(names.as_ref()), &verdict))
             }
-            Self::Validate(_) => validated(ValidateReply { verdict, milliseconds }),
-            Self::ValidateBatch(request) => {
-                let results = vec![BatchResult::Judged(verdict); request.candidates.len()];
+            Shape::Verdict => validated(ValidateReply { verdict, milliseconds }),
+            Shape::Verdicts(count) => {
+                let results = vec![BatchResult::Judged(verdict); *count];
                 validated_batch(BatchReply { results, milliseconds })
             }
-            _ => return Err(Refusal::of(Error::Unknown(reason), "")),
+            Shape::Report => return Err(Refusal::of(Error::Unknown(reason), "")),
         })
     }
 }

@@ -12,7 +12,7 @@ use schemars::generate::SchemaGenerator;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, from_value};
 
-use crate::job::Job;
+use crate::job::{Job, Ticket};
 use crate::problem::Refusal;
 
 /// Far more than any request needs, and safe for everything that recurses on one.
@@ -71,7 +71,7 @@ impl Operation {
     }
 
     /// Accepts only what the published schema does, which is less than serde would.
-    pub fn read(&self, body: &[u8]) -> Result<Job, Refusal> {
+    pub fn read(&self, body: &[u8]) -> Result<Ticket, Refusal> {
         let read = || {
             let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
             let document: Value = serde_json::from_slice(body)
@@ -83,7 +83,7 @@ impl Operation {
                 let place = error.instance_path().to_string();
                 return Err(format!("/{}: {}", place.trim_start_matches('/'), error.masked()));
             }
-            (self.job)(document).map_err(|error| error.to_string())
+            (self.job)(document).and_then(Job::into_ticket).map_err(|error| error.to_string())
         };
         read().map_err(|detail| {
             Refusal::new(StatusCode::BAD_REQUEST, &detail[..detail.floor_char_boundary(MAX_DETAIL)])

@@ -17,11 +17,11 @@ use tokio::time::timeout;
 
 use crate::answer::Answer;
 use crate::children::{Children, lock};
-use crate::job::Job;
+use crate::job::Ticket;
 use crate::metrics::Metrics;
 use crate::problem::Refusal;
 use crate::settings::Settings;
-use crate::worker::{WORKER_SUBCOMMAND, to_line};
+use crate::worker::WORKER_SUBCOMMAND;
 
 /// What both pools start their workers from.
 pub(crate) struct Nursery {
@@ -73,7 +73,7 @@ impl Pool {
     }
 
     /// If the future is dropped, as it is when the client goes away, its worker is killed.
-    pub async fn run(&self, job: &Job) -> Result<Answer, Refusal> {
+    pub async fn run(&self, job: &Ticket) -> Result<Answer, Refusal> {
         let full = |_| Refusal::new(StatusCode::TOO_MANY_REQUESTS, "the queue is full");
         let _place = self.places.try_acquire().map_err(full)?;
         let _turn = timeout(self.wait_limit, self.turns.acquire()).await.map_err(|_| {
@@ -141,9 +141,9 @@ impl Worker {
         Ok(worker)
     }
 
-    async fn ask(&mut self, job: &Job) -> io::Result<Result<Answer, Refusal>> {
+    async fn ask(&mut self, job: &Ticket) -> io::Result<Result<Answer, Refusal>> {
         self.fate = Some("abandoned");
-        self.input.write_all(&to_line(job)?).await?;
+        self.input.write_all(&job.line).await?;
         let mut line = String::new();
         self.output.read_line(&mut line).await?;
         Ok(serde_json::from_str(&line)?)

@@ -7,10 +7,11 @@ use axum::http::StatusCode;
 use jscop_external::Tools;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
+use tokio::sync::Semaphore;
 
 use crate::VERSION;
 use crate::children::Children;
-use crate::job::Job;
+use crate::job::{Shape, Ticket};
 use crate::metrics::Metrics;
 use crate::operation::Operation;
 use crate::pool::{Nursery, Pool};
@@ -20,6 +21,8 @@ use crate::worker::{Setup, to_line};
 
 /// Larger bodies are read on a thread of their own, so that they hold up no other connection.
 const SMALL_BODY: usize = 64 << 10;
+/// How many of those are read at a time, as each can take many times its size.
+const LARGE_BODIES: usize = 2;
 /// What the cache spends on an entry besides the reply.
 const ENTRY_BYTES: u64 = 256;
 
@@ -38,6 +41,7 @@ pub(crate) struct Service {
     nursery: Arc<Nursery>,
     plain_pool: Pool,
     tool_pool: Pool,
+    readers: Arc<Semaphore>,
     results: Cache<blake3::Hash, Bytes, BySize>,
 }
 
@@ -57,6 +61,7 @@ impl Service {
         Ok(Self {
             plain_pool: Pool::new(Arc::clone(&nursery), settings.workers, &settings),
             tool_pool: Pool::new(Arc::clone(&nursery), settings.tool_workers, &settings),
+            readers: Arc::new(Semaphore::new(LARGE_BODIES)),
             results: Cache::with_weighter((capacity >> 12) as usize, capacity, BySize),
             tools: setup.tools,
             nursery,
@@ -97,14 +102,14 @@ impl Service {
         self.metrics().lookup(lookup);
         match known {
             Some(reply) => Ok((reply, lookup)),
-            None => Ok((self.work_out(read(operation, body).await?, key).await?, lookup)),
+            None => Ok((self.work_out(self.read(operation, body).await?, key).await?, lookup)),
         }
     }
 
-    async fn work_out(&self, job: Job, key: blake3::Hash) -> Result<Bytes, Refusal> {
-        let tools = match &job {
-            Job::Optimize(request) => {
-                jscop_ops::tools_named(request.scheduler.as_ref(), &self.tools)
+    async fn work_out(&self, job: Ticket, key: blake3::Hash) -> Result<Bytes, Refusal> {
+        let tools = match &job.shape {
+            Shape::Schedule(names) => {
+                jscop_ops::tools_named(names.as_ref(), &self.tools)
                     .map_err(|error| Refusal::of(error, ""))?
             }
             _ => Vec::new(),
@@ -118,12 +123,13 @@ impl Service {
         }
         Ok(reply)
     }
-}
 
-async fn read(operation: &'static Operation, body: Bytes) -> Result<Job, Refusal> {
-    if body.len() <= SMALL_BODY {
-        return operation.read(&body);
+    async fn read(&self, operation: &'static Operation, body: Bytes) -> Result<Ticket, Refusal> {
+        if body.len() <= SMALL_BODY {
+            return operation.read(&body);
+        }
+        let turn = Arc::clone(&self.readers).acquire_owned().await;
+        let read = tokio::task::spawn_blocking(move || (operation.read(&body), turn).0).await;
+        read.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error))?
     }
-    let read = tokio::task::spawn_blocking(move || operation.read(&body)).await;
-    read.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error))?
 }
