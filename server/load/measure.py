@@ -38,7 +38,9 @@ def main() -> None:
     candidates = {"original": product(), "candidate": product("TIMESTAMP")}
     for family in ("skewed", "tiled"):
         for connections in (1, 8):
-            measure(f"validate, distinct, {family}", "/v1/validate", candidates, family, connections)
+            measure(
+                f"validate, distinct, {family}", "/v1/validate", candidates, family, connections
+            )
     measure("optimize, cached", "/v1/optimize", {"jscop": product()}, "never", 32)
 
 

@@ -3,8 +3,8 @@
 use jscop_external::Tools;
 use jscop_ops::{Budgets, Error, Originals};
 use jscop_schema::{
-    BatchReply, BatchRequest, BatchResult, LoopsReply, OptimizeReply, OptimizeRequest, SchedulerNames, ScopRequest,
-    Timings, ValidateReply, ValidateRequest, Verdict,
+    BatchReply, BatchRequest, BatchResult, LoopsReply, OptimizeReply, OptimizeRequest,
+    SchedulerNames, ScopRequest, Timings, ValidateReply, ValidateRequest, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -77,11 +77,13 @@ pub(crate) enum Shape {
 impl Ticket {
     /// The answer when the job has cost its worker's life.
     pub fn abandon(&self, reason: String) -> Result<Answer, Refusal> {
-        let (verdict, milliseconds) = (Verdict::Unknown { reason: reason.clone() }, Timings::default());
+        let (verdict, milliseconds) =
+            (Verdict::Unknown { reason: reason.clone() }, Timings::default());
         Ok(match &self.shape {
-            Shape::Schedule(names) => {
-                optimized(jscop_ops::unscheduled(&jscop_ops::scheduler_names(names.as_ref()), &verdict))
-            }
+            Shape::Schedule(names) => optimized(jscop_ops::unscheduled(
+                &jscop_ops::scheduler_names(names.as_ref()),
+                &verdict,
+            )),
             Shape::Verdict => validated(ValidateReply { verdict, milliseconds }),
             Shape::Verdicts(count) => {
                 let results = vec![BatchResult::Judged(verdict); *count];

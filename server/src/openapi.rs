@@ -44,6 +44,27 @@ fn describe(name: &str, summary: &str, reply: Value, failures: &[Failure]) -> Va
     json!({ "operationId": name, "summary": summary, "responses": responses })
 }
 
+/// A loop that carries a dependence, and the same loop run backwards.
+fn example(operation: &str) -> Value {
+    let scop = |time: &str| {
+        let access = |kind, cell| json!({ "kind": kind, "relation": format!("{{ S[i] -> {cell} }}") });
+        json!({
+            "context": "[n] -> { : }",
+            "statements": [{
+                "name": "S",
+                "domain": "[n] -> { S[i] : 0 <= i < n }",
+                "schedule": format!("{{ S[i] -> [{time}] }}"),
+                "accesses": [access("read", "A[i]"), access("write", "A[i + 1]")],
+            }],
+        })
+    };
+    match operation {
+        "validate" => json!({ "original": scop("i"), "candidate": scop("-i") }),
+        "validateBatch" => json!({ "original": scop("i"), "candidates": [scop("-i")] }),
+        _ => json!({ "jscop": scop("i") }),
+    }
+}
+
 /// The text of `openapi.yaml`.
 pub fn openapi() -> String {
     let mut generator = SchemaSettings::draft2020_12()
@@ -51,7 +72,8 @@ pub fn openapi() -> String {
         .into_generator();
     let mut paths = Map::new();
     for operation in OPERATIONS.iter() {
-        let request = content(JSON, (operation.request)(&mut generator));
+        let mut request = content(JSON, (operation.request)(&mut generator));
+        request[JSON]["example"] = example(operation.name);
         let reply = content(JSON, (operation.reply)(&mut generator));
         let mut post = describe(operation.name, operation.summary, reply, &OF_OPERATIONS);
         post["requestBody"] = json!({ "required": true, "content": request });

@@ -108,10 +108,8 @@ impl Service {
 
     async fn work_out(&self, job: Ticket, key: blake3::Hash) -> Result<Bytes, Refusal> {
         let tools = match &job.shape {
-            Shape::Schedule(names) => {
-                jscop_ops::tools_named(names.as_ref(), &self.tools)
-                    .map_err(|error| Refusal::of(error, ""))?
-            }
+            Shape::Schedule(names) => jscop_ops::tools_named(names.as_ref(), &self.tools)
+                .map_err(|error| Refusal::of(error, ""))?,
             _ => Vec::new(),
         };
         let pool = if tools.is_empty() { &self.plain_pool } else { &self.tool_pool };

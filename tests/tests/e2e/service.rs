@@ -1,0 +1,11 @@
+//! The HTTP service and the external schedulers, through the real binary.
+
+mod access;
+mod api;
+mod balancer;
+mod examples;
+mod isolation;
+mod openscop;
+mod operation;
+mod support;
+mod tools;
