@@ -40,6 +40,18 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/OptimizeRequest'
+            example:
+              jscop:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
   /v1/validate:
     post:
       operationId: validate
@@ -73,6 +85,29 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ValidateRequest'
+            example:
+              original:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
+              candidate:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [-i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
   /v1/validate/batch:
     post:
       operationId: validateBatch
@@ -106,6 +141,29 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/BatchRequest'
+            example:
+              original:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
+              candidates:
+              - context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [-i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
   /v1/loops:
     post:
       operationId: loops
@@ -139,6 +197,18 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ScopRequest'
+            example:
+              jscop:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
   /v1/schedulers:
     get:
       operationId: schedulers
@@ -307,6 +377,7 @@ components:
           format: uint32
           minimum: 0
           description: The format version. Stock Polly's files have none.
+          maximum: 4294967295
         fingerprint:
           type:
           - string
@@ -405,6 +476,7 @@ components:
             type: integer
             format: uint32
             minimum: 0
+            maximum: 4294967295
           description: How many of each LLVM operation one instance does; `call` counts the calls of functions.
         file:
           type:
@@ -416,6 +488,7 @@ components:
           - 'null'
           format: uint32
           minimum: 0
+          maximum: 4294967295
       required:
       - name
       - domain
@@ -452,11 +525,13 @@ components:
           format: uint
           minimum: 0
           description: The position in `accesses` of the read of the old value.
+          maximum: 9007199254740992
         write:
           type: integer
           format: uint
           minimum: 0
           description: The position in `accesses` of the write of the new value.
+          maximum: 9007199254740992
       required:
       - operator
       - read
@@ -507,6 +582,7 @@ components:
           - 'null'
           format: uint32
           minimum: 0
+          maximum: 4294967295
       required:
       - kind
       - condition
@@ -543,10 +619,12 @@ components:
           type: integer
           format: uint32
           minimum: 0
+          maximum: 4294967295
         l2Bytes:
           type: integer
           format: uint32
           minimum: 0
+          maximum: 4294967295
       required:
       - vectorBits
       - vectorRegisters
@@ -662,6 +740,7 @@ components:
           format: uint64
           minimum: 0
           description: isl operations for building the model from IR.
+          maximum: 9007199254740992
         dependences:
           type:
           - integer
@@ -669,6 +748,7 @@ components:
           format: uint64
           minimum: 0
           description: isl operations for reading the original and finding its dependences.
+          maximum: 9007199254740992
         schedule:
           type:
           - integer
@@ -676,6 +756,7 @@ components:
           format: uint64
           minimum: 0
           description: isl operations for scheduling.
+          maximum: 9007199254740992
         check:
           type:
           - integer
@@ -683,6 +764,7 @@ components:
           format: uint64
           minimum: 0
           description: isl operations for reading and checking a candidate.
+          maximum: 9007199254740992
         loops:
           type:
           - integer
@@ -690,6 +772,7 @@ components:
           format: uint64
           minimum: 0
           description: isl operations for generating the loops.
+          maximum: 9007199254740992
         seconds:
           type:
           - integer
@@ -697,6 +780,7 @@ components:
           format: uint32
           minimum: 0
           description: Seconds for each of these phases, as a backstop.
+          maximum: 4294967295
       description: Each budget counts isl operations. 0 lifts a limit, and an absent key keeps its default.
     OptimizeReply:
       type: object
@@ -858,6 +942,7 @@ components:
           - 'null'
           format: uint32
           minimum: 0
+          maximum: 4294967295
       required:
       - statement
       - coordinates

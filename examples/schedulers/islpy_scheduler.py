@@ -17,7 +17,6 @@ def reschedule(scop: Jscop) -> Jscop:
     dependences = isl.UnionMap("{ }")
     for dependence in scop["dependences"]:
         dependences = dependences.union(isl.UnionMap(dependence["relation"]))
-    dependences = dependences.coalesce()
 
     constraints = isl.ScheduleConstraints.on_domain(instances)
     constraints = constraints.set_validity(dependences).set_proximity(dependences)

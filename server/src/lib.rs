@@ -9,6 +9,7 @@ mod guard;
 mod job;
 mod listen;
 mod metrics;
+mod numbers;
 mod observe;
 mod openapi;
 mod operation;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::guard::HEALTH_PATH;
 use crate::operation::OPERATIONS;
 use crate::routes::{JSON, METRICS_PATH, OPENAPI_PATH, SCHEDULERS_PATH, YAML};
-use crate::{VERSION, metrics, problem};
+use crate::{VERSION, metrics, numbers, problem};
 
 /// Status, name and meaning.
 type Failure = (u16, &'static str, &'static str);
@@ -47,7 +47,8 @@ fn describe(name: &str, summary: &str, reply: Value, failures: &[Failure]) -> Va
 /// A loop that carries a dependence, and the same loop run backwards.
 fn example(operation: &str) -> Value {
     let scop = |time: &str| {
-        let access = |kind, cell| json!({ "kind": kind, "relation": format!("{{ S[i] -> {cell} }}") });
+        let access =
+            |kind, cell| json!({ "kind": kind, "relation": format!("{{ S[i] -> {cell} }}") });
         json!({
             "context": "[n] -> { : }",
             "statements": [{
@@ -67,9 +68,9 @@ fn example(operation: &str) -> Value {
 
 /// The text of `openapi.yaml`.
 pub fn openapi() -> String {
-    let mut generator = SchemaSettings::draft2020_12()
-        .with(|settings| settings.definitions_path = "/components/schemas".into())
-        .into_generator();
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| settings.definitions_path = "/components/schemas".into());
+    let mut generator = numbers::generator(settings);
     let mut paths = Map::new();
     for operation in OPERATIONS.iter() {
         let mut request = content(JSON, (operation.request)(&mut generator));

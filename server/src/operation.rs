@@ -8,11 +8,12 @@ use jscop_schema::{
     ValidateReply, ValidateRequest,
 };
 use jsonschema::Validator;
-use schemars::generate::SchemaGenerator;
+use schemars::generate::{SchemaGenerator, SchemaSettings};
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, from_value};
 
 use crate::job::{Job, Ticket};
+use crate::numbers::{generator, make_whole};
 use crate::problem::Refusal;
 
 /// Far more than any request needs, and safe for everything that recurses on one.
@@ -63,8 +64,9 @@ impl Operation {
         summary: &'static str,
         job: fn(Value) -> serde_json::Result<Job>,
     ) -> Self {
-        let validator = jsonschema::validator_for(schemars::schema_for!(Request).as_value())
-            .expect("derived schemas are valid");
+        let schema = generator(SchemaSettings::draft2020_12()).into_root_schema_for::<Request>();
+        let validator =
+            jsonschema::validator_for(schema.as_value()).expect("derived schemas are valid");
         let (request, reply) =
             (SchemaGenerator::subschema_for::<Request>, SchemaGenerator::subschema_for::<Reply>);
         Self { name, path, summary, request, reply, validator, job }
@@ -74,11 +76,12 @@ impl Operation {
     pub fn read(&self, body: &[u8]) -> Result<Ticket, Refusal> {
         let read = || {
             let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-            let document: Value = serde_json::from_slice(body)
+            let mut document: Value = serde_json::from_slice(body)
                 .map_err(|error| format!("the body is not JSON: {error}"))?;
             if depth(&document) > MAX_DEPTH {
                 return Err(format!("the body nests deeper than the limit of {MAX_DEPTH}"));
             }
+            make_whole(&mut document);
             if let Err(error) = self.validator.validate(&document) {
                 let place = error.instance_path().to_string();
                 return Err(format!("/{}: {}", place.trim_start_matches('/'), error.masked()));

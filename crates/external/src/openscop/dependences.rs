@@ -1,4 +1,4 @@
-//! The `<dependence>` extension, in the layout of osl 0.9.7.
+//! The `<dependence>` extension, in the layout of osl 0.9.5.
 
 use jscop_isl::{Dim, Map, Result};
 use jscop_model::{AccessId, Dependence};

@@ -138,5 +138,11 @@ fn schemathesis_finds_nothing() {
     command.current_dir(site.path()).args(["-m", "schemathesis.cli", "--config-file"]);
     command.arg(repository().join("server/schemathesis.toml"));
     command.arg("run").arg(repository().join("openapi.yaml")).args(["--url", &client.url]);
-    succeed(command.args(["--checks", "all", "--max-examples", "20", "--generation-deterministic"]));
+    succeed(command.args([
+        "--checks",
+        "all",
+        "--max-examples",
+        "20",
+        "--generation-deterministic",
+    ]));
 }
