@@ -164,6 +164,51 @@ paths:
                     relation: '{ S[i] -> A[i] }'
                   - kind: write
                     relation: '{ S[i] -> A[i + 1] }'
+  /v1/dependences:
+    post:
+      operationId: dependences
+      summary: Find a SCoP's dependences, and which of its loops are parallel
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DependencesReply'
+          description: The answer.
+        '400':
+          $ref: '#/components/responses/Malformed'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '422':
+          $ref: '#/components/responses/Unprocessable'
+        '429':
+          $ref: '#/components/responses/QueueFull'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DependencesRequest'
+            example:
+              jscop:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
   /v1/loops:
     post:
       operationId: loops
@@ -1161,6 +1206,220 @@ components:
         - verdict
         - reason
         description: Neither proved nor refuted.
+    DependencesRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        jscop:
+          $ref: '#/components/schemas/Jscop'
+        analysis:
+          $ref: '#/components/schemas/Analysis'
+          default: value
+      required:
+      - jscop
+    Analysis:
+      oneOf:
+      - type: string
+        const: value
+        description: Only pairs with no certain write of the cell between them.
+      - type: string
+        const: memory
+        description: All pairs that touch one cell.
+    DependencesReply:
+      type: object
+      properties:
+        name:
+          type: string
+          description: The SCoP's name.
+        analysis:
+          $ref: '#/components/schemas/Analysis'
+        dependences:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Dependence'
+          description: Absent if a budget ran out.
+        reason:
+          type:
+          - string
+          - 'null'
+          description: The budget that ran out.
+        loops:
+          type: array
+          items:
+            $ref: '#/components/schemas/LoopFacts'
+          description: Outermost first.
+      required:
+      - name
+      - analysis
+      - loops
+    Dependence:
+      type: object
+      properties:
+        kind:
+          $ref: '#/components/schemas/DependenceKind'
+        reduction:
+          type: boolean
+          description: Both ends update the cell with one operator, and may change places.
+        array:
+          type: string
+        variable:
+          type: string
+          description: The array's name in the source, or else its own.
+        source:
+          $ref: '#/components/schemas/Site'
+        sink:
+          $ref: '#/components/schemas/Site'
+        relation:
+          type: string
+          description: From source instance to sink instance, as an isl map.
+        vectors:
+          type: array
+          items:
+            $ref: '#/components/schemas/Vector'
+          description: One for each loop that carries some of the pairs, and one for those that none does.
+      required:
+      - kind
+      - reduction
+      - array
+      - variable
+      - source
+      - sink
+      - relation
+      - vectors
+      description: Pairs of different instances that touch one cell, at least one of them writing.
+    Site:
+      type: object
+      properties:
+        statement:
+          type: string
+        access:
+          type: integer
+          format: uint
+          minimum: 0
+          description: The position in the statement's `accesses`.
+          maximum: 9007199254740992
+        file:
+          type:
+          - string
+          - 'null'
+        line:
+          type:
+          - integer
+          - 'null'
+          format: uint32
+          minimum: 0
+          maximum: 4294967295
+      required:
+      - statement
+      - access
+      description: One access of one statement.
+    Vector:
+      type: object
+      properties:
+        distance:
+          type: array
+          items:
+            anyOf:
+            - $ref: '#/components/schemas/Integer'
+            - type: 'null'
+          description: '`null` where it varies.'
+        direction:
+          type: array
+          items:
+            $ref: '#/components/schemas/Direction'
+      required:
+      - distance
+      - direction
+      description: The sink's iteration less the source's, in each loop around both, outermost first.
+    Direction:
+      type: string
+      enum:
+      - <
+      - <=
+      - '='
+      - '>='
+      - '>'
+      - '*'
+      description: How the source's iteration compares with the sink's.
+    LoopFacts:
+      type: object
+      properties:
+        name:
+          type: string
+          description: A statement inside the loop and its depth, as scripts name it.
+        depth:
+          type: integer
+          format: uint
+          minimum: 0
+          maximum: 9007199254740992
+        statements:
+          type: array
+          items:
+            type: string
+      required:
+      - name
+      - depth
+      - statements
+      oneOf:
+      - type: object
+        properties:
+          parallelism:
+            type: string
+            const: parallel
+        required:
+        - parallelism
+      - type: object
+        properties:
+          parallelism:
+            type: string
+            const: reduction
+          reductions:
+            type: array
+            items:
+              $ref: '#/components/schemas/CarriedReduction'
+        required:
+        - parallelism
+        - reductions
+        description: Parallel but for these reductions.
+      - type: object
+        properties:
+          parallelism:
+            type: string
+            const: sequential
+          distance:
+            $ref: '#/components/schemas/Integer'
+          variable:
+            type: string
+        required:
+        - parallelism
+        - distance
+        - variable
+        description: With the least distance of a dependence that the loop carries, and its variable.
+      - type: object
+        properties:
+          parallelism:
+            type: string
+            const: unknown
+          reason:
+            type: string
+        required:
+        - parallelism
+        - reason
+    CarriedReduction:
+      type: object
+      properties:
+        statement:
+          type: string
+        variable:
+          type: string
+        operator:
+          type: string
+      required:
+      - statement
+      - variable
+      - operator
     ScopRequest:
       type: object
       additionalProperties: false

@@ -8,6 +8,8 @@ use serde_json::value::RawValue;
 pub(crate) struct Answer {
     pub body: Box<RawValue>,
     pub verdicts: Vec<Judgement>,
+    /// False if a limit was reached: that may be the clock's doing, so the next attempt can differ.
+    pub is_final: bool,
 }
 
 /// What the logs and the metrics may know of a verdict.
@@ -33,14 +35,11 @@ impl Answer {
             };
             Judgement { scheduler: scheduler.cloned(), verdict: word.into() }
         };
+        let verdicts: Vec<_> = verdicts.into_iter().map(judgement).collect();
         Self {
             body: serde_json::value::to_raw_value(reply).expect("wire types have string keys"),
-            verdicts: verdicts.into_iter().map(judgement).collect(),
+            is_final: verdicts.iter().all(|judgement| judgement.verdict != UNKNOWN),
+            verdicts,
         }
-    }
-
-    /// An unknown verdict may be the clock's doing, so the next attempt can differ.
-    pub fn is_final(&self) -> bool {
-        self.verdicts.iter().all(|judgement| judgement.verdict != UNKNOWN)
     }
 }

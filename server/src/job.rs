@@ -3,8 +3,8 @@
 use jscop_external::Tools;
 use jscop_ops::{Budgets, Error, Originals};
 use jscop_schema::{
-    BatchReply, BatchRequest, BatchResult, LoopsReply, OptimizeReply, OptimizeRequest,
-    SchedulerNames, ScopRequest, Timings, ValidateReply, ValidateRequest, Verdict,
+    BatchReply, BatchRequest, BatchResult, DependencesRequest, LoopsReply, OptimizeReply,
+    OptimizeRequest, SchedulerNames, ScopRequest, Timings, ValidateReply, ValidateRequest, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,7 @@ pub(crate) enum Job {
     Optimize(OptimizeRequest),
     Validate(ValidateRequest),
     ValidateBatch(BatchRequest),
+    Dependences(DependencesRequest),
     Loops(ScopRequest),
 }
 
@@ -39,6 +40,9 @@ impl Job {
             Self::ValidateBatch(request) => {
                 jscop_ops::validate_batch(request, originals, budgets).map(validated_batch)
             }
+            Self::Dependences(request) => jscop_ops::dependences(request, budgets).map(|reply| {
+                Answer { is_final: reply.reason.is_none(), ..Answer::new(&reply, []) }
+            }),
             Self::Loops(ScopRequest { jscop }) => {
                 jscop_ops::show(jscop, budgets).map(|code| Answer::new(&LoopsReply { code }, []))
             }

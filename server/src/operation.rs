@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use axum::http::StatusCode;
 use jscop_schema::{
-    BatchReply, BatchRequest, LoopsReply, OptimizeReply, OptimizeRequest, ScopRequest,
-    ValidateReply, ValidateRequest,
+    BatchReply, BatchRequest, DependencesReply, DependencesRequest, LoopsReply, OptimizeReply,
+    OptimizeRequest, ScopRequest, ValidateReply, ValidateRequest,
 };
 use jsonschema::Validator;
 use schemars::generate::{SchemaGenerator, SchemaSettings};
@@ -49,6 +49,11 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
             ("validateBatch", "/v1/validate/batch"),
             "Judge many candidates for one original",
             |body| from_value(body).map(Job::ValidateBatch),
+        ),
+        Operation::new::<DependencesRequest, DependencesReply>(
+            ("dependences", "/v1/dependences"),
+            "Find a SCoP's dependences, and which of its loops are parallel",
+            |body| from_value(body).map(Job::Dependences),
         ),
         Operation::new::<ScopRequest, LoopsReply>(
             ("loops", "/v1/loops"),

@@ -116,7 +116,7 @@ impl Service {
         let answer = pool.run(&job).await?;
         answer.verdicts.iter().for_each(|judgement| self.metrics().verdict(judgement));
         let reply = Bytes::copy_from_slice(answer.body.get().as_bytes());
-        if answer.is_final() && tools.iter().all(|tool| tool.cache) {
+        if answer.is_final && tools.iter().all(|tool| tool.cache) {
             self.results.insert(key, reply.clone());
         }
         Ok(reply)

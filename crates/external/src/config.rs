@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use jscop_schema::Invalid;
+use jscop_schema::{Analysis, Invalid};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use toml::Spanned;
@@ -48,10 +48,20 @@ struct Entry {
     tune: bool,
     #[serde(default)]
     cache: bool,
-    dependences: Option<bool>,
+    #[serde(default)]
+    dependences: Wanted,
     timeout_seconds: Option<f64>,
     #[serde(default)]
     description: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Wanted {
+    #[default]
+    Value,
+    Memory,
+    None,
 }
 
 impl<Server: Default + DeserializeOwned> Config<Server> {
@@ -125,7 +135,11 @@ impl Entry {
             _ => Err("give either `command` or `url`")?,
         };
         let timeout = time_limit(self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS))?;
-        let dependences = self.dependences.unwrap_or(true);
+        let dependences = match self.dependences {
+            Wanted::Value => Some(Analysis::Value),
+            Wanted::Memory => Some(Analysis::Memory),
+            Wanted::None => None,
+        };
         Ok(Tool { transport, format, tune, cache, dependences, timeout, description })
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+use jscop_schema::Analysis;
 use serde::{Deserialize, Serialize};
 
 use crate::{Endpoint, TOKEN_VARIABLE, command};
@@ -24,8 +25,8 @@ pub struct Tool {
     pub tune: bool,
     /// The same question always gets the same answer, so a server may keep it.
     pub cache: bool,
-    /// Whether the tool is sent the dependences.
-    pub dependences: bool,
+    /// Which dependences the tool is sent.
+    pub dependences: Option<Analysis>,
     pub timeout: Duration,
     pub description: String,
 }

@@ -36,7 +36,7 @@ pub fn dependences(
 }
 
 /// `None` for a dependence that the context rules out.
-fn describe(scop: &Scop, dependence: &Dependence) -> Result<Option<wire::Dependence>> {
+pub(crate) fn describe(scop: &Scop, dependence: &Dependence) -> Result<Option<wire::Dependence>> {
     let vectors: Vec<_> = dependence.reaches(scop)?.iter().map(vector).collect();
     if vectors.is_empty() {
         return Ok(None);

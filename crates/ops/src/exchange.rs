@@ -1,9 +1,11 @@
 //! What a tool is sent, and how its answer is read.
 
 use jscop_external::{Format, Tool, read_openscop, write_openscop};
-use jscop_schema::{Invalid, Jscop, from_json, to_json};
+use jscop_model::{Dependence, direct_dependences};
+use jscop_schema::{Analysis, Invalid, Jscop, from_json, to_json};
 use serde_json::{Value, json};
 
+use crate::dependences::describe;
 use crate::{Analysed, Budgets, Error, Input, Proposed};
 
 /// The keys that a JSCoP file gains on its way to a tool, and on its way back.
@@ -13,29 +15,36 @@ const MAX_NOTES: usize = 32;
 
 /// The text on the tool's standard input, or in the body of its request.
 pub fn question(tool: &Tool, analysed: &Analysed, budgets: &Budgets) -> Result<String, Error> {
-    let (scop, dependences) = (analysed.original.scop(), analysed.original.dependences());
-    let write =
-        || match tool.format {
-            Format::Jscop => {
-                let mut file = analysed.file.clone();
-                if tool.dependences {
-                    let mut list = Vec::new();
-                    for dependence in dependences {
-                        list.push(
-                            json!({"kind": dependence.kind, "relation": dependence.pairs.text()?}),
-                        );
-                    }
-                    file.unknown.insert(DEPENDENCES.into(), list.into());
-                }
-                Ok(to_json(&file))
-            }
-            Format::OpenScop => write_openscop(scop, tool.dependences.then_some(dependences))
-                .map_err(|error| match error {
+    let (scop, all) = (analysed.original.scop(), analysed.original.dependences());
+    let write = || {
+        let dependences = match tool.dependences {
+            Some(Analysis::Value) => Some(direct_dependences(scop, all)?),
+            Some(Analysis::Memory) => Some(all.to_vec()),
+            None => None,
+        };
+        match tool.format {
+            Format::Jscop => to_jscop(analysed, dependences.as_deref()),
+            Format::OpenScop => {
+                write_openscop(scop, dependences.as_deref()).map_err(|error| match error {
                     jscop_model::Error::Invalid(invalid) => Error::Unknown(invalid.to_string()),
                     jscop_model::Error::Isl(error) => error.into(),
-                }),
-        };
+                })
+            }
+        }
+    };
     budgets.schedule.run(write).map_err(Error::during("writing the tool's input"))
+}
+
+fn to_jscop(analysed: &Analysed, dependences: Option<&[Dependence]>) -> Result<String, Error> {
+    let mut file = analysed.file.clone();
+    if let Some(dependences) = dependences {
+        let mut list = Vec::new();
+        for dependence in dependences {
+            list.extend(describe(analysed.original.scop(), dependence)?);
+        }
+        file.unknown.insert(DEPENDENCES.into(), json!(list));
+    }
+    Ok(to_json(&file))
 }
 
 pub(crate) fn answer(

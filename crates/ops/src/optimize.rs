@@ -18,7 +18,7 @@ pub fn optimize(
     let schedulers = resolve(scheduler.as_ref(), tools)?;
     let budgets = &budgets.at_most(&options.budgets);
     let mut analysis = 0.0;
-    let mut reply = match timed(&mut analysis, || originals.analyse(jscop, budgets)) {
+    let mut reply = match timed(&mut analysis, || originals.analyse(&jscop, budgets)) {
         Ok(original) => contest::hold(&original, &schedulers, &options, budgets),
         Err(error) => unscheduled(&scheduler_names(scheduler.as_ref()), &error.into_verdict()?),
     };

@@ -14,11 +14,11 @@ const CAPACITY: usize = 16;
 pub struct Originals(VecDeque<Rc<Analysed>>);
 
 impl Originals {
-    pub fn analyse(&mut self, file: Jscop, budgets: &Budgets) -> Result<Rc<Analysed>, Error> {
-        let position = self.0.iter().position(|known| known.file == file);
+    pub fn analyse(&mut self, file: &Jscop, budgets: &Budgets) -> Result<Rc<Analysed>, Error> {
+        let position = self.0.iter().position(|known| known.file == *file);
         let analysed = match position.and_then(|position| self.0.remove(position)) {
             Some(known) => known,
-            None => Rc::new(Analysed::new(file, budgets)?),
+            None => Rc::new(Analysed::new(file.clone(), budgets)?),
         };
         self.0.push_front(Rc::clone(&analysed));
         self.0.truncate(CAPACITY);

@@ -5,7 +5,7 @@ use jscop_schema::{
 };
 
 use crate::stopwatch::timed;
-use crate::{Budgets, Error, Originals};
+use crate::{Budgets, Error, Originals, validate};
 
 /// Fails only on bad input.
 pub fn validate_one(
@@ -38,14 +38,18 @@ fn judge(
     budgets: &Budgets,
 ) -> Result<(Vec<Result<Verdict, Error>>, Timings), Error> {
     let mut times = Timings::default();
-    let verdicts = match timed(&mut times.dependences, || originals.analyse(original, budgets)) {
-        Ok(original) => timed(&mut times.check, || {
-            let checks = candidates.iter().map(|candidate| original.check(candidate, budgets));
-            checks
-                .map(|checked| checked.map(|_| Verdict::Legal).or_else(Error::into_verdict))
-                .collect()
-        }),
-        Err(error) => vec![Ok(error.into_verdict()?); candidates.len()],
+    let analysed = match timed(&mut times.dependences, || originals.analyse(&original, budgets)) {
+        Ok(analysed) => Some(analysed),
+        // A candidate may need far fewer dependences than there are.
+        Err(Error::Unknown(_)) => None,
+        Err(error) => return Err(error),
     };
+    let verdict = |candidate| match &analysed {
+        Some(analysed) => {
+            analysed.check(candidate, budgets).map(|_| Verdict::Legal).or_else(Error::into_verdict)
+        }
+        None => validate(original.clone(), candidate, budgets),
+    };
+    let verdicts = timed(&mut times.check, || candidates.iter().map(verdict).collect());
     Ok((verdicts, times))
 }

@@ -1,7 +1,7 @@
 //! isl's scheduler as it comes, with no vector kernels and no judgement of profit.
 
 use jscop_isl::SchedulerOptions;
-use jscop_model::{Dependence, Error, Proposal, Scop, Tree};
+use jscop_model::{Dependence, Error, Proposal, Scop, Tree, direct_dependences};
 use jscop_schema::{Fusion, IslOptions};
 
 use crate::{Outcome, solve};
@@ -19,7 +19,9 @@ pub fn plain(
         max_coefficient: options.max_coefficient,
         max_constant: options.max_constant,
     };
-    let Some(schedule) = solve(scop, dependences, settings)? else {
+    // They imply all the others, and their distances are short enough to be minimized.
+    let direct = direct_dependences(scop, dependences)?;
+    let Some(schedule) = solve(scop, &direct, settings)? else {
         return Ok(Outcome { proposal: None, notes: vec!["there are no statements".into()] });
     };
     let algorithm = if options.feautrier { "Feautrier's" } else { "the Pluto-like" };

@@ -46,6 +46,19 @@ fn the_service_gives_the_schedule_that_the_command_does() {
 }
 
 #[test]
+fn dependences_and_loops_are_what_the_commands_print() {
+    let Server { client, site, .. } = &Server::start("");
+    for (path, command) in [("/v1/dependences", "deps"), ("/v1/loops", "show")] {
+        let (status, printed) =
+            report(site.command().args([command, "--json"]).arg(sample_path("triangle")));
+        assert_eq!(
+            (status, client.post(path, &json!({ "jscop": sample("triangle") })).body),
+            (0, printed)
+        );
+    }
+}
+
+#[test]
 fn the_options_of_isl_shape_the_loops() {
     let Server { client, .. } = &Server::start("");
     let loops = |name, options: Value| {

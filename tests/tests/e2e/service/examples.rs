@@ -33,7 +33,7 @@ fn the_islpy_service_schedules_every_sample_and_reports_its_errors() {
     let (status, trials) = test(&format!("url = '{url}'"));
     assert_eq!(status, 0, "{trials:#}");
 
-    let (status, trials) = test(&format!("url = '{url}'\ndependences = false"));
+    let (status, trials) = test(&format!("url = '{url}'\ndependences = 'none'"));
     assert_eq!(status, 3);
     assert_contains(&trials[0]["reason"], "HTTP status 500");
     assert_contains(&trials[0]["stderr"], "KeyError: 'dependences'");
