@@ -36,18 +36,16 @@ impl Guard {
         {
             return Err(Refusal::new(StatusCode::FORBIDDEN, "pages of other origins are refused"));
         }
-        match self.token {
-            Some(token) if request.uri().path() != HEALTH_PATH => {
-                if text(header::AUTHORIZATION).and_then(bearer_hash) != Some(token) {
-                    let detail = "the bearer token is missing or wrong";
-                    return Err(Refusal::new(StatusCode::UNAUTHORIZED, detail));
-                }
-            }
-            None if !host.is_none_or(|host| self.is_own_name(host)) => {
-                let detail = "the Host header is not localhost, an IP address or one of `hosts`";
-                return Err(Refusal::new(StatusCode::FORBIDDEN, detail));
-            }
-            _ => {}
+        if self.token.is_some()
+            && request.uri().path() != HEALTH_PATH
+            && text(header::AUTHORIZATION).and_then(bearer_hash) != self.token
+        {
+            let detail = "the bearer token is missing or wrong";
+            return Err(Refusal::new(StatusCode::UNAUTHORIZED, detail));
+        }
+        if self.token.is_none() && host.is_some_and(|host| !self.is_own_name(host)) {
+            let detail = "the Host header is not localhost, an IP address or one of `hosts`";
+            return Err(Refusal::new(StatusCode::FORBIDDEN, detail));
         }
         Ok(())
     }

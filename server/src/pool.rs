@@ -23,6 +23,9 @@ use crate::problem::Refusal;
 use crate::settings::Settings;
 use crate::worker::WORKER_SUBCOMMAND;
 
+/// A worker retires after a job of more bytes, whose traces would eat into the next jobs' memory.
+const LARGE_JOB: usize = 256 << 10;
+
 /// What both pools start their workers from.
 pub(crate) struct Nursery {
     pub children: Children,
@@ -86,7 +89,9 @@ impl Pool {
         match timeout(self.run_limit, worker.ask(job)).await {
             Ok(Ok(answer)) => {
                 worker.fate = None;
-                lock(&self.idle).push(worker);
+                if job.line.len() <= LARGE_JOB {
+                    lock(&self.idle).push(worker);
+                }
                 answer
             }
             Ok(Err(_)) => match worker.crash() {
