@@ -51,22 +51,33 @@ impl Driver {
         level: Level,
         compiler: impl Fn() -> Command,
     ) -> Program {
+        self.link_versions(name, [kernel, kernel], level, compiler)
+    }
+
+    /// The same, where the second version is compiled from a file of its own, such as LLVM IR.
+    pub fn link_versions(
+        &self,
+        name: &str,
+        [kernel, optimized]: [&Path; 2],
+        level: Level,
+        compiler: impl Fn() -> Command,
+    ) -> Program {
         let folder = self.folder.join(level.march()).join(name);
         fs::create_dir_all(&folder).expect("the build folder can be created");
-        let compile = |mut command: Command, flags: &[&str], object: &str| {
+        let compile = |mut command: Command, source: &Path, flags: &[&str], object: &str| {
             let object = folder.join(object);
             // With -fcommon, both versions share the kernel's global arrays.
             command.args(["-O3", "-fcommon", &format!("-march={}", level.march())]);
             command.args(flags).arg("-I").arg(driver_sources());
-            succeed(command.arg("-c").arg(kernel).arg("-o").arg(&object));
+            succeed(command.arg("-c").arg(source).arg("-o").arg(&object));
             object
         };
         let rename = format!("-Dkernel={OPTIMIZED_FUNCTION}");
         let reference_flags = ["-Dkernel=reference_kernel", "-DREFERENCE"];
         let optimized_flags = [&rename, "-Xclang", "-llvm-verify-each"];
         let objects = [
-            compile(clang(), &reference_flags, "reference.o"),
-            compile(compiler(), &optimized_flags, "optimized.o"),
+            compile(clang(), kernel, &reference_flags, "reference.o"),
+            compile(compiler(), optimized, &optimized_flags, "optimized.o"),
         ];
 
         let path = folder.join("program");
