@@ -42,7 +42,8 @@ pub(crate) fn screen(text: &str) -> Result<(), Fault> {
 }
 
 fn check_words(text: &str) -> Result<(), Fault> {
-    for (index, (offset, token)) in tokens(text).enumerate() {
+    let mut before = "";
+    for (offset, token) in tokens(text) {
         let is_word = token.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
         let is_splice = token == "\\" && text[offset..].starts_with("\\\n");
         if is_splice || !is_word && !"()[]{}+-*/%?^,;:=<>!&|'\\".contains(token) {
@@ -54,10 +55,11 @@ fn check_words(text: &str) -> Result<(), Fault> {
                 format!("`{token}` is refused: only integers have a meaning here"),
             ));
         }
-        // isl would take this for a matrix in PolyLib's format, and allocate it.
-        if index == 0 && (is_number(token) || token == "-") {
-            return Err((offset, "a `[` or `{` is expected".into()));
+        // isl would read on in other formats: a matrix of any size, or a schedule tree.
+        if is_number(before) && is_number(token) || (before, token) == ("domain", ":") {
+            return Err((offset, format!("`{token}` cannot follow `{before}`")));
         }
+        before = token;
     }
     Ok(())
 }
