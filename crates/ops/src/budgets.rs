@@ -71,9 +71,9 @@ impl Default for Budgets {
         let budget = |operations| Budget { operations, time: Duration::from_secs(10) };
         Self {
             model: budget(3_000_000),
-            dependences: budget(10_000_000),
+            dependences: budget(40_000_000),
             schedule: budget(5_000_000),
-            check: budget(10_000_000),
+            check: budget(40_000_000),
             loops: budget(10_000_000),
         }
     }

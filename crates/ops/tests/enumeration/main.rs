@@ -29,7 +29,11 @@ fn seeds() -> Range<u64> {
 
 /// Panics on any disagreement, and otherwise says what kind of case it was.
 fn compare(original: &Program, candidate: &Program) -> String {
-    let budgets = Budgets::from(BudgetOptions { seconds: Some(0), ..Default::default() });
+    let budgets = Budgets::from(BudgetOptions {
+        seconds: Some(0),
+        check: Some(10_000_000),
+        ..Default::default()
+    });
     let oracle = Oracle::new(original, candidate);
     let (own, proposed) = (original.to_jscop(), candidate.to_jscop());
     let storage = if candidate.arrays.len() > original.arrays.len() { ", new storage" } else { "" };
