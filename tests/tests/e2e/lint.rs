@@ -40,7 +40,7 @@ fn json_has_limits_too() {
 
 #[test]
 fn recursion_just_within_the_limits_has_stack_enough() {
-    let domain = format!("{{ S[i] : 0 <= i < 9 and {} true }}", "not not ".repeat(24_000));
+    let domain = format!("{{ S[i] : 0 <= i < 9 and {} true }}", "exists : ".repeat(24_000));
     run(&["lint"], &[&with(scan(), DOMAIN, domain)]).expect(0, "ok");
 }
 

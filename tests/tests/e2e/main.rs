@@ -2,8 +2,8 @@
 
 mod dependences;
 mod differential;
-mod service;
 mod files;
 mod lint;
+mod service;
 mod stock_polly;
 mod verdicts;
