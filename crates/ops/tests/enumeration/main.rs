@@ -22,7 +22,7 @@ use crate::oracle::Oracle;
 use crate::program::Program;
 
 fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("ENUMERATION_SEEDS") else { return 0..1500 };
+    let Ok(text) = std::env::var("ENUMERATION_SEEDS") else { return 0..3000 };
     let (first, end) = text.split_once("..").expect("ENUMERATION_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }
