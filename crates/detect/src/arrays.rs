@@ -1,0 +1,154 @@
+//! The region's arrays and scalars, and the cell of each load, store, fill and copy.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use jscop_expr::{Cond, Expr};
+use jscop_llvm::{Type, Value};
+use jscop_schema::AssumptionKind;
+
+use crate::assumptions::Cause;
+use crate::domains::Modeller;
+use crate::draft::{Reference, Site, Variable};
+use crate::memory::{Extent, Touch};
+use crate::parameters::{Identifiers, source_name};
+use crate::shapes::{self, Shape};
+use crate::{Result, refuse};
+
+#[derive(Default)]
+pub(crate) struct Arrays {
+    pub variables: Vec<Variable>,
+    shapes: Vec<Shape>,
+    identifiers: Identifiers,
+}
+
+impl Arrays {
+    /// Also gives the first cell of each touch.
+    pub fn infer(modeller: &mut Modeller, touches: &[Touch]) -> Result<(Self, Vec<Reference>)> {
+        let (mut arrays, mut cells) = (Self::default(), HashMap::new());
+        for base in touches.iter().map(|touch| touch.base).unique() {
+            let (indices, own): (Vec<_>, Vec<_>) =
+                touches.iter().enumerate().filter(|(_, touch)| touch.base == base).unzip();
+            let mut shape = shapes::infer(modeller, &own, copied_type(touches, base))?;
+            let array = arrays.variables.len();
+            cells.extend(
+                indices.into_iter().zip(
+                    shape.subscripts.drain(..).map(|subscripts| Reference { array, subscripts }),
+                ),
+            );
+            arrays.variables.push(Variable {
+                name: arrays.identifiers.fresh("MemRef_", &base.name()),
+                element: shape.element,
+                layout: Some(shape.layout.clone()),
+                sizes: shape.sizes.clone(),
+                live: true,
+                source: source_name(base),
+            });
+            arrays.shapes.push(shape);
+        }
+        Ok((arrays, (0..touches.len()).filter_map(|index| cells.remove(&index)).collect()))
+    }
+
+    pub fn add_scalar(&mut self, value: Value, live: bool) -> usize {
+        let name = self.identifiers.fresh("MemRef_", &value.name());
+        self.variables.push(Variable {
+            name,
+            element: value.ty(),
+            layout: None,
+            sizes: Vec::new(),
+            live,
+            source: value.variable(),
+        });
+        self.variables.len() - 1
+    }
+
+    /// Turns a fill or copy of `bytes` into loops: their site, and the cells of each of `starts`.
+    pub fn sweep(
+        &self,
+        modeller: &mut Modeller,
+        call: Value,
+        site: &Site,
+        bytes: &Expr,
+        starts: &[&Reference],
+    ) -> Result<(Site, Vec<Reference>)> {
+        let element = self.shapes[starts[0].array].element;
+        let size = modeller.chain.graph.function.size_of(element).unwrap_or(1);
+        let length = bytes.divide_exactly(&i128::from(size).into());
+        let Some(length) = length
+            .filter(|_| starts.iter().all(|start| self.shapes[start.array].element == element))
+        else {
+            return refuse(call, "a fill or copy does not cover whole elements of one type");
+        };
+        let sweeps = starts
+            .iter()
+            .map(|start| shapes::sweep(&self.shapes[start.array], &start.subscripts, &length));
+        let counts = sweeps.into_iter().all_equal_value().unwrap_or_else(|_| vec![length.clone()]);
+        let counts =
+            counts.iter().map(|count| modeller.evaluator.parameters.linearize(count)).collect_vec();
+        if !counts.iter().all(Expr::is_quasi_affine) {
+            return refuse(
+                call,
+                "the length of a fill or copy multiplies a loop counter by a variable",
+            );
+        }
+        let wraps = Cause {
+            kind: AssumptionKind::NoWrap,
+            at: call,
+            failure: "the length of a fill or copy would wrap around",
+        };
+        modeller.require(&Cond::at_most(0, &counts[0]), &site.domain, wraps)?;
+        let domain = modeller.assumptions.simplify(&shapes::swept_domain(&site.domain, &counts)?);
+        modeller.assumptions.admit(&domain, &modeller.evaluator.parameters)?;
+
+        let mut cells = Vec::new();
+        for start in starts {
+            let (mut cell, shape) = ((*start).clone(), &self.shapes[start.array]);
+            let outermost = cell.subscripts.len() - counts.len();
+            for (position, subscript) in cell.subscripts[outermost..].iter_mut().enumerate() {
+                *subscript = &*subscript + Expr::dim(site.loops.len() + position);
+            }
+            if outermost > 0 {
+                let Some(size) = &shape.sizes[outermost] else {
+                    return refuse(
+                        call,
+                        "a fill or copy may cross from one block of an array to the next",
+                    );
+                };
+                let failure = format!(
+                    "a fill or copy of {} leaves its row",
+                    shapes::describe(shape.layout.base)
+                );
+                let cause = Cause { kind: AssumptionKind::InBounds, at: call, failure: &failure };
+                modeller.require(
+                    &shapes::within(&cell.subscripts[outermost], size),
+                    &domain,
+                    cause,
+                )?;
+            }
+            cells.push(cell);
+        }
+        let loops = site
+            .loops
+            .iter()
+            .copied()
+            .chain((0..counts.len()).map(|position| (call, position)))
+            .collect();
+        Ok((Site { loops, domain, ..site.clone() }, cells))
+    }
+}
+
+/// The type of the elements that are copied to or from the array, if their other end tells.
+fn copied_type(touches: &[Touch], base: Value) -> Option<Type> {
+    let copies = touches
+        .iter()
+        .tuple_windows()
+        .filter(|(read, write)| read.instruction == write.instruction);
+    let partners = copies
+        .flat_map(|(a, b)| [(a.base, b.base), (b.base, a.base)])
+        .filter(|(own, _)| *own == base)
+        .collect_vec();
+    touches.iter().find_map(|touch| match touch.extent {
+        Extent::One(ty) if partners.contains(&(base, touch.base)) => Some(ty),
+        _ => None,
+    })
+}

@@ -1,0 +1,207 @@
+//! What the model takes for granted, and the run-time checks that go with it.
+//!
+//! The checks run in order, and each is simplified only against those before it. So together they
+//! imply the context, however the domains were simplified meanwhile.
+
+use std::collections::BTreeSet;
+
+use jscop_expr::{Cond, Expr, Monomial, Names, Var, relation};
+use jscop_isl::{Set, Space};
+use jscop_llvm::Value;
+use jscop_schema::{Assumption, AssumptionKind};
+
+use crate::parameters::Parameters;
+use crate::{Check, Definition, Result, refuse};
+
+/// The model holds only while each parameter's magnitude is at most this. Whoever generates the
+/// checks tests that first.
+pub const PARAMETER_LIMIT: i128 = 1 << 44;
+/// A bound beyond this comes from a type's width, and never simplifies a loop.
+const MODEST: i128 = 1 << 24;
+const MAX_CASES: usize = 16;
+
+pub(crate) struct Assumptions {
+    /// Everything that isl can hold of what is assumed so far.
+    pub context: Set,
+    /// The part of that without large constants, which isl handles much faster.
+    pub modest: Set,
+    admitted: BTreeSet<String>,
+    pub checks: Vec<Check>,
+    pub listed: Vec<Assumption>,
+}
+
+/// Why something is assumed.
+#[derive(Clone, Copy)]
+pub(crate) struct Cause<'a> {
+    pub kind: AssumptionKind,
+    pub at: Value,
+    /// What it means when the assumption is false.
+    pub failure: &'a str,
+}
+
+impl Assumptions {
+    pub fn new() -> Self {
+        let anything = Space::of_parameters::<&str>([]).universe();
+        Self {
+            context: anything.clone(),
+            modest: anything,
+            admitted: BTreeSet::new(),
+            checks: Vec::new(),
+            listed: Vec::new(),
+        }
+    }
+
+    /// Bounds the parameters of a set that is to become part of the model.
+    pub fn admit(&mut self, set: &Set, parameters: &Parameters) -> Result<()> {
+        for name in set.space().parameter_names()? {
+            if self.admitted.insert(name.clone()) {
+                let limit = match parameters.definitions[&name] {
+                    Definition::Value(value) => value
+                        .ty()
+                        .integer_bits()
+                        .map(|bits| 1 << (bits - 1))
+                        .filter(|limit| *limit < PARAMETER_LIMIT),
+                    _ => None,
+                };
+                let (least, most) =
+                    limit.map_or((-PARAMETER_LIMIT, PARAMETER_LIMIT), |limit| (-limit, limit - 1));
+                let range = Cond::all([
+                    Cond::at_most(least, Expr::param(&name)),
+                    Cond::at_most(Expr::param(&name), most),
+                ]);
+                self.context = self.context.intersect(&range.to_set(&self.context.space()));
+            }
+        }
+        Ok(())
+    }
+
+    /// The parameter values for which an affine condition fails somewhere in `domain`.
+    pub fn violations(
+        &mut self,
+        condition: &Cond,
+        domain: &Set,
+        parameters: &Parameters,
+    ) -> Result<Set> {
+        let violations = domain.intersect(&(!condition.clone()).to_set(&domain.space()));
+        self.admit(&violations, parameters)?;
+        Ok(violations.params().intersect(&self.context))
+    }
+
+    /// Assumes that `condition` holds throughout `domain`.
+    pub fn require(
+        &mut self,
+        condition: &Cond,
+        domain: &Set,
+        parameters: &mut Parameters,
+        cause: Cause,
+    ) -> Result<()> {
+        let condition = condition.map(&mut |value| parameters.linearize(value));
+        match &condition {
+            _ if condition.is_true() => Ok(()),
+            _ if condition.is_quasi_affine() => {
+                let violations = self.violations(&condition, domain, parameters)?;
+                self.exclude(&violations, parameters, cause)
+            }
+            Cond::NonNegative(value) => {
+                let Some((least, _)) = extent(value, domain)? else {
+                    return refuse(cause.at, cause.failure);
+                };
+                self.check(Cond::at_most(0, least), parameters, cause);
+                Ok(())
+            }
+            _ => refuse(cause.at, cause.failure),
+        }
+    }
+
+    /// Assumes that the parameters are not in `violations`.
+    pub fn exclude(
+        &mut self,
+        violations: &Set,
+        parameters: &Parameters,
+        cause: Cause,
+    ) -> Result<()> {
+        if violations.is_empty()? {
+            return Ok(());
+        }
+        self.admit(violations, parameters)?;
+        let remaining = self.context.subtract(violations).coalesce();
+        if remaining.is_empty()? {
+            return refuse(cause.at, cause.failure);
+        }
+        if remaining.disjuncts()? > MAX_CASES {
+            return refuse(cause.at, "the run-time check would have too many cases");
+        }
+        let assumed = remaining.gist(&self.context).coalesce();
+        let condition = Cond::from_set(&assumed)?;
+        if condition.magnitude(&|_| 1.0) < MODEST as f64 && assumed.disjuncts()? == 1 {
+            self.modest = self.modest.intersect(&assumed);
+        }
+        self.context = remaining;
+        self.check(condition, parameters, cause);
+        Ok(())
+    }
+
+    /// Adds a run-time check that isl need not know of.
+    pub fn check(&mut self, condition: Cond, parameters: &Parameters, cause: Cause) {
+        let text = Names(&|variable| parameters.describe(variable)).cond(&condition);
+        self.check_as(condition, &text, &format!("{} (needs {text})", cause.failure), cause);
+    }
+
+    /// As `check`, with its own words for the condition and for its failure.
+    pub fn check_as(&mut self, condition: Cond, text: &str, failure: &str, cause: Cause) {
+        if !condition.is_true() && self.checks.iter().all(|check| check.condition != condition) {
+            let line = cause.at.location().map(|location| location.line);
+            self.listed.push(Assumption { kind: cause.kind, condition: text.into(), line });
+            self.checks.push(Check { condition, failure: failure.into() });
+        }
+    }
+
+    /// A simpler set that is the same wherever the assumptions hold.
+    pub fn simplify(&self, domain: &Set) -> Set {
+        domain.intersect_params(&self.modest).coalesce().detect_equalities().remove_redundancies()
+    }
+}
+
+/// Splits a polynomial into affine functions of the counters, each with a parametric factor.
+pub(crate) fn by_factor(value: &Expr) -> Option<Vec<(Expr, Expr)>> {
+    let mut parts: Vec<(Expr, Expr)> = Vec::new();
+    for (monomial, coefficient) in value.terms() {
+        let is_fixed = |atom: &_| Expr::from(Clone::clone(atom)).is_parametric();
+        let (fixed, moving): (Monomial, Monomial) = monomial.iter().cloned().partition(is_fixed);
+        let (fixed, moving) =
+            (Expr::from_iter([(fixed, coefficient)]), Expr::from_iter([(moving, 1)]));
+        if !moving.is_quasi_affine() {
+            return None;
+        }
+        match parts.iter_mut().find(|(known, _)| *known == moving) {
+            Some((_, factor)) => *factor = &*factor + fixed,
+            None => parts.push((moving, fixed)),
+        }
+    }
+    Some(parts)
+}
+
+/// Bounds on a polynomial over a domain that is not empty, in terms of the parameters.
+pub(crate) fn extent(value: &Expr, domain: &Set) -> Result<Option<(Expr, Expr)>> {
+    let Some(parts) = by_factor(value) else { return Ok(None) };
+    let (mut least, mut most) = (Expr::default(), Expr::default());
+    for (moving, factor) in parts {
+        let values = domain.apply(&relation(&domain.space(), None, &[moving]));
+        let (low, high) = range_of(&values, 0)?;
+        least = least + (&low * &factor).minimum(&high * &factor);
+        most = most + (low * &factor).maximum(high * &factor);
+    }
+    Ok(Some((least, most)))
+}
+
+/// The least and the greatest value of one dimension, where the set is not empty.
+pub(crate) fn range_of(set: &Set, dimension: usize) -> Result<(Expr, Expr)> {
+    let bound = |bound: jscop_isl::PwAff| Expr::from_function(&bound.coalesce());
+    Ok((bound(set.dim_min(dimension))?, bound(set.dim_max(dimension))?))
+}
+
+pub(crate) fn parameter_names(value: &Expr) -> impl Iterator<Item = String> + use<> {
+    value.variables().into_iter().filter_map(|variable| {
+        if let Var::Param(name) = variable { Some(name.to_string()) } else { None }
+    })
+}

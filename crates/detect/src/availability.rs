@@ -1,0 +1,168 @@
+//! Where in the program's memory a value can be read again.
+//!
+//! LLVM keeps in registers what the source read from memory: `C[i][j] +=` and `d[i][j - 1]` arrive
+//! as phis, and invariant loads are hoisted. Reading such values from their cells again gives every
+//! spelling of a computation the same statements.
+
+use std::collections::HashMap;
+
+use jscop_expr::{Expr, Var, relation};
+use jscop_isl::{Map, Result};
+use jscop_llvm::Value;
+
+use crate::chains::Chain;
+use crate::draft::{Reference, Site};
+
+/// A cell that holds some value just after a site.
+#[derive(Clone)]
+pub(crate) struct Holder {
+    pub site: Site,
+    pub cell: Reference,
+}
+
+pub(crate) struct Availability<'a> {
+    chain: &'a Chain<'a>,
+    /// Every write to the program's memory.
+    pub writes: Vec<Holder>,
+    /// For each value, its load, and then its stores.
+    pub holders: HashMap<Value, Vec<Holder>>,
+    /// For each phi that was looked at, the cell that holds its value when its iteration begins.
+    reloads: HashMap<Value, Option<Holder>>,
+}
+
+impl<'a> Availability<'a> {
+    pub fn new(chain: &'a Chain<'a>) -> Self {
+        Self { chain, writes: Vec::new(), holders: HashMap::new(), reloads: HashMap::new() }
+    }
+
+    /// A cell that still holds `value` at `site`. `locate` gives the site of an instruction.
+    pub fn find(
+        &mut self,
+        value: Value,
+        site: &Site,
+        locate: &dyn Fn(Value) -> Site,
+    ) -> Result<Option<Reference>> {
+        for holder in self.holders_before(value, site, locate)? {
+            let shared = holder.site.shared_loops(site);
+            if self.lasts(
+                &holder,
+                site,
+                shared,
+                &site.alongside(&holder.site, shared),
+                &holder.cell,
+            )? {
+                return Ok(Some(holder.cell));
+            }
+        }
+        Ok(None)
+    }
+
+    fn holders_before(
+        &mut self,
+        value: Value,
+        site: &Site,
+        locate: &dyn Fn(Value) -> Site,
+    ) -> Result<Vec<Holder>> {
+        let value = self.chain.underlying(value);
+        let mut holders: Vec<_> = self.reload(value, locate)?.into_iter().collect();
+        holders.extend(self.holders.get(&value).into_iter().flatten().cloned());
+        holders.retain(|holder| {
+            holder.site.rank < site.rank
+                && self.chain.dominators.dominates(holder.site.block, site.block)
+        });
+        Ok(holders)
+    }
+
+    /// The cell that a phi in a loop's header is a reload of, if any.
+    pub fn reload(&mut self, phi: Value, locate: &dyn Fn(Value) -> Site) -> Result<Option<Holder>> {
+        let Some((inner, start, next)) = self.chain.recurrence(phi) else { return Ok(None) };
+        if let Some(known) = self.reloads.get(&phi) {
+            return Ok(known.clone());
+        }
+        // Phis that feed each other in a cycle are no reloads.
+        self.reloads.insert(phi, None);
+        let (entry, latch) = self.chain.entry_and_latch(inner);
+        if !self.chain.has(entry) {
+            return Ok(None);
+        }
+        let site = locate(phi);
+        let depth = site.loops.len() - 1;
+        let counter = Var::Dim(depth);
+        let moved = |cell: &Reference, to: &Expr| Reference {
+            subscripts: cell.subscripts.iter().map(|value| value.with(&counter, to)).collect(),
+            ..*cell
+        };
+        let first =
+            Site { domain: site.domain.fix(jscop_isl::Dim::Out, depth, &0.into()), ..site.clone() };
+        let later = Site { domain: site.domain.subtract(&first.domain), ..site.clone() };
+        let mut earlier: Vec<_> = (0..=depth).map(Expr::dim).collect();
+        earlier[depth] = Expr::dim(depth) - 1;
+        let one_back = relation(&site.domain.space(), None, &earlier);
+
+        for holder in self.holders_before(next, &locate(latch.terminator()), locate)? {
+            let cell = moved(&holder.cell, &earlier[depth]);
+            let to_holder = one_back.apply_range(&site.alongside(&holder.site, depth + 1));
+            if holder.site.shared_loops(&site) <= depth
+                || !self.lasts(&holder, &later, depth + 1, &to_holder, &cell)?
+            {
+                continue;
+            }
+            for initial in self.holders_before(start, &locate(entry.terminator()), locate)? {
+                let shared = initial.site.shared_loops(&site);
+                if initial.cell == moved(&cell, &0.into())
+                    && self.lasts(
+                        &initial,
+                        &first,
+                        shared,
+                        &site.alongside(&initial.site, shared),
+                        &cell,
+                    )?
+                {
+                    let reload = Some(Holder { site, cell });
+                    self.reloads.insert(phi, reload.clone());
+                    return Ok(reload);
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether nothing writes `cell` between the holder and `site`. `to_holder` leads from the
+    /// site's iterations to the holder's, and fixes its first `fixed` loops; the others have ended.
+    fn lasts(
+        &self,
+        holder: &Holder,
+        site: &Site,
+        fixed: usize,
+        to_holder: &Map,
+        cell: &Reference,
+    ) -> Result<bool> {
+        let mut has_ended = |variable: &Var| matches!(variable, Var::Dim(depth) if *depth >= fixed);
+        if holder.cell.subscripts.iter().any(|subscript| subscript.mentions(&mut has_ended)) {
+            return Ok(false);
+        }
+        let mut writes =
+            self.writes.iter().filter(|write| write.cell.array == cell.array).peekable();
+        if writes.peek().is_none() {
+            return Ok(true);
+        }
+        let mut to_holder =
+            to_holder.intersect_domain(&site.domain).intersect_range(&holder.site.domain);
+        if holder.site.loops.len() > fixed {
+            to_holder = to_holder.lexmax();
+        }
+        let cells = cell.cells(site);
+        for write in writes {
+            let meets = cells.apply_range(
+                &write.cell.cells(&write.site).intersect_domain(&write.site.domain).reverse(),
+            );
+            let between = to_holder
+                .apply_range(&holder.site.before(&write.site))
+                .intersect(&write.site.before(site).reverse());
+            if !meets.intersect(&between).is_empty()? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,152 @@
+//! From LLVM IR to SCoPs.
+//!
+//! For each run of sibling loop nests: `symbolic` reads integers and addresses as polynomials,
+//! `domains` finds the iterations of each block, `memory` and `shapes` turn addresses into
+//! subscripts, `statements` makes one statement for each store, and `scalars` moves accumulators
+//! back into the cells that they stand for. Whatever is taken for granted on the way goes through
+//! `assumptions`, and so becomes a run-time check. Nothing here changes the IR.
+
+mod arrays;
+mod assumptions;
+mod availability;
+mod chains;
+mod domains;
+mod draft;
+mod export;
+mod graph;
+mod memory;
+mod overlap;
+mod parameters;
+mod region;
+mod scalars;
+mod shapes;
+mod sites;
+mod size_guards;
+mod statements;
+mod symbolic;
+mod target;
+
+use std::collections::HashSet;
+
+use jscop_isl::Budget;
+use jscop_llvm::{Function, Loop, Value};
+
+use crate::chains::Chain;
+use crate::graph::Graph;
+
+pub use assumptions::PARAMETER_LIMIT;
+pub use region::{Body, Check, Definition, Escape, Layout, Region, Storage, Term};
+
+#[derive(Default)]
+pub struct Detection {
+    /// Later regions first: that is the order in which their code must be replaced.
+    pub regions: Vec<Region>,
+    pub refusals: Vec<Refusal>,
+}
+
+/// Why a loop nest is no SCoP.
+pub struct Refusal {
+    pub at: Value,
+    pub reason: String,
+}
+
+pub(crate) enum Failure {
+    Refused(Refusal),
+    Isl(jscop_isl::Error),
+}
+
+impl From<jscop_isl::Error> for Failure {
+    fn from(error: jscop_isl::Error) -> Self {
+        Self::Isl(error)
+    }
+}
+
+pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
+
+pub(crate) fn refuse<T>(at: Value, reason: impl Into<String>) -> Result<T> {
+    Err(Failure::Refused(Refusal { at, reason: reason.into() }))
+}
+
+/// With `only_nests`, loops that have no loop inside them are passed over unless they adjoin one
+/// that has. The budget is for each region.
+pub fn detect(function: Function, budget: Budget, only_nests: bool) -> Detection {
+    let graph = Graph::new(function);
+    let mut search = Search {
+        graph: &graph,
+        budget,
+        only_nests,
+        wanted: HashSet::new(),
+        found: Detection::default(),
+    };
+    search.inside(None);
+    search.found
+}
+
+struct Search<'a> {
+    graph: &'a Graph,
+    budget: Budget,
+    only_nests: bool,
+    /// Values that the new code of later regions uses, though the old code may not.
+    wanted: HashSet<Value>,
+    found: Detection,
+}
+
+impl Search<'_> {
+    fn inside(&mut self, parent: Option<Loop>) {
+        for cold in self.graph.children(parent).filter(|inner| !self.graph.is_usual(inner.header()))
+        {
+            self.refuse(
+                cold.header().terminator(),
+                "this copy of the loop runs only when some size is tiny".into(),
+            );
+        }
+        for chain in chains::find(self.graph, parent).into_iter().rev() {
+            self.attempt(&chain);
+        }
+    }
+
+    fn attempt(&mut self, nests: &[Loop]) {
+        let Some(first) = nests.first().map(|nest| nest.header().terminator()) else { return };
+        if self.only_nests
+            && nests.iter().all(|nest| self.graph.children(Some(*nest)).next().is_none())
+        {
+            for single in nests {
+                self.refuse(
+                    single.header().terminator(),
+                    "a single loop is left to LLVM's own vectorizer".into(),
+                );
+            }
+            return;
+        }
+        let (at, reason) = match self
+            .budget
+            .run(|| region::model(&Chain::new(self.graph, nests)?, &self.wanted))
+        {
+            Ok(region) => {
+                self.wanted.extend(region.inputs());
+                return self.found.regions.push(region);
+            }
+            Err(Failure::Refused(Refusal { at, reason })) => (at, reason),
+            Err(Failure::Isl(error)) => {
+                (first, format!("the loops are too intricate to model: {error}"))
+            }
+        };
+        if let [nest] = nests {
+            self.refuse(at, reason);
+            return self.inside(Some(*nest));
+        }
+        let culprit = nests.iter().rposition(|nest| {
+            self.graph.rank(nest.header()) <= at.block().map_or(0, |block| self.graph.rank(block))
+        });
+        let (before, rest) = nests.split_at(culprit.unwrap_or(0));
+        for part in [&rest[1..], &rest[..1], before] {
+            self.attempt(part);
+        }
+    }
+
+    fn refuse(&mut self, at: Value, reason: String) {
+        if !self.found.refusals.iter().any(|known| known.at == at) {
+            self.found.refusals.push(Refusal { at, reason });
+        }
+    }
+}

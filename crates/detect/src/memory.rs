@@ -1,0 +1,249 @@
+//! Finds everything in a chain that touches memory, and refuses any other effect.
+
+use jscop_expr::Expr;
+use jscop_llvm::{Block, Effects, Opcode, Type, Value};
+
+use crate::chains::Chain;
+use crate::domains::{Modeller, not_affine};
+use crate::symbolic::Evaluator;
+use crate::{Result, refuse};
+
+const MAX_ACCESSES: usize = 600;
+
+/// Intrinsics that only inform the optimizer.
+const HINTS: [&str; 4] =
+    ["llvm.assume", "llvm.experimental.noalias.scope.decl", "llvm.pseudoprobe", "llvm.prefetch"];
+/// The functions of the C library that can only set `errno` to `ERANGE`, and only to `EDOM`.
+const ERRNO_CLASSES: [&[&str]; 2] = [
+    &[
+        "exp", "exp2", "exp10", "expm1", "sinh", "cosh", "tanh", "erf", "erfc", "atan", "asinh",
+        "cbrt", "hypot",
+    ],
+    &["sqrt", "sin", "cos", "acos", "acosh"],
+];
+
+/// One address that an instruction uses.
+pub(crate) struct Touch {
+    pub instruction: Value,
+    pub block: Block,
+    pub base: Value,
+    /// In bytes.
+    pub offset: Expr,
+    pub is_write: bool,
+    pub extent: Extent,
+}
+
+pub(crate) enum Extent {
+    One(Type),
+    /// A `memset` or `memcpy` of this many bytes.
+    Bytes(Expr),
+}
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// In the order of the chain's blocks; a copy's read comes just before its write.
+    pub touches: Vec<Touch>,
+    /// Calls that must run although nothing may use their results.
+    pub errno_calls: Vec<Value>,
+    /// Stack objects whose lives begin or end within the chain.
+    pub local_objects: Vec<Value>,
+}
+
+pub(crate) fn is_plain_type(ty: Type) -> bool {
+    ty.is_float() || ty.is_pointer() || ty.integer_bits().is_some_and(|bits| bits <= 64)
+}
+
+/// What an instruction does besides giving a value.
+enum Effect {
+    None,
+    Load,
+    Store,
+    Fill,
+    Copy,
+    Lifetime,
+    SetsErrno,
+}
+
+fn effect_of(instruction: Value) -> Result<Effect> {
+    use Opcode::*;
+    Ok(match instruction.opcode() {
+        Some(Load | Store) if !instruction.is_plain_access() => {
+            return refuse(instruction, "an access is volatile or atomic");
+        }
+        Some(Load) => Effect::Load,
+        Some(Store) => Effect::Store,
+        Some(Call) => return effect_of_call(instruction),
+        Some(
+            Alloca | AtomicCmpXchg | AtomicRMW | Fence | VAArg | LandingPad | CatchPad | CleanupPad,
+        ) => {
+            return refuse(
+                instruction,
+                format!("a `{}` instruction is in the loop", instruction.opcode_name()),
+            );
+        }
+        _ => Effect::None,
+    })
+}
+
+fn effect_of_call(call: Value) -> Result<Effect> {
+    let Some(name) = call.callee() else {
+        return refuse(call, "the loop has an indirect call or inline assembly");
+    };
+    let is_not_volatile = || call.operands()[3].as_integer() == Some(0);
+    Ok(match (name.as_str(), call.effects()) {
+        ("llvm.memset", _) if is_not_volatile() => Effect::Fill,
+        ("llvm.memcpy", _) if is_not_volatile() => Effect::Copy,
+        ("llvm.lifetime.start" | "llvm.lifetime.end", _) => Effect::Lifetime,
+        (hint, _) if HINTS.contains(&hint) => Effect::None,
+        (_, Effects::None) => Effect::None,
+        (_, Effects::SetsErrno) => Effect::SetsErrno,
+        (_, Effects::Other) => {
+            return refuse(call, format!("the call of `{name}` may have side effects"));
+        }
+    })
+}
+
+/// The part of [`find`] that needs no isl, and that most loops which are no SCoPs already fail.
+pub(crate) fn screen(chain: &Chain) -> Result<()> {
+    let mut evaluator = Evaluator::new(chain);
+    for &block in &chain.blocks {
+        for instruction in block.instructions() {
+            if let (Effect::Load | Effect::Store, Some(pointer)) =
+                (effect_of(instruction)?, instruction.operands().last())
+            {
+                evaluator
+                    .operand(*pointer, block)
+                    .map_err(not_affine("an address", instruction))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
+    let mut memory = Memory::default();
+    for &block in &modeller.chain.blocks {
+        for instruction in block.instructions() {
+            memory.visit(modeller, instruction, block)?;
+            if memory.touches.len() > MAX_ACCESSES {
+                return refuse(
+                    instruction,
+                    format!("the nest has over {MAX_ACCESSES} loads and stores"),
+                );
+            }
+        }
+    }
+    memory.check_errno()?;
+    Ok(memory)
+}
+
+impl Memory {
+    fn visit(&mut self, modeller: &mut Modeller, instruction: Value, block: Block) -> Result<()> {
+        let operands = instruction.operands();
+        match effect_of(instruction)? {
+            Effect::None => {}
+            Effect::Load => self.touch(
+                modeller,
+                instruction,
+                block,
+                operands[0],
+                false,
+                Extent::One(instruction.ty()),
+            )?,
+            Effect::Store => self.touch(
+                modeller,
+                instruction,
+                block,
+                operands[1],
+                true,
+                Extent::One(operands[0].ty()),
+            )?,
+            effect @ (Effect::Fill | Effect::Copy) => {
+                let length = modeller
+                    .evaluator
+                    .operand(operands[2], block)
+                    .map_err(not_affine("the length of a fill or copy", instruction))?;
+                modeller.meet(&length.needs, block, instruction)?;
+                if matches!(effect, Effect::Copy) {
+                    self.touch(
+                        modeller,
+                        instruction,
+                        block,
+                        operands[1],
+                        false,
+                        Extent::Bytes(length.value.clone()),
+                    )?;
+                }
+                self.touch(
+                    modeller,
+                    instruction,
+                    block,
+                    operands[0],
+                    true,
+                    Extent::Bytes(length.value),
+                )?;
+            }
+            Effect::Lifetime => self.local_objects.extend(operands.last()),
+            Effect::SetsErrno => self.errno_calls.push(instruction),
+        }
+        Ok(())
+    }
+
+    fn touch(
+        &mut self,
+        modeller: &mut Modeller,
+        instruction: Value,
+        block: Block,
+        pointer: Value,
+        is_write: bool,
+        extent: Extent,
+    ) -> Result<()> {
+        if let Extent::One(ty) = extent
+            && (!is_plain_type(ty)
+                || ty.integer_bits().is_some_and(|bits| bits < 8 || !bits.is_power_of_two()))
+        {
+            return refuse(instruction, format!("an access has the type `{}`", ty.name()));
+        }
+        let address = modeller
+            .evaluator
+            .operand(pointer, block)
+            .map_err(not_affine("an address", instruction))?;
+        modeller.meet(&address.needs, block, instruction)?;
+        let Some(base) = address.base else {
+            return refuse(instruction, "an address is in another address space");
+        };
+        self.touches.push(Touch {
+            instruction,
+            block,
+            base,
+            offset: address.value,
+            is_write,
+            extent,
+        });
+        Ok(())
+    }
+
+    /// Calls that can all set `errno` to only one value leave the same in any order.
+    fn check_errno(&self) -> Result<()> {
+        let class = |call: &Value| {
+            let name = call.callee().unwrap_or_default();
+            let is_named = |stem: &&str| {
+                name.strip_prefix(stem).is_some_and(|suffix| ["", "f"].contains(&suffix))
+            };
+            ERRNO_CLASSES.iter().position(|class| class.iter().any(is_named))
+        };
+        let first = self.errno_calls.first().and_then(class);
+        match self.errno_calls.iter().find(|call| first.is_none() || class(call) != first) {
+            Some(call) => {
+                let name = call.callee().unwrap_or_default();
+                refuse(
+                    *call,
+                    format!(
+                        "the order of the calls of `{name}` decides errno; -fno-math-errno allows any order"
+                    ),
+                )
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! A SCoP together with what ties it to the IR, and the steps that make one.
+
+use std::collections::{BTreeMap, HashSet};
+
+use jscop_expr::{Cond, Expr};
+use jscop_llvm::{Block, Type, Value};
+use jscop_schema::Jscop;
+
+use crate::arrays::Arrays;
+use crate::availability::{Availability, Holder};
+use crate::chains::Chain;
+use crate::domains::Modeller;
+use crate::draft::{Draft, Reference, Site};
+use crate::memory::{Extent, Touch};
+use crate::sites::Sites;
+use crate::statements::Statements;
+use crate::{Result, export, memory, overlap, refuse, scalars};
+
+pub struct Region {
+    /// Without a name, which depends on the function's other regions.
+    pub jscop: Jscop,
+    /// The edge into the first loop.
+    pub entry: (Block, Block),
+    /// The edge out of the last loop.
+    pub exit: (Block, Block),
+    pub parameters: BTreeMap<String, Definition>,
+    /// To be tested in this order. If all pass, the JSCoP's context holds and its model is true.
+    pub checks: Vec<Check>,
+    /// By the JSCoP's names for them.
+    pub storage: BTreeMap<String, Storage>,
+    /// One for each of the JSCoP's statements.
+    pub bodies: Vec<Body>,
+    /// The region's values that later code uses.
+    pub escapes: Vec<(Value, Escape)>,
+    /// Stack objects whose lives begin or end within the region.
+    pub local_objects: Vec<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Definition {
+    /// An integer, read as signed.
+    Value(Value),
+    /// A pointer, read as an unsigned integer.
+    Address(Value),
+    /// A product of other parameters.
+    Derived(Expr),
+}
+
+pub struct Check {
+    pub condition: Cond,
+    /// What it means when the condition is false, in the source's terms.
+    pub failure: String,
+}
+
+pub struct Storage {
+    pub element: Type,
+    /// `None` for a scalar, which has no place in the program's memory.
+    pub layout: Option<Layout>,
+}
+
+#[derive(Clone)]
+pub struct Layout {
+    pub base: Value,
+    /// From the base to the cell with all subscripts zero, in bytes.
+    pub origin: Expr,
+    /// In elements.
+    pub strides: Vec<Expr>,
+    pub alignment: u32,
+}
+
+/// What a statement writes: its last term.
+#[derive(Clone)]
+pub struct Body {
+    /// Each uses only those before it.
+    pub terms: Vec<Term>,
+    /// An instruction at the statement's place in the source.
+    pub anchor: Value,
+    /// The last operation may be regrouped, so its `nsw` and `nuw` flags no longer hold.
+    pub is_reduction: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Term {
+    /// The statement's access at this position.
+    Read(usize),
+    /// A value from before the region.
+    Outside(Value),
+    /// A function of the instance, modulo the type's width; with a base, an address.
+    Counter {
+        base: Option<Value>,
+        value: Expr,
+        ty: Type,
+    },
+    /// The value of this type whose bytes all equal a byte from before the region.
+    Bytes {
+        byte: Value,
+        ty: Type,
+    },
+    Operation {
+        instruction: Value,
+        operands: Vec<usize>,
+    },
+}
+
+pub enum Escape {
+    /// It can be computed from values before the region.
+    Computed(Body),
+    /// It is left in this scalar.
+    Scalar(String),
+}
+
+impl Region {
+    /// The values from before the region that its checks and addresses are made of.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = Value> {
+        let parameters = self.parameters.values().filter_map(|definition| match definition {
+            Definition::Value(value) | Definition::Address(value) => Some(*value),
+            Definition::Derived(_) => None,
+        });
+        let terms = self.bodies.iter().flat_map(|body| &body.terms);
+        let pointers = terms
+            .filter_map(|term| if let Term::Counter { base, .. } = term { *base } else { None });
+        parameters
+            .chain(pointers)
+            .chain(self.storage.values().filter_map(|storage| Some(storage.layout.as_ref()?.base)))
+    }
+}
+
+/// `wanted` has values that must be there after the chain, whether or not the IR uses them.
+pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
+    memory::screen(chain)?;
+    let mut modeller = Modeller::new(chain)?;
+    let memory = memory::find(&mut modeller)?;
+    let (mut arrays, cells) = Arrays::infer(&mut modeller, &memory.touches)?;
+    let sites = Sites::new(&modeller);
+
+    let mut availability = Availability::new(chain);
+    let (mut stores, mut sweeps) = (Vec::new(), Vec::new());
+    for (index, (touch, cell)) in memory.touches.iter().zip(&cells).enumerate() {
+        let site = sites.at(touch.instruction);
+        let holder = Holder { site: site.clone(), cell: cell.clone() };
+        match (&touch.extent, touch.is_write) {
+            (Extent::One(_), false) => {
+                availability.holders.entry(touch.instruction).or_default().insert(0, holder)
+            }
+            (Extent::One(_), true) => {
+                let value = chain.underlying(touch.instruction.operands()[0]);
+                availability.holders.entry(value).or_default().push(holder.clone());
+                availability.writes.push(holder.clone());
+                stores.push((holder, value, touch.instruction));
+            }
+            (Extent::Bytes(_), false) => {}
+            (Extent::Bytes(bytes), true) => {
+                let source = index
+                    .checked_sub(1)
+                    .filter(|read| memory.touches[*read].instruction == touch.instruction);
+                let draft = sweep(
+                    &mut modeller,
+                    &arrays,
+                    touch,
+                    &site,
+                    bytes,
+                    source.map(|read| &cells[read]),
+                    cell,
+                )?;
+                availability
+                    .writes
+                    .push(Holder { site: draft.site.clone(), cell: draft.write.clone() });
+                sweeps.push(draft);
+            }
+        }
+    }
+
+    let mut statements = Statements::new(&mut modeller, &sites, &mut arrays, availability);
+    for (Holder { site, cell }, value, store) in stores {
+        statements.assign(cell, value, site, store)?;
+    }
+    sweeps.into_iter().try_for_each(|draft| statements.add(draft))?;
+    memory.errno_calls.iter().for_each(|call| statements.keep(*call));
+    let escapes = statements.escapes(wanted)?;
+    let mut drafts = statements.finish()?;
+    if drafts.is_empty() {
+        return refuse(chain.entry.1.terminator(), "the loop has no effect");
+    }
+
+    let variables = arrays.variables;
+    scalars::merge(&mut drafts, &variables, &modeller.assumptions.context)?;
+    overlap::add_checks(&mut modeller, &drafts, &variables)?;
+    let jscop = export::to_jscop(&mut modeller, &mut drafts, &variables)?;
+    let escape = |(value, source): (Value, Result<Body, usize>)| {
+        (
+            value,
+            source.map_or_else(
+                |scalar| Escape::Scalar(variables[scalar].name.clone()),
+                Escape::Computed,
+            ),
+        )
+    };
+    Ok(Region {
+        jscop,
+        entry: chain.entry,
+        exit: chain.exit,
+        parameters: modeller.evaluator.parameters.definitions,
+        checks: modeller.assumptions.checks,
+        escapes: escapes.into_iter().map(escape).collect(),
+        storage: variables
+            .into_iter()
+            .map(|variable| {
+                (variable.name, Storage { element: variable.element, layout: variable.layout })
+            })
+            .collect(),
+        bodies: drafts.into_iter().map(|draft| draft.body).collect(),
+        local_objects: memory.local_objects,
+    })
+}
+
+/// The statement for a `memset`, or with a source for a `memcpy`.
+fn sweep(
+    modeller: &mut Modeller,
+    arrays: &Arrays,
+    touch: &Touch,
+    site: &Site,
+    bytes: &Expr,
+    source: Option<&Reference>,
+    target: &Reference,
+) -> Result<Draft> {
+    let call = touch.instruction;
+    let starts: Vec<_> = source.into_iter().chain([target]).collect();
+    let (site, mut reads) = arrays.sweep(modeller, call, site, bytes, &starts)?;
+    let write = reads.pop().expect("the target is last");
+    let byte = call.operands()[1];
+    let term = match source {
+        Some(_) => Term::Read(0),
+        None if modeller.chain.home(byte).is_none() => {
+            Term::Bytes { byte, ty: arrays.variables[write.array].element }
+        }
+        None => return refuse(call, "the byte of a fill changes within the loop"),
+    };
+    Ok(Draft {
+        site,
+        reads,
+        write,
+        body: Body { terms: vec![term], anchor: call, is_reduction: false },
+    })
+}

@@ -1,0 +1,109 @@
+//! Keeps a scalar in the cell that its value ends up in, where no read can tell the difference.
+//!
+//! So `s = 0; s += ...; C[i][j] = s` becomes `C[i][j] = 0; C[i][j] += ...`, which needs no storage
+//! of its own when the loops are tiled.
+
+use itertools::Itertools;
+use jscop_expr::Var;
+use jscop_isl::{Result, Set};
+use jscop_model::{AccessId, Execution, Sources};
+
+use crate::draft::{self, Draft, Reference, Variable};
+
+/// Each attempt compares all the dataflow of two variables.
+const MAX_ACCESSES: usize = 40;
+
+pub(crate) fn merge(drafts: &mut Vec<Draft>, variables: &[Variable], context: &Set) -> Result<()> {
+    let temporaries =
+        drafts.iter().rev().map(|draft| draft.write.array).filter(|array| !variables[*array].live);
+    for scalar in temporaries.unique().collect_vec() {
+        for cell in destinations(drafts, variables, scalar) {
+            let mut merged = drafts.clone();
+            for draft in &mut merged {
+                let references = draft.reads.iter_mut().chain([&mut draft.write]);
+                references
+                    .filter(|reference| reference.array == scalar)
+                    .for_each(|reference| reference.clone_from(&cell));
+            }
+            if same_values([drafts, &merged], variables, scalar, cell.array, context)? {
+                *drafts = merged;
+                drafts.retain(|draft| !draft.is_idle());
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The cells written by statements that read the scalar, if all its statements can name them.
+fn destinations(drafts: &[Draft], variables: &[Variable], scalar: usize) -> Vec<Reference> {
+    let users = drafts
+        .iter()
+        .filter(|draft| draft.references().any(|reference| reference.array == scalar))
+        .collect_vec();
+    let shared =
+        users.iter().map(|draft| draft.site.shared_loops(&users[0].site)).min().unwrap_or(0);
+    let fits = |cell: &Reference| {
+        let mut is_inner = |variable: &Var| matches!(variable, Var::Dim(depth) if *depth >= shared);
+        cell.array != scalar
+            && variables[cell.array].element == variables[scalar].element
+            && !cell.subscripts.iter().any(|subscript| subscript.mentions(&mut is_inner))
+    };
+    users.iter().map(|draft| draft.write.clone()).filter(fits).dedup().collect()
+}
+
+fn same_values(
+    versions: [&[Draft]; 2],
+    variables: &[Variable],
+    scalar: usize,
+    array: usize,
+    context: &Set,
+) -> Result<bool> {
+    let [(old_statements, order), (new_statements, _)] =
+        versions.map(|drafts| draft::to_model(drafts, variables));
+    let (old, new) =
+        (Execution::new(&old_statements, &order), Execution::new(&new_statements, &order));
+    let accesses = new.accesses_to(array).collect_vec();
+    if accesses.len() > MAX_ACCESSES {
+        return Ok(false);
+    }
+    if variables[array].live {
+        let written = new
+            .writes_to(array)
+            .map(|id| new.touches(id).range())
+            .reduce(|all, some| all.union(&some));
+        let cells = written.expect("the destination is written").coalesce();
+        if !same_sources(
+            &old.final_sources(array, &cells)?,
+            &new.final_sources(array, &cells)?,
+            context,
+        )? {
+            return Ok(false);
+        }
+    }
+    // A read that is only of the array, and before every write of the scalar, cannot be affected.
+    let first_write = old.writes_to(scalar).next().map(|id| id.statement).unwrap_or_default();
+    let is_too_early = |id: &AccessId| {
+        id.statement < first_write
+            && versions[0][id.statement].site.shared_loops(&versions[0][first_write].site) == 0
+    };
+    for read in accesses.into_iter().filter(|id| !new.access(*id).is_write() && !is_too_early(id)) {
+        if !same_sources(&old.sources(read)?, &new.sources(read)?, context)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn same_sources(old: &Sources, new: &Sources, context: &Set) -> Result<bool> {
+    for (first, second) in [(old, new), (new, old)] {
+        for (write, pairs) in &first.writes {
+            let other = second.writes.iter().find(|(other, _)| other == write);
+            let extra = other.map_or(pairs.clone(), |(_, other)| pairs.subtract(other));
+            if !extra.intersect_params(context).is_empty()? {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,342 @@
+//! Recovers arrays and subscripts from byte offsets.
+//!
+//! A subscript is only allowed to leave its row in an array that the region does not write: there,
+//! two names for one cell hide no dependence.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use jscop_expr::{Cond, Expr};
+use jscop_isl::{Dim, Set};
+use jscop_llvm::{Type, Value};
+use jscop_schema::AssumptionKind;
+
+use crate::assumptions::{Cause, by_factor, extent, parameter_names};
+use crate::domains::Modeller;
+use crate::memory::{Extent, Touch};
+use crate::parameters::source_name;
+use crate::{Layout, Result, refuse};
+
+/// Smaller constant strides are more often steps of a loop than lengths of rows.
+const LEAST_CONSTANT_ROW: i128 = 16;
+/// A guess at a shape must leave room for parameters of this size.
+const ROOMY: i128 = 4;
+
+pub(crate) struct Shape {
+    pub layout: Layout,
+    pub element: Type,
+    /// `None` for the outermost dimension, and for any whose stride is a value of its own.
+    pub sizes: Vec<Option<Expr>>,
+    /// For each touch. A fill or copy starts at them.
+    pub subscripts: Vec<Vec<Expr>>,
+}
+
+/// The dimensions that some offsets split into, outermost first.
+struct Split {
+    strides: Vec<Expr>,
+    sizes: Vec<Option<Expr>>,
+    subscripts: Vec<Vec<Expr>>,
+}
+
+pub(crate) fn describe(base: Value) -> String {
+    source_name(base).map_or("an array".into(), |name| format!("`{name}`"))
+}
+
+/// `touches` are all those of one base pointer; `partner` is the type that a copy brings.
+pub(crate) fn infer(
+    modeller: &mut Modeller,
+    touches: &[&Touch],
+    partner: Option<Type>,
+) -> Result<Shape> {
+    let (function, first) = (modeller.chain.graph.function, touches[0]);
+    let name = describe(first.base);
+    let types = touches
+        .iter()
+        .filter_map(|touch| if let Extent::One(ty) = touch.extent { Some(ty) } else { None })
+        .unique()
+        .collect_vec();
+    let element = types
+        .first()
+        .copied()
+        .or(partner)
+        .unwrap_or_else(|| function.integer(8 * widest_unit(touches)));
+    let bytes = function.size_of(element).unwrap_or(1);
+    if types.len() > 1 {
+        return refuse(first.instruction, format!("{name} is accessed with several types"));
+    }
+    let origin = origin(modeller, touches, bytes.into())?;
+    let mut offsets = Vec::new();
+    for touch in touches {
+        match (&touch.offset - &origin).divide_exactly(&i128::from(bytes).into()) {
+            Some(offset) if by_factor(&offset).is_some() => offsets.push(offset),
+            Some(_) => {
+                return refuse(
+                    touch.instruction,
+                    format!("a subscript of {name} multiplies loop counters"),
+                );
+            }
+            None => {
+                return refuse(
+                    touch.instruction,
+                    format!("the accesses to {name} do not line up as elements"),
+                );
+            }
+        }
+    }
+    let failure = format!("a subscript of {name} leaves its row");
+    let cause = Cause { kind: AssumptionKind::InBounds, at: first.instruction, failure: &failure };
+    let domains = touches.iter().map(|touch| modeller.domain(touch.block).clone()).collect();
+    let mut splitter = Splitter {
+        modeller,
+        domains,
+        is_written: touches.iter().any(|touch| touch.is_write),
+        cause,
+    };
+    let Some(Split { strides, sizes, subscripts }) = splitter.split(&offsets)? else {
+        return refuse(
+            first.instruction,
+            format!(
+                "no shape of {name} makes all its subscripts affine and keeps them in their rows"
+            ),
+        );
+    };
+    let alignments = touches.iter().map(|touch| {
+        if matches!(touch.extent, Extent::One(_)) {
+            touch.instruction.alignment()
+        } else {
+            u32::MAX
+        }
+    });
+    let alignment =
+        alignments.min().filter(|least| *least != u32::MAX).unwrap_or(1).min(bytes as u32);
+    Ok(Shape {
+        layout: Layout { base: first.base, origin, strides, alignment },
+        element,
+        sizes,
+        subscripts,
+    })
+}
+
+/// The largest integer, in bytes, that every fill and copy moves a whole number of.
+fn widest_unit(touches: &[&Touch]) -> u32 {
+    let amounts = touches.iter().flat_map(|touch| match &touch.extent {
+        Extent::Bytes(length) => vec![&touch.offset, length],
+        Extent::One(_) => Vec::new(),
+    });
+    let bits = amounts.flat_map(Expr::terms).map(|(_, coefficient)| coefficient.trailing_zeros());
+    1 << bits.fold(3, u32::min)
+}
+
+/// The part that all offsets share and that has nothing to do with the array's shape.
+fn origin(modeller: &Modeller, touches: &[&Touch], bytes: i128) -> Result<Expr> {
+    let mut sizes = BTreeSet::new();
+    for touch in touches {
+        sizes.extend(modeller.domain(touch.block).drop_unused_params().space().parameter_names()?);
+        sizes.extend(parameter_names(
+            &touch.offset.filter(|atoms, _| !Expr::from_iter([(atoms.clone(), 1)]).is_parametric()),
+        ));
+    }
+    let shared = touches[0].offset.filter(|atoms, coefficient| {
+        let term = Expr::from_iter([(atoms.clone(), coefficient)]);
+        let is_shared =
+            touches.iter().all(|touch| touch.offset.filter(|other, _| other == atoms) == term);
+        term.is_parametric()
+            && is_shared
+            && (coefficient % bytes != 0
+                || parameter_names(&term).any(|name| !sizes.contains(&name)))
+    });
+    let misalignment = (&touches[0].offset - &shared).constant_term().rem_euclid(bytes);
+    Ok(shared + misalignment)
+}
+
+struct Splitter<'a, 'b> {
+    modeller: &'a mut Modeller<'b>,
+    domains: Vec<Set>,
+    is_written: bool,
+    cause: Cause<'a>,
+}
+
+impl Splitter<'_, '_> {
+    fn affine(&mut self, value: &Expr) -> Option<Expr> {
+        Some(self.modeller.evaluator.parameters.linearize(value)).filter(Expr::is_quasi_affine)
+    }
+
+    fn split(&mut self, offsets: &[Expr]) -> Result<Option<Split>> {
+        let parts = offsets.iter().flat_map(|offset| by_factor(offset).unwrap_or_default());
+        let moving = parts.filter(|(moving, _)| moving.as_constant().is_none()).sorted();
+        let leads_positive = |stride: &Expr| {
+            stride
+                .terms()
+                .max_by_key(|(atoms, _)| atoms.len())
+                .is_some_and(|(_, factor)| factor > 0)
+        };
+        let strides =
+            moving.map(|(_, stride)| if leads_positive(&stride) { stride } else { -stride });
+        let strides =
+            strides.filter(|stride| stride.as_constant() != Some(1)).unique().collect_vec();
+
+        for size in
+            strides.iter().sorted_by(|a, b| a.magnitude(&|_| 1e6).total_cmp(&b.magnitude(&|_| 1e6)))
+        {
+            if let Some(split) = self.split_off_row(offsets, size)? {
+                return Ok(Some(split));
+            }
+        }
+        if let Some(flat) = offsets.iter().map(|offset| Some(vec![self.affine(offset)?])).collect()
+        {
+            return Ok(Some(Split {
+                strides: vec![1.into()],
+                sizes: vec![None],
+                subscripts: flat,
+            }));
+        }
+        match strides.iter().find(|stride| stride.as_constant().is_none()) {
+            Some(stride) => self.split_off_blocks(offsets, stride),
+            None => Ok(None),
+        }
+    }
+
+    /// Tries `size` as the length of the innermost dimension.
+    fn split_off_row(&mut self, offsets: &[Expr], size: &Expr) -> Result<Option<Split>> {
+        let is_small = size.as_constant().is_some_and(|size| size < LEAST_CONSTANT_ROW);
+        let Some(length) = self.affine(size).filter(|_| self.is_written || !is_small) else {
+            return Ok(None);
+        };
+        let (mut rows, mut columns) = (Vec::new(), Vec::new());
+        for (offset, domain) in offsets.iter().zip(self.domains.clone()) {
+            let (row, column) = divide(offset, size);
+            let Some(column) = self.affine(&column) else { return Ok(None) };
+            let Some(carry) = self.carry(&column, &length, &domain, is_small)? else {
+                return Ok(None);
+            };
+            rows.push(row - carry);
+            columns.push(column + &length * carry);
+        }
+        if rows == offsets {
+            return Ok(None);
+        }
+        let Some(mut split) = self.split(&rows)? else { return Ok(None) };
+        self.modeller.require(&Cond::at_most(0, &length), &Modeller::outside(), self.cause)?;
+        for ((column, domain), subscripts) in
+            columns.into_iter().zip(&self.domains).zip(&mut split.subscripts)
+        {
+            if self.is_written {
+                self.modeller.require(&within(&column, &length), domain, self.cause)?;
+            }
+            subscripts.push(column);
+        }
+        split.strides =
+            split.strides.iter().map(|stride| stride * size).chain([1.into()]).collect();
+        split.sizes.push(Some(length));
+        Ok(Some(split))
+    }
+
+    /// How many rows to move into the column so that it can stay within its row.
+    fn carry(
+        &mut self,
+        column: &Expr,
+        length: &Expr,
+        domain: &Set,
+        must_be_certain: bool,
+    ) -> Result<Option<i128>> {
+        if !self.is_written {
+            return Ok(Some(0));
+        }
+        let Modeller { assumptions, evaluator, .. } = &mut *self.modeller;
+        for carry in [0, 1, -1] {
+            let violations = assumptions.violations(
+                &within(&(column + length * carry), length),
+                domain,
+                &evaluator.parameters,
+            )?;
+            if violations.is_empty()? {
+                return Ok(Some(carry));
+            }
+            let possible = assumptions.context.subtract(&violations).intersect(&domain.params());
+            let sizes = domain.drop_unused_params().space().parameter_names()?;
+            let roomy = Cond::all(sizes.iter().map(|name| Cond::at_most(ROOMY, Expr::param(name))));
+            if !must_be_certain && !possible.is_disjoint(&roomy.to_set(&possible.space()))? {
+                return Ok(Some(carry));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes `stride` as the distance between blocks that have a shape of their own.
+    fn split_off_blocks(&mut self, offsets: &[Expr], stride: &Expr) -> Result<Option<Split>> {
+        let (blocks, rests): (Vec<_>, Vec<_>) =
+            offsets.iter().map(|offset| offset.divide(stride)).unzip();
+        let Some(blocks) =
+            blocks.iter().map(|block| self.affine(block)).collect::<Option<Vec<_>>>()
+        else {
+            return Ok(None);
+        };
+        let Some(mut split) = (if rests == offsets { None } else { self.split(&rests)? }) else {
+            return Ok(None);
+        };
+        self.modeller.require(&Cond::at_most(0, stride), &Modeller::outside(), self.cause)?;
+        for (rest, domain) in rests.iter().zip(&self.domains).filter(|_| self.is_written) {
+            let Some((least, most)) = extent(rest, domain)? else { return Ok(None) };
+            let Modeller { assumptions, evaluator, .. } = &mut *self.modeller;
+            assumptions.check(
+                Cond::all([Cond::at_most(0, least), Cond::less(most, stride)]),
+                &evaluator.parameters,
+                self.cause,
+            );
+        }
+        split
+            .subscripts
+            .iter_mut()
+            .zip(blocks)
+            .for_each(|(subscripts, block)| subscripts.insert(0, block));
+        split.strides.insert(0, stride.clone());
+        split.sizes.insert(0, None);
+        Ok(Some(split))
+    }
+}
+
+pub(crate) fn within(subscript: &Expr, size: &Expr) -> Cond {
+    Cond::all([Cond::at_most(0, subscript), Cond::less(subscript, size)])
+}
+
+/// `offset = row * size + column`. By a constant, each counter's factor goes to the nearest
+/// multiple, so that a diagonal keeps its small step.
+fn divide(offset: &Expr, size: &Expr) -> (Expr, Expr) {
+    let Some(size) = size.as_constant() else { return offset.divide(size) };
+    let whole = |(atoms, factor): (&Vec<_>, i128)| {
+        let rounding = if atoms.is_empty() { 0 } else { (size - 1) / 2 };
+        (atoms.clone(), (factor + rounding).div_euclid(size))
+    };
+    let row: Expr = offset.terms().map(whole).collect();
+    (row.clone(), offset - row * size)
+}
+
+/// The extra loops of a fill or copy of `length` elements from `start`: each one's trip count,
+/// outermost first. They run through the last dimensions of the array.
+pub(crate) fn sweep(shape: &Shape, start: &[Expr], length: &Expr) -> Vec<Expr> {
+    let whole_rows = |dimension: usize| {
+        let inner_sizes =
+            shape.sizes[dimension + 1..].iter().cloned().collect::<Option<Vec<_>>>()?;
+        let count = length.divide_exactly(&shape.layout.strides[dimension])?;
+        start[dimension + 1..]
+            .iter()
+            .all(Expr::is_zero)
+            .then(|| [count].into_iter().chain(inner_sizes).collect_vec())
+    };
+    let mut counts = (0..start.len()).find_map(whole_rows).unwrap_or_else(|| vec![length.clone()]);
+    while counts.len() > 1 && counts[0].as_constant() == Some(1) {
+        counts.remove(0);
+    }
+    counts
+}
+
+/// `domain` with a loop for each of the counts.
+pub(crate) fn swept_domain(domain: &Set, counts: &[Expr]) -> Result<Set> {
+    let depth = domain.dim(Dim::Out)?;
+    let swept = domain.add_dims(Dim::Out, counts.len());
+    let bounds = counts
+        .iter()
+        .enumerate()
+        .map(|(position, count)| within(&Expr::dim(depth + position), count));
+    Ok(swept.intersect(&Cond::all(bounds).to_set(&swept.space())))
+}

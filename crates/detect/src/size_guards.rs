@@ -1,0 +1,120 @@
+//! Finds the tests that skip a loop when its size is zero or tiny.
+//!
+//! LLVM puts one before each rotated loop, and clones whole nests on their outcomes. Assuming that
+//! they pass leaves one clean copy of each nest; the other sizes take the original code.
+
+use std::collections::{HashMap, HashSet};
+
+use jscop_llvm::{Block, Opcode, Predicate, Value};
+
+use crate::graph::Graph;
+use crate::symbolic::{Logic, logic};
+
+/// Comparisons with larger constants are the program's own decisions.
+const TINY: i128 = 8;
+const MAX_DEPTH: usize = 12;
+
+/// For each such test, the successor that it takes for large sizes.
+pub(crate) fn find(graph: &Graph) -> HashMap<Block, Block> {
+    // For each block, the values that bound the loops which can only be reached through it.
+    let mut sizes_below = HashMap::<Block, HashSet<Value>>::new();
+    for inner in graph.loops() {
+        let Some(condition) =
+            graph.entry_and_latch(*inner).and_then(|(_, latch)| latch.condition())
+        else {
+            continue;
+        };
+        let sizes = roots(graph, condition);
+        for block in graph.dominators.above(inner.header()) {
+            sizes_below.entry(block).or_default().extend(&sizes);
+        }
+    }
+    let mut usual = HashMap::new();
+    for (&block, sizes) in &sizes_below {
+        if let [test] = *graph.predecessors(block)
+            && let Some(condition) = test.condition()
+            && graph.function.loop_of(test) == graph.function.loop_of(block)
+            && outcome(graph, condition, sizes, 0) == Some(test.successors()[0] == block)
+        {
+            usual.insert(test, block);
+        }
+    }
+    usual
+}
+
+/// The values that `value` is computed from by integer arithmetic and loop counters.
+pub(crate) fn roots(graph: &Graph, value: Value) -> HashSet<Value> {
+    let (mut seen, mut pending, mut roots) = (HashSet::from([value]), vec![value], HashSet::new());
+    while let Some(value) = pending.pop() {
+        if is_arithmetic(value) || is_counter(graph, value) {
+            pending.extend(value.operands().into_iter().filter(|operand| seen.insert(*operand)));
+        } else if !value.is_constant() {
+            roots.insert(value);
+        }
+    }
+    roots
+}
+
+fn is_arithmetic(value: Value) -> bool {
+    use Opcode::*;
+    let is_extreme = || {
+        value.callee().is_some_and(|name| {
+            ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"].contains(&name.as_str())
+        })
+    };
+    matches!(
+        value.opcode(),
+        Some(
+            Add | Sub
+                | Mul
+                | Shl
+                | AShr
+                | LShr
+                | And
+                | Or
+                | Xor
+                | SExt
+                | ZExt
+                | Trunc
+                | ICmp
+                | Select
+                | Freeze
+                | GetElementPtr
+        )
+    ) || is_extreme()
+}
+
+fn is_counter(graph: &Graph, value: Value) -> bool {
+    let is_header =
+        |block| graph.function.loop_of(block).is_some_and(|inner| inner.header() == block);
+    value.opcode() == Some(Opcode::Phi) && value.block().is_some_and(is_header)
+}
+
+fn is_made_of(graph: &Graph, value: Value, sizes: &HashSet<Value>, depth: usize) -> bool {
+    if is_arithmetic(value) {
+        depth < MAX_DEPTH
+            && value
+                .operands()
+                .into_iter()
+                .all(|operand| is_made_of(graph, operand, sizes, depth + 1))
+    } else {
+        value.is_constant() || (sizes.contains(&value) && !is_counter(graph, value))
+    }
+}
+
+/// What the condition comes to when whatever it compares with a tiny constant is large.
+fn outcome(graph: &Graph, condition: Value, sizes: &HashSet<Value>, depth: usize) -> Option<bool> {
+    let of = |part| outcome(graph, part, sizes, depth + 1);
+    match logic(condition).filter(|_| depth < MAX_DEPTH)? {
+        Logic::Same(part) => of(part),
+        Logic::Not(part) => of(part).map(|outcome| !outcome),
+        Logic::And(a, b) => Some(of(a)? && of(b)?),
+        Logic::Or(a, b) => Some(of(a)? || of(b)?),
+        Logic::Compare(predicate, size, limit) => {
+            use Predicate::*;
+            let is_guard = limit.as_integer().is_some_and(|limit| limit.abs() <= TINY)
+                && is_made_of(graph, size, sizes, 0);
+            is_guard.then_some(matches!(predicate, NE | SGT | SGE | UGT | UGE))
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Writing new blocks and instructions.
+
+use std::cell::RefCell;
+use std::ffi::CStr;
+
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+use inkwell::llvm_sys::prelude::*;
+use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAtomicRMWBinOp};
+
+use crate::shim::*;
+use crate::{Block, Function, NO_NAME, Opcode, Predicate, Type, Value};
+
+/// Appends to the end of one of its own blocks.
+pub struct Builder {
+    raw: LLVMBuilderRef,
+    function: Function,
+    blocks: RefCell<Vec<Block>>,
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        // SAFETY: the builder is ours, and is not used again.
+        unsafe { LLVMDisposeBuilder(self.raw) }
+    }
+}
+
+fn raw_values(values: &[Value]) -> *mut LLVMValueRef {
+    values.as_ptr().cast_mut().cast()
+}
+
+// SAFETY, throughout: the builder always stands in a block, and all handles are live.
+impl Builder {
+    /// Starts in a new block that nothing leads to yet.
+    pub fn new(function: Function) -> Self {
+        let raw = unsafe { LLVMCreateBuilderInContext(function.context()) };
+        let builder = Self { raw, function, blocks: RefCell::default() };
+        builder.move_to(builder.new_block(c"jscop.guard"));
+        builder
+    }
+
+    /// Deletes the blocks that were made. The rest of the function must not refer to them.
+    pub fn discard(self) {
+        let blocks = self.blocks.take();
+        unsafe { jscop_delete_blocks(blocks.as_ptr().cast(), blocks.len() as u32) }
+    }
+
+    pub fn function(&self) -> Function {
+        self.function
+    }
+
+    pub fn new_block(&self, name: &CStr) -> Block {
+        let block = Block(unsafe {
+            LLVMAppendBasicBlockInContext(self.function.context(), self.function.raw, name.as_ptr())
+        });
+        self.blocks.borrow_mut().push(block);
+        block
+    }
+
+    pub fn block(&self) -> Block {
+        Block(unsafe { LLVMGetInsertBlock(self.raw) })
+    }
+
+    pub fn move_to(&self, block: Block) {
+        unsafe { LLVMPositionBuilderAtEnd(self.raw, block.0) }
+    }
+
+    /// Gives what follows the source location of `instruction`, if it has one.
+    pub fn locate_at(&self, instruction: Value) {
+        let location = unsafe { LLVMInstructionGetDebugLoc(instruction.instruction()) };
+        if !location.is_null() {
+            unsafe { LLVMSetCurrentDebugLocation2(self.raw, location) }
+        }
+    }
+
+    /// Room in the function's frame.
+    pub fn stack_slot(&self, contents: Type, alignment: u32) -> Value {
+        let first = self.function.entry().instructions().next().expect("a block has instructions");
+        let at_entry = Self {
+            raw: unsafe { LLVMCreateBuilderInContext(self.function.context()) },
+            function: self.function,
+            blocks: RefCell::default(),
+        };
+        unsafe {
+            LLVMPositionBuilderBeforeInstrAndDbgRecords(at_entry.raw, first.0);
+            LLVMSetCurrentDebugLocation2(at_entry.raw, std::ptr::null_mut());
+            let slot = LLVMBuildAlloca(at_entry.raw, contents.0, NO_NAME);
+            LLVMSetAlignment(slot, alignment);
+            Value(slot)
+        }
+    }
+
+    pub fn jump(&self, to: Block) {
+        unsafe { LLVMBuildBr(self.raw, to.0) };
+    }
+
+    pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Value {
+        Value(unsafe { LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0) })
+    }
+
+    pub fn phi(&self, first: Value, from: Block) -> Value {
+        let phi = Value(unsafe { LLVMBuildPhi(self.raw, first.ty().0, NO_NAME) });
+        phi.add_incoming(first, from);
+        phi
+    }
+
+    pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
+        assert_eq!(left.ty(), right.ty());
+        Value(unsafe { LLVMBuildBinOp(self.raw, opcode.into(), left.0, right.0, NO_NAME) })
+    }
+
+    /// An addition that is known not to overflow.
+    pub fn exact_add(&self, left: Value, right: Value) -> Value {
+        assert_eq!(left.ty(), right.ty());
+        Value(unsafe { LLVMBuildNSWAdd(self.raw, left.0, right.0, NO_NAME) })
+    }
+
+    pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
+        assert_eq!(left.ty(), right.ty());
+        Value(unsafe { LLVMBuildICmp(self.raw, predicate.into(), left.0, right.0, NO_NAME) })
+    }
+
+    pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        assert_eq!(then.ty(), otherwise.ty());
+        Value(unsafe { LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, NO_NAME) })
+    }
+
+    pub fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {
+        Value(unsafe { LLVMBuildCast(self.raw, opcode.into(), value.0, to.0, NO_NAME) })
+    }
+
+    /// Sign-extends or truncates.
+    pub fn resize(&self, value: Value, to: Type) -> Value {
+        Value(unsafe { LLVMBuildIntCast2(self.raw, value.0, to.0, 1, NO_NAME) })
+    }
+
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(unsafe { LLVMBuildFreeze(self.raw, value.0, NO_NAME) })
+    }
+
+    /// `address` moved by `count` elements; a vector of counts gives a vector of addresses.
+    pub fn offset(&self, element: Type, address: Value, mut count: Value) -> Value {
+        Value(unsafe {
+            LLVMBuildGEP2(self.raw, element.0, address.0, &raw mut count.0, 1, NO_NAME)
+        })
+    }
+
+    pub fn load(&self, loaded: Type, address: Value, alignment: u32, mask: Option<Value>) -> Value {
+        Value(match mask {
+            Some(mask) => unsafe {
+                jscop_build_masked_load(self.raw, loaded.0, address.0, alignment, mask.0)
+            },
+            None => aligned(
+                unsafe { LLVMBuildLoad2(self.raw, loaded.0, address.0, NO_NAME) },
+                alignment,
+            ),
+        })
+    }
+
+    pub fn store(
+        &self,
+        value: Value,
+        address: Value,
+        alignment: u32,
+        mask: Option<Value>,
+    ) -> Value {
+        Value(match mask {
+            Some(mask) => unsafe {
+                jscop_build_masked_store(self.raw, value.0, address.0, alignment, mask.0)
+            },
+            None => aligned(unsafe { LLVMBuildStore(self.raw, value.0, address.0) }, alignment),
+        })
+    }
+
+    /// Stores atomically, and gives the value that was there.
+    pub fn exchange(&self, address: Value, value: Value) -> Value {
+        let (operation, ordering) = (
+            LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpXchg,
+            LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic,
+        );
+        Value(unsafe { LLVMBuildAtomicRMW(self.raw, operation, address.0, value.0, ordering, 0) })
+    }
+
+    pub fn extract(&self, vector: Value, lane: Value) -> Value {
+        Value(unsafe { LLVMBuildExtractElement(self.raw, vector.0, lane.0, NO_NAME) })
+    }
+
+    pub fn insert(&self, vector: Value, value: Value, lane: Value) -> Value {
+        Value(unsafe { LLVMBuildInsertElement(self.raw, vector.0, value.0, lane.0, NO_NAME) })
+    }
+
+    /// The given lanes of `vector`; those just past its end are zero.
+    pub fn shuffle(&self, vector: Value, lanes: impl IntoIterator<Item = i128>) -> Value {
+        let lanes = self.function.integer(32).constants(lanes);
+        Value(unsafe {
+            LLVMBuildShuffleVector(self.raw, vector.0, vector.ty().zero().0, lanes.0, NO_NAME)
+        })
+    }
+
+    /// The value in each lane; a vector stays as it is.
+    pub fn splat(&self, value: Value, lanes: u32) -> Value {
+        if lanes == 1 || value.ty().is_vector() {
+            return value;
+        }
+        let first =
+            self.insert(value.ty().vector(lanes).poison(), value, self.function.integer(32).zero());
+        self.shuffle(first, std::iter::repeat_n(0, lanes as usize))
+    }
+
+    /// The operation of `model` on other operands, with a result of `lanes` lanes.
+    pub fn like(&self, model: Value, operands: &[Value], lanes: u32, keeps_flags: bool) -> Value {
+        assert!(operands.len() == model.operands().len() && (lanes == 1 || model.is_widenable()));
+        let result = model.ty().vector(lanes);
+        Value(unsafe {
+            jscop_build_like(
+                self.raw,
+                model.instruction(),
+                result.0,
+                raw_values(operands),
+                operands.len() as u32,
+                keeps_flags,
+            )
+        })
+    }
+
+    pub fn intrinsic(&self, name: &'static str, result: Type, operands: &[Value]) -> Value {
+        Value(unsafe {
+            jscop_build_intrinsic(
+                self.raw,
+                name.as_ptr(),
+                name.len(),
+                result.0,
+                raw_values(operands),
+                operands.len() as u32,
+            )
+        })
+    }
+
+    /// Calls a function of the C library; arguments past the first `fixed` are variadic.
+    pub fn call(&self, name: &CStr, result: Type, arguments: &[Value], fixed: usize) -> Value {
+        let mut types: Vec<_> = arguments[..fixed].iter().map(|argument| argument.ty().0).collect();
+        unsafe {
+            let signature = LLVMFunctionType(
+                result.0,
+                types.as_mut_ptr(),
+                fixed as u32,
+                (fixed < arguments.len()).into(),
+            );
+            let callee = LLVMGetOrInsertFunction(
+                self.function.module(),
+                name.as_ptr(),
+                name.count_bytes(),
+                signature,
+            );
+            Value(LLVMBuildCall2(
+                self.raw,
+                signature,
+                callee,
+                raw_values(arguments),
+                arguments.len() as u32,
+                NO_NAME,
+            ))
+        }
+    }
+}
+
+fn aligned(access: LLVMValueRef, alignment: u32) -> LLVMValueRef {
+    // SAFETY: the builder has just made the load or store.
+    unsafe { LLVMSetAlignment(access, alignment) };
+    access
+}

@@ -1,0 +1,90 @@
+//! The functions of `plugin-shim`.
+
+use std::ffi::{c_char, c_uint, c_void};
+
+use inkwell::llvm_sys::prelude::*;
+
+pub(crate) type Analyses = *mut c_void;
+pub(crate) type LoopRef = *mut c_void;
+pub(crate) type Run = extern "C" fn(LLVMValueRef, Analyses) -> bool;
+
+unsafe extern "C" {
+    pub(crate) fn jscop_describe_plugin(info: *mut c_void, version: *const c_char, run: Run);
+    pub(crate) fn jscop_loop_of(analyses: Analyses, block: LLVMBasicBlockRef) -> LoopRef;
+    pub(crate) fn jscop_loop_parent(inner: LoopRef) -> LoopRef;
+    pub(crate) fn jscop_loop_header(inner: LoopRef) -> LLVMBasicBlockRef;
+    pub(crate) fn jscop_never_alias(
+        analyses: Analyses,
+        function: LLVMValueRef,
+        a: LLVMValueRef,
+        b: LLVMValueRef,
+    ) -> bool;
+    pub(crate) fn jscop_remark(at: LLVMValueRef, passed: bool, text: *const u8, length: usize);
+    pub(crate) fn jscop_diagnose(
+        function: LLVMValueRef,
+        is_error: bool,
+        text: *const u8,
+        length: usize,
+    );
+
+    pub(crate) fn jscop_flags(value: LLVMValueRef) -> c_uint;
+    pub(crate) fn jscop_call_effects(call: LLVMValueRef) -> c_uint;
+    pub(crate) fn jscop_is_speculatable(instruction: LLVMValueRef) -> bool;
+    pub(crate) fn jscop_is_widenable(instruction: LLVMValueRef) -> bool;
+    pub(crate) fn jscop_operand_stays_scalar(instruction: LLVMValueRef, position: c_uint) -> bool;
+    pub(crate) fn jscop_opcode_name(instruction: LLVMValueRef) -> *const c_char;
+    pub(crate) fn jscop_variable_name(value: LLVMValueRef, length: *mut usize) -> *const c_char;
+
+    pub(crate) fn jscop_build_like(
+        builder: LLVMBuilderRef,
+        model: LLVMValueRef,
+        result: LLVMTypeRef,
+        operands: *const LLVMValueRef,
+        count: c_uint,
+        keeps_flags: bool,
+    ) -> LLVMValueRef;
+    pub(crate) fn jscop_build_intrinsic(
+        builder: LLVMBuilderRef,
+        name: *const u8,
+        length: usize,
+        result: LLVMTypeRef,
+        operands: *const LLVMValueRef,
+        count: c_uint,
+    ) -> LLVMValueRef;
+    pub(crate) fn jscop_build_masked_load(
+        builder: LLVMBuilderRef,
+        result: LLVMTypeRef,
+        address: LLVMValueRef,
+        alignment: c_uint,
+        mask: LLVMValueRef,
+    ) -> LLVMValueRef;
+    pub(crate) fn jscop_build_masked_store(
+        builder: LLVMBuilderRef,
+        stored: LLVMValueRef,
+        address: LLVMValueRef,
+        alignment: c_uint,
+        mask: LLVMValueRef,
+    ) -> LLVMValueRef;
+    pub(crate) fn jscop_new_alias_scopes(
+        context: LLVMContextRef,
+        scopes: *mut LLVMMetadataRef,
+        count: c_uint,
+    );
+    pub(crate) fn jscop_set_loop_properties(
+        latch: LLVMValueRef,
+        properties: *const LLVMMetadataRef,
+        count: c_uint,
+    );
+    pub(crate) fn jscop_reroute_edge(
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+        first: LLVMBasicBlockRef,
+        last: LLVMBasicBlockRef,
+    );
+    pub(crate) fn jscop_merge_definitions(
+        original: LLVMValueRef,
+        other_block: LLVMBasicBlockRef,
+        other: LLVMValueRef,
+    );
+    pub(crate) fn jscop_delete_blocks(blocks: *const LLVMBasicBlockRef, count: c_uint);
+}

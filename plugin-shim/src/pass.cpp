@@ -1,0 +1,96 @@
+// Registers the pass, and gives it LLVM's analyses and diagnostics.
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+
+using namespace llvm;
+
+namespace {
+
+constexpr const char *PassName = "polly-jscop";
+
+// Returns whether it changed the function.
+using RunFunction = bool (*)(Function *, FunctionAnalysisManager *);
+RunFunction Run;
+
+struct JscopPass : PassInfoMixin<JscopPass> {
+  static StringRef name() { return PassName; }
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    if (Analyses.getResult<LoopAnalysis>(F).empty() || !Run(&F, &Analyses))
+      return PreservedAnalyses::all();
+    Analyses.invalidate(F, PreservedAnalyses::none());
+    // The new code keeps registers in stack slots and repeats shared loads, and nothing later in
+    // the pipeline would undo the second.
+    FunctionPassManager Cleanup;
+    Cleanup.addPass(SROAPass(SROAOptions::PreserveCFG));
+    Cleanup.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
+    Cleanup.run(F, Analyses);
+    return PreservedAnalyses::none();
+  }
+};
+
+void addPasses(FunctionPassManager &Passes) {
+  Passes.addPass(LoopSimplifyPass());
+  Passes.addPass(JscopPass());
+}
+
+void registerCallbacks(PassBuilder &Builder) {
+  Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel Level) {
+    if (Level != OptimizationLevel::O0)
+      addPasses(Passes);
+  });
+  Builder.registerPipelineParsingCallback(
+      [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == PassName)
+          addPasses(Passes);
+        return Name == PassName;
+      });
+}
+
+} // namespace
+
+extern "C" {
+
+static_assert(sizeof(PassPluginLibraryInfo) == 5 * sizeof(void *), "as PluginInfo in Rust");
+
+void jscop_describe_plugin(PassPluginLibraryInfo *Info, const char *Version, RunFunction Callback) {
+  Run = Callback;
+  *Info = {LLVM_PLUGIN_API_VERSION, PassName, Version, registerCallbacks};
+}
+
+Loop *jscop_loop_of(FunctionAnalysisManager *Analyses, BasicBlock *Block) {
+  return Analyses->getResult<LoopAnalysis>(*Block->getParent()).getLoopFor(Block);
+}
+
+Loop *jscop_loop_parent(Loop *L) { return L->getParentLoop(); }
+
+BasicBlock *jscop_loop_header(Loop *L) { return L->getHeader(); }
+
+bool jscop_never_alias(FunctionAnalysisManager *Analyses, Function *F, Value *A, Value *B) {
+  return Analyses->getResult<AAManager>(*F).isNoAlias(MemoryLocation::getBeforeOrAfter(A),
+                                                      MemoryLocation::getBeforeOrAfter(B));
+}
+
+void jscop_remark(Instruction *At, bool Passed, const char *Text, size_t Length) {
+  // No analysis is asked for, so that this is safe while the function is being changed.
+  OptimizationRemarkEmitter Emitter(At->getFunction(), nullptr);
+  StringRef Message(Text, Length);
+  if (Passed)
+    Emitter.emit([&] { return OptimizationRemark(PassName, "Optimized", At) << Message; });
+  else
+    Emitter.emit([&] { return OptimizationRemarkMissed(PassName, "LeftAlone", At) << Message; });
+}
+
+void jscop_diagnose(Function *F, bool IsError, const char *Text, size_t Length) {
+  StringRef Message(Text, Length);
+  F->getContext().diagnose(DiagnosticInfoGeneric(Message, IsError ? DS_Error : DS_Warning));
+}
+}

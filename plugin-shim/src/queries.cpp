@@ -1,0 +1,86 @@
+// Facts about values that the C API does not give.
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+extern "C" {
+
+// Only some instructions have these flags, and the C API aborts on the others.
+unsigned jscop_flags(Value *V) {
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I)
+    return 0;
+  bool Wraps = isa<OverflowingBinaryOperator, TruncInst>(I);
+  auto *Disjoint = dyn_cast<PossiblyDisjointInst>(I);
+  auto *Compare = dyn_cast<ICmpInst>(I);
+  bool Flags[] = {Wraps && I->hasNoSignedWrap(),
+                  Wraps && I->hasNoUnsignedWrap(),
+                  isa<PossiblyNonNegInst>(I) && I->hasNonNeg(),
+                  Disjoint && Disjoint->isDisjoint(),
+                  isa<FPMathOperator>(I) && I->hasAllowReassoc() && I->hasNoSignedZeros(),
+                  Compare && Compare->hasSameSign()};
+  unsigned Bits = 0;
+  for (auto [Position, IsSet] : enumerate(Flags))
+    Bits |= unsigned(IsSet) << Position;
+  return Bits;
+}
+
+// 0: none; 1: it may only set errno; 2: any other.
+unsigned jscop_call_effects(CallBase *Call) {
+  if (!Call->willReturn() || Call->mayThrow() || Call->isConvergent() || Call->isInlineAsm() ||
+      Call->isStrictFP() || Call->cannotDuplicate() || Call->hasOperandBundles())
+    return 2;
+  MemoryEffects Effects = Call->getMemoryEffects();
+  if (Effects.doesNotAccessMemory())
+    return 0;
+  bool OnlyErrno = Effects.getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory();
+  return OnlyErrno && Effects.onlyWritesMemory() && !Call->isNoBuiltin() ? 1 : 2;
+}
+
+bool jscop_is_speculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
+
+// Whether the same operation exists on vectors.
+bool jscop_is_widenable(Instruction *I) {
+  if (auto *Intrinsic = dyn_cast<IntrinsicInst>(I))
+    return isTriviallyVectorizable(Intrinsic->getIntrinsicID());
+  return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst>(I);
+}
+
+bool jscop_operand_stays_scalar(Instruction *I, unsigned Position) {
+  auto *Intrinsic = dyn_cast<IntrinsicInst>(I);
+  return Intrinsic &&
+         isVectorIntrinsicWithScalarOpAtArg(Intrinsic->getIntrinsicID(), Position, nullptr);
+}
+
+const char *jscop_opcode_name(Instruction *I) { return I->getOpcodeName(); }
+
+// The source variable that debug information binds to the value, the most deeply inlined first.
+const char *jscop_variable_name(Value *V, size_t *Length) {
+  StringRef Name;
+  if (auto *Global = dyn_cast<GlobalVariable>(V)) {
+    SmallVector<DIGlobalVariableExpression *> Variables;
+    Global->getDebugInfo(Variables);
+    if (!Variables.empty())
+      Name = Variables.front()->getVariable()->getName();
+  } else if (isa<Instruction, Argument>(V)) {
+    SmallVector<DbgVariableRecord *> Records;
+    findDbgUsers(V, Records);
+    unsigned Deepest = 0;
+    for (DbgVariableRecord *Record : Records) {
+      unsigned Depth = 0;
+      for (DILocation *At = Record->getDebugLoc(); At; At = At->getInlinedAt())
+        ++Depth;
+      if (Depth > Deepest && !Record->getExpression()->isComplex()) {
+        Deepest = Depth;
+        Name = Record->getVariable()->getName();
+      }
+    }
+  }
+  *Length = Name.size();
+  return Name.data();
+}
+}
