@@ -1,9 +1,15 @@
 //! `polly-jscop`: one module for each subcommand.
 
+mod bench;
+mod cc;
+mod compiler;
 mod deps;
 mod documents;
+mod export;
+mod import;
 mod lint;
 mod optimize;
+mod plugin;
 mod schedulers;
 mod schema;
 mod serve;
@@ -21,6 +27,13 @@ use crate::status::Status;
 #[derive(Parser)]
 #[command(name = "polly-jscop", version, after_help = status::HELP)]
 enum Command {
+    /// Compile C as clang does, with the loops optimized.
+    Cc(cc::Args),
+    /// Compile C++ as clang++ does, with the loops optimized.
+    #[command(name = "c++")]
+    Cxx(cc::Args),
+    Export(export::Args),
+    Import(import::Args),
     Optimize(optimize::Args),
     Validate(validate::Args),
     Deps(deps::Args),
@@ -29,12 +42,16 @@ enum Command {
     Schema(schema::Args),
     Schedulers(schedulers::Args),
     Serve(serve::Args),
+    /// Time programs beside clang, Polly and Pluto, and compare their results.
+    Bench(jscop_bench::Args),
+    /// Print the plugin's path, for `clang -fpass-plugin=` and `opt -load-pass-plugin`.
+    PluginPath,
     #[command(name = jscop_server::WORKER_SUBCOMMAND, hide = true)]
     Worker,
 }
 
 fn main() -> ExitCode {
-    let command = Command::parse();
+    let command = Command::parse_from(cc::separate(std::env::args_os().collect()));
     let outcome =
         jscop_ops::on_large_stack(|| run(command)).unwrap_or_else(|error| Err(error.into()));
     outcome.unwrap_or_else(|error| Status::report(&error)).into()
@@ -42,6 +59,12 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<Status> {
     match command {
+        Command::Cc(args) => cc::run(args, compiler::Language::C),
+        Command::Cxx(args) => cc::run(args, compiler::Language::Cxx),
+        Command::Export(args) => export::run(&args),
+        Command::Import(args) => import::run(&args),
+        Command::Bench(args) => bench::run(&args),
+        Command::PluginPath => plugin::print_path(),
         Command::Optimize(args) => optimize::run(args),
         Command::Validate(args) => validate::run(&args),
         Command::Deps(args) => deps::run(&args),

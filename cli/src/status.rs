@@ -23,11 +23,9 @@ impl Status {
     }
 
     pub fn of(error: &anyhow::Error) -> Self {
-        match error.downcast_ref() {
-            Some(jscop_ops::Error::Illegal(_)) => Self::ILLEGAL,
-            Some(jscop_ops::Error::Unknown(_)) => Self::UNKNOWN,
-            _ => Self::BAD_INPUT,
-        }
+        error
+            .downcast_ref()
+            .map_or(Self::BAD_INPUT, |error: &jscop_ops::Error| Self(error.status()))
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Region {
     pub escapes: Vec<(Value, Escape)>,
     /// Stack objects whose lives begin or end within the region.
     pub local_objects: Vec<Value>,
+    /// An instruction at the source line of the first loop.
+    pub anchor: Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -209,6 +211,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
             })
             .collect(),
         bodies: drafts.into_iter().map(|draft| draft.body).collect(),
+        anchor: chain.entry_and_latch(chain.loops(chain.entry.1)[0]).1.terminator(),
         local_objects: memory.local_objects,
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Add, Mul, Neg, Sub};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::Cond;
 
@@ -12,7 +12,7 @@ pub enum Var {
     Dim(usize),
     /// The position within a vector.
     Lane,
-    Param(Rc<str>),
+    Param(Arc<str>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,7 +1,7 @@
 //! Handles on LLVM's IR, over inkwell and the C++ shim.
 //!
 //! A handle can only be had from the [`Function`] that the pass is run on, and is good until that
-//! run ends: nothing here deletes IR but [`Builder::discard`], which takes only its own blocks.
+//! run ends: nothing here deletes IR but a builder's own blocks, and lifetime markers.
 //! A method that fits only one kind of value checks the kind, and panics on another.
 
 mod builder;

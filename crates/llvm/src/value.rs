@@ -234,6 +234,15 @@ impl Value {
         unsafe { jscop_remark(self.instruction(), is_optimized, message.as_ptr(), message.len()) }
     }
 
+    /// Lets a stack object live throughout its function.
+    pub fn drop_lifetime_markers(self) {
+        let is_marker =
+            |user: &Self| user.callee().is_some_and(|name| name.starts_with("llvm.lifetime."));
+        for marker in self.opcode().map(|_| self.users()).into_iter().flatten().filter(is_marker) {
+            unsafe { LLVMInstructionEraseFromParent(marker.0) }
+        }
+    }
+
     pub fn add_incoming(self, mut value: Self, mut from: Block) {
         assert_eq!(value.ty(), self.ty());
         unsafe {

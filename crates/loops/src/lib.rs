@@ -16,23 +16,41 @@ mod registers;
 use jscop_check::Checked;
 use jscop_expr::{Cond, Expr};
 use jscop_isl::{Error, Result, Set};
+use jscop_model::Array;
 
 pub use node::{Cell, Instance, Loop, Node, Place, Register};
 pub use print::{Annotate, to_c};
 
+/// All that code generation needs of a checked schedule. It holds no isl object.
+#[non_exhaustive]
 pub struct Program {
-    /// Right for the parameters that the schedule was checked for.
+    /// Right where the original's context and `when` hold.
     pub body: Node,
-    /// No expression overflows 64 bits while each parameter's magnitude is at most this.
-    /// `None` if some do for any parameters.
+    pub when: Cond,
+    pub parameters: Vec<String>,
+    /// No expression of the body overflows 64 bits while each parameter's magnitude is at most
+    /// this. `None` if some do for any parameters.
     pub parameter_limit: Option<i128>,
+    /// The original's arrays at their own positions, then the new ones.
+    pub arrays: Vec<Array>,
+    /// Each statement's position in the original; `None` for a copy.
+    pub origins: Vec<Option<usize>>,
 }
 
 pub fn generate(checked: &Checked) -> Result<Program> {
     for known in [&without_large_bounds(checked.context())?, checked.context()] {
         let body = outline::generate(checked, known)?;
         if body.instances().into_iter().all(|instance| has_addresses(checked, instance)) {
-            return Ok(Program { parameter_limit: range::parameter_limit(&body), body });
+            return Ok(Program {
+                when: checked.when().map_or(Ok(Cond::TRUE), Cond::from_set)?,
+                parameters: checked.context().space().parameter_names()?,
+                parameter_limit: range::parameter_limit(&body),
+                arrays: checked.arrays().to_vec(),
+                origins: (0..checked.statements().len())
+                    .map(|index| checked.origin(index))
+                    .collect(),
+                body,
+            });
         }
     }
     Err(Error::Failed("an access that has moved is not made by every instance".into()))

@@ -38,6 +38,15 @@ impl Error {
         }
     }
 
+    /// The exit status of a command that ends with this error.
+    pub fn status(&self) -> u8 {
+        match self {
+            Self::Illegal(_) => 1,
+            Self::Invalid(..) => 2,
+            Self::Unknown(_) => 3,
+        }
+    }
+
     /// Bad input is the only failure that is no verdict.
     pub fn into_verdict(self) -> Result<Verdict, Self> {
         match self {

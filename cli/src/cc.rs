@@ -1,0 +1,102 @@
+//! `cc` and `c++`: clang with the plugin.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+
+use anyhow::{Context, Result};
+use clap::Args as _;
+use jscop_ops::{Choice, PluginOptions};
+use jscop_schema::BudgetOptions;
+
+use crate::compiler::{self, Language};
+use crate::status::Status;
+
+#[derive(clap::Args)]
+#[command(override_usage = "polly-jscop cc [OPTIONS] CLANG_ARGS...")]
+pub struct Args {
+    #[command(flatten)]
+    choice: Choice,
+    /// Fail if the scheduler or the service gives no legal answer, rather than warn.
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    generation: Generation,
+    /// Whatever clang takes. Loops are optimized from -O1 on.
+    #[arg(last = true)]
+    clang_args: Vec<OsString>,
+}
+
+/// The options of every command that generates code.
+#[derive(clap::Args)]
+pub struct Generation {
+    /// Drop every threshold of profit and size, and no safety check.
+    #[arg(long)]
+    force: bool,
+    /// Make the program print which version of each SCoP it runs.
+    #[arg(long)]
+    trace: bool,
+    #[command(flatten)]
+    budgets: BudgetOptions,
+}
+
+impl Generation {
+    pub fn options(&self) -> PluginOptions {
+        PluginOptions {
+            force: self.force,
+            trace: self.trace,
+            budgets: self.budgets,
+            ..PluginOptions::default()
+        }
+    }
+}
+
+/// Puts `--` after our own options, so that all the rest reaches clang as it is.
+pub fn separate(mut words: Vec<OsString>) -> Vec<OsString> {
+    if !words.get(1).is_some_and(|command| command == "cc" || command == "c++") {
+        return words;
+    }
+    let ours = Args::augment_args(clap::Command::new("cc"));
+    let mut end = 2;
+    while let Some(word) = words.get(end).and_then(|word| word.to_str()?.strip_prefix("--")) {
+        let (name, value) =
+            word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+        match ours.get_arguments().find(|option| option.get_long() == Some(name)) {
+            Some(option) => {
+                end += 1 + usize::from(option.get_action().takes_values() && value.is_none())
+            }
+            None if name == "help" && words.len() == 3 => return words,
+            None => break,
+        }
+    }
+    if end <= words.len() {
+        words.insert(end, "--".into());
+    }
+    words
+}
+
+/// Becomes clang, so it returns only if that fails.
+pub fn run(args: Args, language: Language) -> Result<Status> {
+    args.choice.verify()?;
+    let options =
+        PluginOptions { choice: args.choice, strict: args.strict, ..args.generation.options() };
+    Err(compiler::command(language, &options)?.args(args.clang_args).exec())
+        .context("cannot run clang")
+}
+
+#[cfg(test)]
+mod tests {
+    fn separated(line: &str) -> String {
+        let words = super::separate(line.split(' ').map(Into::into).collect());
+        words.join(" ".as_ref()).into_string().unwrap()
+    }
+
+    #[test]
+    fn only_leading_options_are_ours() {
+        assert_eq!(
+            separated("p cc --force --server u -O3 --trace"),
+            "p cc --force --server u -- -O3 --trace"
+        );
+        assert_eq!(separated("p cc --server=u --version"), "p cc --server=u -- --version");
+        assert_eq!(separated("p show --json x"), "p show --json x");
+    }
+}

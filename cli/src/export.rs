@@ -1,0 +1,68 @@
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use jscop_ops::{Event, PluginOptions};
+use jscop_schema::{BudgetOptions, to_json};
+
+use crate::compiler::{self, Compilation};
+use crate::documents;
+use crate::status::Status;
+
+/// Write each SCoP of a source, .ll or .bc file as a .jscop file.
+#[derive(clap::Args)]
+pub struct Args {
+    file: PathBuf,
+    /// The folder for the files.
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Report the files, and the loops that are no SCoPs, as JSON.
+    #[arg(long)]
+    json: bool,
+    /// More arguments for clang, which gets -O3 before them.
+    #[arg(last = true)]
+    clang_args: Vec<OsString>,
+    #[command(flatten)]
+    budgets: BudgetOptions,
+}
+
+/// Exports into `folder`, with source lines and variable names.
+pub fn export(
+    file: &Path,
+    folder: &Path,
+    clang_args: &[OsString],
+    budgets: BudgetOptions,
+) -> Result<Compilation> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let options =
+        PluginOptions { export: Some(folder.into()), budgets, ..PluginOptions::default() };
+    let own = [
+        "--start-no-unused-arguments",
+        "-g",
+        "--end-no-unused-arguments",
+        "-c",
+        "-emit-llvm",
+        "-o",
+        "/dev/null",
+    ];
+    compiler::compile(file, &own.map(AsRef::as_ref), clang_args, options)
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let Compilation { status, events } =
+        export(&args.file, &args.output, &args.clang_args, args.budgets)?;
+    if args.json {
+        documents::print(to_json(&events))?;
+        return Ok(status);
+    }
+    for event in events.iter().rev() {
+        match event {
+            Event::Exported { file, .. } => documents::print(format!("{}\n", file.display()))?,
+            Event::Refused { function, location, reason } => {
+                eprintln!("{}: no SCoP: {reason}", location.as_ref().unwrap_or(function))
+            }
+            _ => {}
+        }
+    }
+    Ok(status)
+}

@@ -1,0 +1,133 @@
+//! Loads and stores of one cell for each lane. A lane outside the cell's guard touches nothing.
+
+use jscop_expr::{Expr, Var};
+use jscop_llvm::Value;
+use jscop_loops::Cell;
+
+use crate::arithmetic::Arithmetic;
+use crate::storage::{Located, Storage};
+
+/// Up to this stride, whole vectors and a shuffle are quicker than a gather.
+const MAX_SHUFFLED_STRIDE: i128 = 4;
+
+pub(crate) struct Access<'a> {
+    arithmetic: &'a Arithmetic<'a>,
+    storage: &'a Storage,
+    cell: &'a Cell,
+    array: &'a Located,
+    index: Expr,
+    /// The distance between the cells of neighbouring lanes, if it is a constant.
+    stride: Option<i128>,
+    mask: Option<Value>,
+}
+
+impl<'a> Access<'a> {
+    pub fn new(arithmetic: &'a Arithmetic<'a>, storage: &'a Storage, cell: &'a Cell) -> Self {
+        let array = &storage.arrays[cell.array];
+        let index: Expr = cell
+            .subscripts
+            .iter()
+            .zip(&array.strides)
+            .map(|(subscript, stride)| subscript * stride)
+            .sum();
+        let stride = if arithmetic.lanes == 1 {
+            Some(0)
+        } else {
+            index.stride(&Var::Lane).and_then(|stride| stride.as_constant())
+        };
+        Self { arithmetic, storage, cell, array, index, stride, mask: arithmetic.mask(&cell.guard) }
+    }
+
+    fn address(&self, index: &Expr) -> Value {
+        self.arithmetic.builder.offset(
+            self.array.element,
+            self.array.start,
+            self.arithmetic.value(index),
+        )
+    }
+
+    fn address_of_lane(&self, lane: i128) -> Value {
+        self.address(&self.index.with(&Var::Lane, &lane.into()))
+    }
+
+    fn lane_mask(&self) -> Option<Value> {
+        self.mask.map(|mask| self.arithmetic.builder.splat(mask, self.arithmetic.lanes))
+    }
+
+    /// The lanes that are in the guard, as a vector even if that is all of them.
+    fn full_mask(&self) -> Value {
+        let builder = self.arithmetic.builder;
+        builder.splat(
+            self.mask.unwrap_or(builder.function().integer(1).constant(1)),
+            self.arithmetic.lanes,
+        )
+    }
+
+    /// Outside the guard, a scalar access goes to a spare slot, which takes no branch.
+    fn scalar_address(&self) -> Value {
+        let (builder, address) = (self.arithmetic.builder, self.address_of_lane(0));
+        self.mask.map_or(address, |mask| builder.select(mask, address, self.storage.spare))
+    }
+
+    fn each_address(&self) -> Value {
+        let builder = self.arithmetic.builder;
+        let indices = builder.splat(self.arithmetic.value(&self.index), self.arithmetic.lanes);
+        builder.offset(self.array.element, self.array.start, indices)
+    }
+
+    fn scoped(&self, access: Value) -> Value {
+        self.storage.scopes.assign(access, self.cell.array);
+        access
+    }
+
+    fn has_one_outcome(&self) -> bool {
+        self.mask.is_none_or(|mask| !mask.ty().is_vector())
+    }
+
+    /// A scalar if all lanes share the cell.
+    pub fn load(&self) -> Value {
+        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
+        let load = |lanes, address, mask| {
+            self.scoped(builder.load(
+                self.array.element.vector(lanes),
+                address,
+                self.array.alignment,
+                mask,
+            ))
+        };
+        let last = i128::from(lanes) - 1;
+        match self.stride {
+            Some(0) if self.has_one_outcome() => load(1, self.scalar_address(), None),
+            Some(1) => load(lanes, self.address_of_lane(0), self.lane_mask()),
+            Some(-1) => {
+                let reverse = |vector| builder.shuffle(vector, (0..=last).rev());
+                reverse(load(lanes, self.address_of_lane(last), self.lane_mask().map(reverse)))
+            }
+            Some(stride @ 2..=MAX_SHUFFLED_STRIDE) => {
+                let spread = (0..=last).flat_map(|lane| {
+                    (0..stride).map(move |gap| if gap == 0 { lane } else { last + 1 })
+                });
+                let wide = load(
+                    lanes * stride as u32,
+                    self.address_of_lane(0),
+                    Some(builder.shuffle(self.full_mask(), spread)),
+                );
+                builder.shuffle(wide, (0..=last).map(|lane| lane * stride))
+            }
+            _ => load(lanes, self.each_address(), Some(self.full_mask())),
+        }
+    }
+
+    pub fn store(&self, value: Value) {
+        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
+        let (value, last) = (builder.splat(value, lanes), i128::from(lanes) - 1);
+        let reverse = |vector| builder.shuffle(vector, (0..=last).rev());
+        let (value, address, mask) = match self.stride {
+            _ if lanes == 1 => (value, self.scalar_address(), None),
+            Some(1) => (value, self.address_of_lane(0), self.lane_mask()),
+            Some(-1) => (reverse(value), self.address_of_lane(last), self.lane_mask().map(reverse)),
+            _ => (value, self.each_address(), Some(self.full_mask())),
+        };
+        self.scoped(builder.store(value, address, self.array.alignment, mask));
+    }
+}

@@ -1,0 +1,143 @@
+//! Expressions and conditions as integer instructions.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use jscop_expr::{Atom, Cond, Expr, Monomial, Var};
+use jscop_llvm::{Builder, Opcode, Predicate, Type, Value};
+
+/// Computes in one integer type, modulo its width. What depends on the lane is a vector.
+#[derive(Clone)]
+pub(crate) struct Arithmetic<'a> {
+    pub builder: &'a Builder,
+    pub integer: Type,
+    pub lanes: u32,
+    pub variables: BTreeMap<Var, Value>,
+}
+
+impl<'a> Arithmetic<'a> {
+    /// The type is that of the variables, or 64 bits wide if there are none.
+    pub fn new(builder: &'a Builder, variables: BTreeMap<Var, Value>) -> Self {
+        let integer =
+            variables.values().next().map_or(builder.function().integer(64), |value| value.ty());
+        Self { builder, integer, lanes: 1, variables }
+    }
+
+    /// Both as vectors if either is one.
+    fn alike(&self, a: Value, b: Value) -> (Value, Value) {
+        let lanes = if a.ty().is_vector() || b.ty().is_vector() { self.lanes } else { 1 };
+        (self.builder.splat(a, lanes), self.builder.splat(b, lanes))
+    }
+
+    fn binary(&self, opcode: Opcode, a: Value, b: Value) -> Value {
+        let (a, b) = self.alike(a, b);
+        self.builder.binary(opcode, a, b)
+    }
+
+    fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
+        let (a, b) = self.alike(a, b);
+        self.builder.compare(predicate, a, b)
+    }
+
+    pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        let (then, otherwise) = self.alike(self.alike(then, condition).0, otherwise);
+        self.builder.select(condition, then, otherwise)
+    }
+
+    /// Terms of outer loops are added first, so that partial sums can leave the inner ones.
+    pub fn value(&self, expression: &Expr) -> Value {
+        let innermost = |(atoms, _): &(&Monomial, i128)| {
+            let moving = Expr::from_iter([((*atoms).clone(), 1)])
+                .variables()
+                .into_iter()
+                .filter(|variable| !matches!(variable, Var::Param(_)))
+                .max();
+            (matches!(moving, Some(Var::Lane)), atoms.is_empty(), moving)
+        };
+        let product = |(atoms, coefficient): (&Monomial, i128)| {
+            let scale =
+                (coefficient != 1 || atoms.is_empty()).then(|| self.integer.constant(coefficient));
+            let factors = scale.into_iter().chain(atoms.iter().rev().map(|atom| self.atom(atom)));
+            factors.reduce(|a, b| self.binary(Opcode::Mul, a, b)).expect("a term has a factor")
+        };
+        let terms = expression.terms().sorted_by_cached_key(innermost).map(product);
+        terms.reduce(|a, b| self.binary(Opcode::Add, a, b)).unwrap_or(self.integer.zero())
+    }
+
+    fn atom(&self, atom: &Atom) -> Value {
+        let extreme = |name, a, b| {
+            let (a, b) = self.alike(self.value(a), self.value(b));
+            self.builder.intrinsic(name, a.ty(), &[a, b])
+        };
+        match atom {
+            Atom::Var(Var::Lane) if self.lanes == 1 => self.integer.zero(),
+            Atom::Var(Var::Lane) => self.integer.constants(0..self.lanes.into()),
+            Atom::Var(variable) => self.variables[variable],
+            Atom::Min(a, b) => extreme("llvm.smin", a, b),
+            Atom::Max(a, b) => extreme("llvm.smax", a, b),
+            Atom::Select(condition, a, b) => {
+                self.select(self.condition(condition), self.value(a), self.value(b))
+            }
+            Atom::FloorDiv(dividend, divisor) => self.floor_div(self.value(dividend), *divisor),
+        }
+    }
+
+    fn floor_div(&self, dividend: Value, divisor: i128) -> Value {
+        let constant = |value| self.integer.constant(value);
+        if divisor.count_ones() == 1 {
+            return self.binary(Opcode::AShr, dividend, constant(divisor.trailing_zeros().into()));
+        }
+        let is_negative = self.compare(Predicate::SLT, dividend, constant(0));
+        let lowered = self.select(
+            is_negative,
+            self.binary(Opcode::Sub, dividend, constant(divisor - 1)),
+            dividend,
+        );
+        self.binary(Opcode::SDiv, lowered, constant(divisor))
+    }
+
+    pub fn condition(&self, condition: &Cond) -> Value {
+        let join = |parts: &[Cond], opcode, empty| {
+            let values = parts
+                .iter()
+                .sorted_by_key(|part| part.uses(&Var::Lane))
+                .map(|part| self.condition(part));
+            values
+                .reduce(|a, b| self.binary(opcode, a, b))
+                .unwrap_or(self.builder.function().integer(1).constant(empty))
+        };
+        match condition {
+            Cond::NonNegative(value) => self.lane_bound(value).unwrap_or_else(|| {
+                self.compare(Predicate::SGE, self.value(value), self.integer.zero())
+            }),
+            Cond::Zero(value) => {
+                self.compare(Predicate::EQ, self.value(value), self.integer.zero())
+            }
+            Cond::All(parts) => join(parts, Opcode::And, 1),
+            Cond::Any(parts) => join(parts, Opcode::Or, 0),
+        }
+    }
+
+    /// `lane <= bound` or `lane >= bound`, compared in 32 bits, which takes half the registers.
+    fn lane_bound(&self, value: &Expr) -> Option<Value> {
+        let step = value
+            .stride(&Var::Lane)?
+            .as_constant()
+            .filter(|step| step.abs() == 1 && self.lanes > 1)?;
+        let bound = (value.with(&Var::Lane, &0.into()) * -step)
+            .maximum((-1).into())
+            .minimum(i128::from(self.lanes).into());
+        let narrow = self.builder.function().integer(32);
+        let predicate = if step == 1 { Predicate::SGE } else { Predicate::SLE };
+        Some(self.compare(
+            predicate,
+            narrow.constants(0..self.lanes.into()),
+            self.builder.resize(self.value(&bound), narrow),
+        ))
+    }
+
+    /// `None` if the guard always holds.
+    pub fn mask(&self, guard: &Cond) -> Option<Value> {
+        (!guard.is_true()).then(|| self.condition(guard))
+    }
+}

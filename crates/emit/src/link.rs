@@ -1,0 +1,47 @@
+//! Puts finished code beside the original loops, and keeps the function's attributes true.
+
+use jscop_detect::Region;
+use jscop_llvm::{Builder, Function, Opcode};
+use jscop_loops::Program;
+
+use crate::Detached;
+
+const LEGAL_VECTOR_WIDTH: &str = "min-legal-vector-width";
+
+pub(crate) fn link(builder: &Builder, region: &Region, program: &Program, code: &Detached) {
+    let ((before, header), (latch, after)) = (region.entry, region.exit);
+    builder.jump(after);
+    for phi in after.instructions().take_while(|phi| phi.opcode() == Some(Opcode::Phi)) {
+        let (_, value) = phi
+            .incoming()
+            .into_iter()
+            .find(|(from, _)| *from == latch)
+            .expect("a phi has a value for each edge");
+        phi.add_incoming(value, code.last);
+    }
+    builder.move_to(code.fallback);
+    builder.jump(header);
+    before.reroute(header, code.first, code.fallback);
+    for (original, new) in &code.escapes {
+        original.merge_with(*new, code.last);
+    }
+    region.local_objects.iter().for_each(|object| object.drop_lifetime_markers());
+    update_attributes(builder.function(), region, program, code.calls_library);
+}
+
+fn update_attributes(function: Function, region: &Region, program: &Program, calls_library: bool) {
+    // Accumulators are read back from cells that the original only wrote.
+    let falsified: &[_] = if calls_library {
+        &["writeonly", "memory", "nofree", "nosync", "nocallback"]
+    } else {
+        &["writeonly", "memory"]
+    };
+    falsified.iter().for_each(|attribute| function.remove_attribute(attribute));
+
+    // Without this, x86 splits each vector that is wider than it prefers.
+    let has_vectors = program.body.instances().iter().any(|instance| instance.lanes > 1);
+    let legal = function.setting(LEGAL_VECTOR_WIDTH).and_then(|bits| bits.parse::<u16>().ok());
+    if let (true, Some(legal), Some(target)) = (has_vectors, legal, region.jscop.target) {
+        function.set_setting(LEGAL_VECTOR_WIDTH, &legal.max(target.vector_bits).to_string());
+    }
+}

@@ -1,0 +1,168 @@
+//! Walks the loop tree.
+
+use jscop_detect::{Body, Region};
+use jscop_expr::{Cond, Var};
+use jscop_llvm::{LoopHint, Predicate, Type, Value};
+use jscop_loops::{Instance, Loop, Node, Place, Program, Register};
+use jscop_model::Mark;
+
+use crate::access::Access;
+use crate::arithmetic::Arithmetic;
+use crate::statement::Computation;
+use crate::storage::Storage;
+
+/// Stack slots that stand for registers need no particular alignment: they do not survive.
+const SLOT_ALIGNMENT: u32 = 16;
+
+pub(crate) struct Emitter<'a> {
+    arithmetic: Arithmetic<'a>,
+    storage: &'a Storage,
+    region: &'a Region,
+    program: &'a Program,
+    /// The slot and the type of each register of the enclosing `Hold`.
+    registers: Vec<(Value, Type)>,
+    /// Whether an enclosing loop has its lanes or copies in the code at hand.
+    is_in_tile: bool,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(
+        arithmetic: Arithmetic<'a>,
+        storage: &'a Storage,
+        region: &'a Region,
+        program: &'a Program,
+    ) -> Self {
+        Self { arithmetic, storage, region, program, registers: Vec::new(), is_in_tile: false }
+    }
+
+    pub fn node(&mut self, node: &Node) {
+        match node {
+            Node::Block(children) => children.iter().for_each(|child| self.node(child)),
+            Node::For(inner) => self.for_loop(inner),
+            Node::If { condition, then, otherwise } => self.branch(condition, then, otherwise),
+            Node::Hold { registers, body } => self.hold(registers, body),
+            Node::Run(instance) => self.instance(instance),
+        }
+    }
+
+    /// A body that reads no memory, outside all loops.
+    pub fn compute_once(&self, body: &Body) -> Value {
+        let arithmetic = Arithmetic { lanes: 1, ..self.arithmetic.clone() };
+        Computation { arithmetic: &arithmetic, coordinates: &[], mask: None }
+            .run(body, |_| unreachable!("the body has no reads"))
+    }
+
+    fn branch(&mut self, condition: &Cond, then: &Node, otherwise: &Node) {
+        let builder = self.arithmetic.builder;
+        let [yes, no, after] =
+            [c"jscop.then", c"jscop.else", c"jscop.endif"].map(|name| builder.new_block(name));
+        builder.branch(self.arithmetic.condition(condition), yes, no);
+        for (block, node) in [(yes, then), (no, otherwise)] {
+            builder.move_to(block);
+            self.node(node);
+            builder.jump(after);
+        }
+        builder.move_to(after);
+    }
+
+    fn for_loop(&mut self, inner: &Loop) {
+        let builder = self.arithmetic.builder;
+        let (first, limit) =
+            (self.arithmetic.value(&inner.first), self.arithmetic.value(&inner.limit));
+        let (before, body, after) =
+            (builder.block(), builder.new_block(c"jscop.loop"), builder.new_block(c"jscop.done"));
+        builder.branch(builder.compare(Predicate::SLE, first, limit), body, after);
+        builder.move_to(body);
+        let counter = builder.phi(first, before);
+        self.arithmetic.variables.insert(Var::Dim(inner.depth), counter);
+
+        let is_in_tile =
+            self.is_in_tile || matches!(inner.mark, Some(Mark::Vector(_) | Mark::Jam(_)));
+        let was_in_tile = std::mem::replace(&mut self.is_in_tile, is_in_tile);
+        self.node(&inner.body);
+        self.is_in_tile = was_in_tile;
+
+        let next = builder.exact_add(counter, self.arithmetic.integer.constant(inner.step));
+        counter.add_incoming(next, builder.block());
+        let latch = builder.branch(builder.compare(Predicate::SLE, next, limit), body, after);
+        match inner.mark {
+            Some(Mark::Unroll(count)) => {
+                builder.function().hint_loop(latch, LoopHint::Unroll(count))
+            }
+            _ if is_in_tile => builder.function().hint_loop(latch, LoopHint::Finished),
+            _ => {}
+        }
+        builder.move_to(after);
+    }
+
+    fn hold(&mut self, registers: &[Register], body: &Node) {
+        let builder = self.arithmetic.builder;
+        for Register { cell, lanes } in registers {
+            self.arithmetic.lanes = *lanes;
+            let value =
+                builder.splat(Access::new(&self.arithmetic, self.storage, cell).load(), *lanes);
+            let slot = builder.stack_slot(value.ty(), SLOT_ALIGNMENT);
+            builder.store(value, slot, SLOT_ALIGNMENT, None);
+            self.registers.push((slot, value.ty()));
+        }
+        self.node(body);
+        for (Register { cell, lanes }, (slot, ty)) in
+            registers.iter().zip(std::mem::take(&mut self.registers))
+        {
+            self.arithmetic.lanes = *lanes;
+            Access::new(&self.arithmetic, self.storage, cell).store(builder.load(
+                ty,
+                slot,
+                SLOT_ALIGNMENT,
+                None,
+            ));
+        }
+    }
+
+    fn instance(&mut self, instance: &Instance) {
+        self.arithmetic.lanes = instance.lanes;
+        let read = |position: usize| self.read(&instance.places[position]);
+        let value = match self.program.origins[instance.statement] {
+            None => read(0),
+            Some(origin) => {
+                let body = &self.region.bodies[origin];
+                self.arithmetic.builder.locate_at(body.anchor);
+                let mask = self.arithmetic.mask(&instance.guard);
+                Computation {
+                    arithmetic: &self.arithmetic,
+                    coordinates: &instance.coordinates,
+                    mask,
+                }
+                .run(body, read)
+            }
+        };
+        self.write(instance.places.last().expect("a statement ends with its write"), value);
+    }
+
+    fn read(&self, place: &Place) -> Value {
+        match place {
+            Place::Memory(cell) => Access::new(&self.arithmetic, self.storage, cell).load(),
+            Place::Register { index, .. } => {
+                let (slot, ty) = self.registers[*index];
+                self.arithmetic.builder.load(ty, slot, SLOT_ALIGNMENT, None)
+            }
+            Place::Somewhere(_) => unreachable!("each access that we export names one cell"),
+        }
+    }
+
+    fn write(&self, place: &Place, value: Value) {
+        let builder = self.arithmetic.builder;
+        match place {
+            Place::Memory(cell) => Access::new(&self.arithmetic, self.storage, cell).store(value),
+            Place::Register { index, guard } => {
+                let value = builder.splat(value, self.arithmetic.lanes);
+                let kept = self
+                    .arithmetic
+                    .mask(guard)
+                    .map_or(value, |mask| builder.select(mask, value, self.read(place)));
+                builder.store(kept, self.registers[*index].0, SLOT_ALIGNMENT, None);
+            }
+            Place::Somewhere(_) => unreachable!("each access that we export names one cell"),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! From an exported SCoP to checked loops. Nothing here touches LLVM.
+
+use jscop_loops::Program;
+use jscop_ops::{Analysed, Budgets, Choice, Error, PluginOptions, Proposed};
+use jscop_schema::{Jscop, Options};
+
+use crate::exchange::Folder;
+
+pub(crate) enum Decision {
+    /// With notes on what was done.
+    Replace(Program, Vec<String>),
+    /// With the reason.
+    Keep(String),
+    /// The user named a source of schedules, and it gave no legal one.
+    Fail { status: u8, message: String },
+}
+
+/// The schedule comes from the folder if there is one, and otherwise from the chosen scheduler.
+pub(crate) fn decide(jscop: Jscop, folder: Option<Folder>, options: &PluginOptions) -> Decision {
+    let budgets = Budgets::from(options.budgets);
+    let Some(folder) = folder else {
+        let propose = |original: &Analysed| {
+            let asked =
+                Options { force: options.force, budgets: options.budgets, ..Options::default() };
+            jscop_ops::propose(original, &options.choice, &asked, &budgets)
+        };
+        return generate(jscop, propose, options.force, &budgets).unwrap_or_else(
+            |error| match error {
+                Error::Unknown(reason) if options.choice == Choice::default() => {
+                    Decision::Keep(reason)
+                }
+                error => Decision::Fail { status: error.status(), message: error.to_string() },
+            },
+        );
+    };
+    let path = folder.find(&jscop);
+    let decision = match jscop_ops::read_jscop_file(&path) {
+        Ok(file) => {
+            let note = if changes_nothing(&file, &jscop) {
+                "its file is as it was exported"
+            } else {
+                "its schedule is imported"
+            };
+            generate(
+                jscop,
+                |_| Ok(Proposed { jscop: file, notes: vec![note.into()] }),
+                options.force,
+                &budgets,
+            )
+        }
+        Err(error) => {
+            return Decision::Fail { status: 2, message: format!("{}: {error}", path.display()) };
+        }
+    };
+    decision.unwrap_or_else(|error| Decision::Fail {
+        status: error.status(),
+        message: format!("{}: {error}", path.display()),
+    })
+}
+
+fn generate(
+    jscop: Jscop,
+    propose: impl FnOnce(&Analysed) -> Result<Proposed, Error>,
+    force: bool,
+    budgets: &Budgets,
+) -> Result<Decision, Error> {
+    let original = Analysed::new(jscop, budgets)?;
+    let Proposed { jscop: candidate, notes } = propose(&original)?;
+    if !force && changes_nothing(&candidate, &original.file) {
+        return Ok(Decision::Keep(notes.join("; ")));
+    }
+    let checked = original.check(&candidate, budgets)?;
+    Ok(Decision::Replace(jscop_ops::loops(&checked, budgets)?, notes))
+}
+
+/// An export has source lines and variable names that a compilation without `-g` lacks.
+fn changes_nothing(candidate: &Jscop, original: &Jscop) -> bool {
+    let essence = |file: &Jscop| {
+        let shapes: Vec<_> = file
+            .arrays
+            .iter()
+            .flatten()
+            .map(|array| (array.name.clone(), array.sizes.clone(), array.element.clone()))
+            .collect();
+        let statements = file.statements.iter().map(|statement| jscop_schema::Statement {
+            file: None,
+            line: None,
+            ..statement.clone()
+        });
+        (
+            file.fingerprint.clone(),
+            file.context.clone(),
+            file.when.clone(),
+            file.sched_tree.clone(),
+            shapes,
+            statements.collect::<Vec<_>>(),
+        )
+    };
+    essence(candidate) == essence(original)
+}
