@@ -39,6 +39,7 @@ impl Set {
         pub fn params(&self) -> Set = isl_set_params;
         pub fn to_zero_dimensional(&self) -> Set = isl_set_from_params;
         pub fn coalesce(&self) -> Set = isl_set_coalesce;
+        pub fn flatten(&self) -> Set = isl_set_flatten;
         pub fn detect_equalities(&self) -> Set = isl_set_detect_equalities;
         pub fn remove_redundancies(&self) -> Set = isl_set_remove_redundancies;
         pub fn compute_divs(&self) -> Set = isl_set_compute_divs;

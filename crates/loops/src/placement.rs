@@ -69,6 +69,11 @@ impl Placement {
             times.push(outer);
             if matches!(mark, Some(Mark::Jam(_))) { copies.push(point) } else { lane = Some(point) }
         }
+        if let Some(whole) = lane.take() {
+            let (pieces, piece) = in_pieces(whole);
+            copies.extend(pieces);
+            lane = Some(piece);
+        }
         let mut shape = Shape {
             loops: times.len(),
             copies: copies.iter().map(|point| point.count).collect(),
@@ -97,6 +102,19 @@ impl Placement {
         }
         let positions = to_instance.domain().coalesce().remove_redundancies();
         Ok(Some(Self { statement: leaf.statement, shape, positions, coordinates, accesses }))
+    }
+}
+
+/// LLVM makes poor code of 24 lanes, and good code of three times eight.
+fn in_pieces(lanes: Point) -> (Option<Point>, Point) {
+    const MAX_PIECES: u32 = 8;
+    let width = 1 << lanes.count.trailing_zeros();
+    match lanes.count / width {
+        count @ 2..=MAX_PIECES => {
+            let (value, piece) = Point::split(&lanes.value, width);
+            (Some(Point { value, count }), piece)
+        }
+        _ => (None, lanes),
     }
 }
 

@@ -1,0 +1,265 @@
+//! The cost model: cycles for one nest of loops around some statements.
+//!
+//! The innermost tile is bound by arithmetic, by loads and stores, or by the latency of its
+//! accumulators. Each cache adds the traffic of the outermost loops whose data does not fit in it.
+
+use itertools::Itertools;
+use jscop_schema::Target;
+
+use crate::profile::{Pattern, Work};
+
+const LINE_BYTES: f64 = 64.0;
+/// What does not depend on the inner loops: bounds, masks, and a mispredicted exit.
+const LOOP_ENTRY_CYCLES: f64 = 8.0;
+/// From a store to the load that waits for it.
+const FORWARDING_CYCLES: f64 = 5.0;
+/// The share of a cache that data can count on.
+pub(crate) const USABLE_CACHE: f64 = 0.65;
+/// More streams than this, and the prefetcher loses track.
+const PREFETCHED_STREAMS: f64 = 16.0;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loop {
+    pub dimension: usize,
+    pub trips: f64,
+}
+
+/// The innermost block of straight code.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tile {
+    /// The dimension and the number of lanes.
+    pub vector: Option<(usize, u32)>,
+    /// The dimension and the number of copies.
+    pub jam: Option<(usize, u32)>,
+    /// Whether each iteration of the innermost loop waits for the one before.
+    pub is_recurrence: bool,
+}
+
+pub(crate) struct Nest<'a> {
+    /// No two have the same cell and kind.
+    pub patterns: &'a [Pattern],
+    /// Which patterns read from a copy that is laid out as the tile reads it.
+    pub packed: &'a [usize],
+    pub work: Work,
+    /// Outermost first, without the tile's lanes and copies.
+    pub loops: &'a [Loop],
+    pub tile: Tile,
+    pub target: Target,
+}
+
+/// The lanes of one machine vector.
+pub(crate) fn native_lanes(patterns: &[Pattern], target: Target) -> u32 {
+    let widest = patterns.iter().map(|pattern| pattern.element_bytes).fold(1.0, f64::max);
+    (u32::from(target.vector_bits) / 8 / widest as u32).clamp(1, 32)
+}
+
+impl Nest<'_> {
+    fn lanes(&self) -> f64 {
+        self.tile.vector.map_or(1.0, |(_, lanes)| lanes.into())
+    }
+
+    fn vectors(&self) -> f64 {
+        (self.lanes() / f64::from(native_lanes(self.patterns, self.target))).ceil()
+    }
+
+    fn copies(&self) -> f64 {
+        self.tile.jam.map_or(1.0, |(_, copies)| copies.into())
+    }
+
+    fn in_lanes(&self, pattern: &Pattern) -> bool {
+        self.tile.vector.is_some_and(|(dimension, _)| pattern.moves_with(dimension))
+    }
+
+    fn in_copies(&self, pattern: &Pattern) -> bool {
+        self.tile.jam.is_some_and(|(dimension, _)| pattern.moves_with(dimension))
+    }
+
+    /// How many registers' worth of a pattern one tile touches.
+    fn pieces(&self, pattern: &Pattern) -> f64 {
+        (if self.in_lanes(pattern) { self.vectors() } else { 1.0 })
+            * if self.in_copies(pattern) { self.copies() } else { 1.0 }
+    }
+
+    /// For how many tiles in a row the pattern stays where it is.
+    fn stay(&self, pattern: &Pattern) -> f64 {
+        self.loops
+            .iter()
+            .rev()
+            .take_while(|inner| !pattern.moves_with(inner.dimension))
+            .map(|inner| inner.trips)
+            .product()
+    }
+
+    /// The load or store slots for all of a pattern's pieces.
+    fn memory_slots(&self, position: usize) -> f64 {
+        let pattern = &self.patterns[position];
+        let each = match self.tile.vector.map(|(dimension, _)| pattern.strides[dimension]) {
+            _ if !self.in_lanes(pattern) || self.packed.contains(&position) => 1.0,
+            // A full vector that is not aligned takes two cache lines.
+            Some(1.0) => 1.0 + f64::from(self.target.vector_bits) / 512.0 * 0.8,
+            Some(stride) if stride <= 4.0 && !pattern.is_write => 3.0 * stride,
+            _ => 4.0 * self.lanes() / self.vectors(),
+        };
+        each * self.pieces(pattern)
+    }
+
+    pub fn registers(&self) -> f64 {
+        let is_accumulator = |pattern: &&Pattern| pattern.is_write && self.stay(pattern) > 1.0;
+        let is_shared = |pattern: &&Pattern| {
+            !pattern.is_write
+                && self.copies() > 1.0
+                && self.in_lanes(pattern)
+                && !self.in_copies(pattern)
+        };
+        let is_broadcast = |pattern: &&Pattern| !pattern.is_write && !self.in_lanes(pattern);
+        let kept =
+            self.patterns.iter().filter(|pattern| is_accumulator(pattern) || is_shared(pattern));
+        kept.map(|pattern| self.pieces(pattern)).sum::<f64>()
+            + (self.patterns.iter().filter(is_broadcast).count() as f64).min(2.0)
+            + self.work.temporaries
+    }
+
+    fn tile_cycles(&self) -> f64 {
+        let (mut loads, mut stores, mut is_in_memory) = (0.0, 0.0, false);
+        for (position, pattern) in self.patterns.iter().enumerate() {
+            let is_kept = pattern.is_write
+                || self.patterns.iter().any(|write| write.is_write && write.is_same_cell(pattern));
+            let slots = self.memory_slots(position)
+                / if is_kept || self.pieces(pattern) <= 2.0 { self.stay(pattern) } else { 1.0 };
+            *(if pattern.is_write { &mut stores } else { &mut loads }) += slots;
+            is_in_memory |= pattern.is_write && self.stay(pattern) == 1.0;
+        }
+        let lane_slots =
+            self.work.lane_slots * self.lanes() * if self.lanes() > 1.0 { 1.5 } else { 1.0 };
+        let arithmetic = (self.work.slots * self.vectors() + lane_slots) * self.copies();
+        let chain = self.work.latency
+            + if is_in_memory && self.copies() * self.lanes() > 1.0 {
+                FORWARDING_CYCLES
+            } else {
+                0.0
+            };
+        let latency = if self.tile.is_recurrence { chain } else { 0.0 };
+        let bounds = [
+            arithmetic / 2.0,
+            loads / 2.0,
+            stores,
+            latency,
+            (arithmetic + loads + stores + 2.0) / 5.0,
+        ];
+        // Nothing overlaps perfectly, which also breaks ties in favour of fewer loads.
+        let steady = bounds.into_iter().fold(0.0, f64::max) + 0.1 * (loads + stores + latency);
+        let mut runs = 1.0;
+        let entries = self.loops.iter().rev().map(|inner| {
+            runs *= inner.trips;
+            if inner.trips > 1.0 { LOOP_ENTRY_CYCLES / runs } else { 0.0 }
+        });
+        steady + entries.sum::<f64>()
+    }
+
+    /// The contiguous runs of a pattern within a box of iterations: how many, and the bytes of each.
+    fn footprint(&self, position: usize, extents: &[f64]) -> (f64, f64) {
+        let pattern = &self.patterns[position];
+        let moving = pattern
+            .strides
+            .iter()
+            .zip(extents)
+            .filter(|(stride, extent)| **stride > 0.0 && **extent > 1.0);
+        if self.packed.contains(&position) {
+            return (
+                1.0,
+                moving.map(|(_, extent)| extent).product::<f64>() * pattern.element_bytes,
+            );
+        }
+        let (mut runs, mut length) = (1.0, 1.0);
+        for (stride, alike) in
+            &moving.sorted_by(|a, b| a.0.total_cmp(b.0)).chunk_by(|(stride, _)| **stride)
+        {
+            let steps: f64 = alike.map(|(_, extent)| extent - 1.0).sum();
+            if stride <= f64::max(length, LINE_BYTES / pattern.element_bytes) {
+                length += stride * steps;
+            } else {
+                runs *= steps + 1.0;
+            }
+        }
+        (runs, (length * pattern.element_bytes).max(LINE_BYTES))
+    }
+
+    /// Cycles for what a cache of `bytes` has to fetch, at `rate` bytes a cycle and `delay` cycles
+    /// for each run that the prefetcher does not see coming.
+    fn miss_cycles(&self, bytes: u32, rate: f64, delay: f64) -> f64 {
+        let is_first = |position: &usize| {
+            let pattern = &self.patterns[*position];
+            !self.patterns[..*position]
+                .iter()
+                .any(|other| other.array == pattern.array && other.strides == pattern.strides)
+        };
+        let distinct = (0..self.patterns.len()).filter(is_first).collect_vec();
+        let Some(first) = self.patterns.first() else { return 0.0 };
+        let mut extents = vec![1.0; first.strides.len()];
+        for (dimension, count) in self.tile.vector.into_iter().chain(self.tile.jam) {
+            extents[dimension] *= f64::from(count);
+        }
+        // A loop keeps what its iterations share if the data of one of them fits.
+        let (mut outer, mut inside) = (self.loops, extents.clone());
+        while let [rest @ .., inner] = outer {
+            let held: f64 = distinct
+                .iter()
+                .map(|position| self.footprint(*position, &extents))
+                .map(|(runs, bytes)| runs * bytes)
+                .sum();
+            if held > f64::from(bytes) * USABLE_CACHE {
+                break;
+            }
+            inside.clone_from(&extents);
+            extents[inner.dimension] *= inner.trips;
+            outer = rest;
+        }
+        let cycles = |position: &usize| {
+            let (runs, length) = self.footprint(*position, &extents);
+            let (streams, piece) = self.footprint(*position, &inside);
+            let is_written = self
+                .patterns
+                .iter()
+                .any(|other| other.is_write && other.array == self.patterns[*position].array);
+            let restarts = if streams > PREFETCHED_STREAMS { runs * length / piece } else { runs };
+            runs * length / rate * if is_written { 1.5 } else { 1.0 } + restarts * delay
+        };
+        distinct.iter().map(cycles).sum::<f64>()
+            * outer.iter().map(|outer| outer.trips).product::<f64>()
+    }
+
+    pub fn cycles(&self) -> f64 {
+        let tiles: f64 = self.loops.iter().map(|inner| inner.trips).product();
+        let parts = [
+            tiles * self.tile_cycles(),
+            self.miss_cycles(self.target.l1_bytes, 40.0, 1.0),
+            self.miss_cycles(self.target.l2_bytes, 12.0, 8.0),
+        ];
+        0.75 * parts.into_iter().fold(0.0, f64::max) + 0.25 * parts.into_iter().sum::<f64>()
+    }
+}
+
+/// Cycles for loops in the given order, as LLVM would compile them: it vectorizes the innermost one
+/// if that is parallel and nothing strides.
+pub(crate) fn unmarked_cycles(
+    patterns: &[Pattern],
+    work: Work,
+    loops: &[Loop],
+    is_parallel: bool,
+    target: Target,
+) -> f64 {
+    let (mut loops, mut tile) =
+        (loops.to_vec(), Tile { is_recurrence: !is_parallel, ..Tile::default() });
+    let lanes = native_lanes(patterns, target);
+    if let Some(inner) = loops.last_mut()
+        && is_parallel
+        && work.lane_slots < 1.0 + work.slots
+        && inner.trips >= f64::from(lanes)
+        && patterns.iter().all(|pattern| pattern.strides[inner.dimension] <= 4.0)
+    {
+        let lanes = if inner.trips >= f64::from(16 * lanes) { 4 * lanes } else { lanes };
+        inner.trips /= f64::from(lanes);
+        tile.vector = Some((inner.dimension, lanes));
+    }
+    Nest { patterns, packed: &[], work, loops: &loops, tile, target }.cycles()
+}

@@ -1,0 +1,124 @@
+//! How long loops are, with guesses for the sizes that only the running program knows.
+
+use std::collections::BTreeSet;
+
+use jscop_expr::{Cond, Expr, Var};
+use jscop_isl::{Dim, Result, Set};
+use jscop_model::{Scop, Statement};
+
+const LARGE: i128 = 500;
+/// The length of a sliding window, and the side of one with several dimensions.
+const WINDOW: i128 = 32;
+const WINDOW_SIDE: i128 = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    /// The number of iterations at the nominal parameters, halfway through the outer loops.
+    pub trips: f64,
+    /// If the counter stays within `0..bound` for any parameters, the least such bound.
+    pub bound: Option<u32>,
+}
+
+/// One value for each parameter, within the context.
+pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Set> {
+    let (mut windows, mut large) = (Vec::new(), BTreeSet::new());
+    for statement in scop.statements() {
+        let sliding = window_dimensions(statement)?;
+        let bounds = Cond::from_set(&statement.domain.remove_divs().simple_hull().to_set())?;
+        for dimension in 0..statement.domain.dim(Dim::Out)? {
+            let sizes = sizes_of(&bounds, dimension);
+            if sliding.contains(&dimension) {
+                windows.extend(
+                    sizes
+                        .into_iter()
+                        .map(|size| (size, if sliding.len() > 1 { WINDOW_SIDE } else { WINDOW })),
+                );
+            } else {
+                large.extend(sizes);
+            }
+        }
+    }
+    windows.retain(|(size, _)| !large.contains(size));
+    let names = scop.context().space().parameter_names()?;
+    let others = names.iter().map(|name| (Var::Param(name.as_str().into()), LARGE));
+    let mut sample = scop.context().clone();
+    for (parameter, wish) in
+        windows.into_iter().chain(large.into_iter().map(|size| (size, LARGE))).chain(others)
+    {
+        let Some(position) = names.iter().position(|name| *name == parameter.to_string()) else {
+            continue;
+        };
+        let exact = sample.fix(Dim::Param, position, &wish.into());
+        sample = if exact.is_empty()? { nearest(&sample, position, wish)? } else { exact };
+    }
+    Ok(sample)
+}
+
+fn nearest(parameters: &Set, position: usize, wish: i128) -> Result<Set> {
+    let values = parameters.to_zero_dimensional().move_dims(Dim::Out, 0, Dim::Param, position, 1);
+    let below = values.upper_bound(Dim::Out, 0, &wish.into()).dim_max_val(0).integer()?;
+    Ok(match below.map_or_else(|| values.dim_min_val(0).integer(), |below| Ok(Some(below)))? {
+        Some(value) => parameters.fix(Dim::Param, position, &value.into()),
+        None => parameters.clone(),
+    })
+}
+
+/// The dimensions that only shift a subscript which another one moves, as `k` in `y[i] += x[i + k]`.
+fn window_dimensions(statement: &Statement) -> Result<BTreeSet<usize>> {
+    let (mut shifting, mut written) = (BTreeSet::new(), BTreeSet::new());
+    for access in &statement.accesses {
+        for subscript in crate::profile::subscripts(access)?.unwrap_or_default() {
+            let dimensions: Vec<_> = subscript
+                .variables()
+                .into_iter()
+                .filter_map(|variable| if let Var::Dim(d) = variable { Some(d) } else { None })
+                .collect();
+            if access.is_write() {
+                written.extend(dimensions);
+            } else if dimensions.len() > 1 {
+                shifting.extend(dimensions);
+            }
+        }
+    }
+    Ok(&shifting - &written)
+}
+
+/// The parameters that raise a dimension's upper bound.
+fn sizes_of(bounds: &Cond, dimension: usize) -> Vec<Var> {
+    let factor = |value: &Expr, variable: &Var| {
+        value.stride(variable).and_then(|stride| stride.as_constant()).unwrap_or(0)
+    };
+    match bounds {
+        Cond::All(parts) => parts.iter().flat_map(|part| sizes_of(part, dimension)).collect(),
+        Cond::NonNegative(value) if factor(value, &Var::Dim(dimension)) < 0 => value
+            .variables()
+            .into_iter()
+            .filter(|variable| matches!(variable, Var::Param(_)) && factor(value, variable) > 0)
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn extents(domain: &Set, sample: &Set) -> Result<Vec<Extent>> {
+    let (mut slice, mut extents) = (domain.intersect_params(sample), Vec::new());
+    let range = |set: &Set, dimension| {
+        Ok(set.dim_min_val(dimension).integer()?.zip(set.dim_max_val(dimension).integer()?))
+    };
+    for dimension in 0..domain.dim(Dim::Out)? {
+        let (least, most) = range(&slice, dimension)?.unwrap_or((0, 0));
+        let later = slice.lower_bound(Dim::Out, dimension, &least.midpoint(most).into());
+        slice = slice.fix(
+            Dim::Out,
+            dimension,
+            &later.dim_min_val(dimension).integer()?.unwrap_or(0).into(),
+        );
+        let bound = range(domain, dimension)?
+            .filter(|(least, _)| *least >= 0)
+            .and_then(|(_, most)| u32::try_from(most + 1).ok());
+        extents.push(Extent {
+            trips: (most - least + 1) as f64,
+            bound: bound.filter(|bound| *bound < 1 << 24),
+        });
+    }
+    Ok(extents)
+}

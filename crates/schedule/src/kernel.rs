@@ -1,0 +1,342 @@
+//! Chooses the shape of the code for statements that share all their loops.
+//!
+//! From the outside in, a kernel has: the loops that its vector operands move with; a tile of the
+//! vector loop and one of the outermost inner loop, where those operands are packed; the *row* loops,
+//! which reuse them; a tile of the jammed loop, where the other operands are packed; the jammed loop;
+//! the vector loop; and the *inner* loops, which carry the dependences. Only parallel loops move,
+//! and the others keep their order, so every such shape is legal.
+
+use itertools::{Itertools, iproduct};
+use jscop_schema::Target;
+
+use crate::cost::{Loop, Nest, Tile, USABLE_CACHE, native_lanes, unmarked_cycles};
+use crate::extents::Extent;
+use crate::profile::{Pattern, Work};
+
+/// Each copy of a row needs an address register.
+const COPIES: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
+const VECTORS: [u32; 6] = [1, 2, 3, 4, 6, 8];
+/// Tiles of the outermost inner loop. The shortest serves loops that only stream through memory.
+const INNER_TILES: [u32; 3] = [8, 64, 256];
+const MAX_VECTOR_TILE: u32 = 4096;
+/// In groups of copies.
+const JAM_TILE: u32 = 16;
+/// What generating more code must gain.
+const COST_PER_REGISTER: f64 = 0.001;
+
+#[derive(Clone)]
+pub(crate) struct Group {
+    pub patterns: Vec<Pattern>,
+    pub work: Work,
+    /// By depth. A loop that the surroundings have tiled has the trips of one tile.
+    pub extents: Vec<Extent>,
+    /// The loops around the kernel.
+    pub outer: Vec<Loop>,
+    /// The depths of the kernel's own loops, outermost first.
+    pub own: Vec<usize>,
+    /// Those of them that no dependence crosses.
+    pub parallel: Vec<usize>,
+    /// Whether the innermost loop is parallel where it stands.
+    pub ends_parallel: bool,
+    /// Arrays that have a copy for each lane and each jammed iteration, in registers if they can.
+    pub in_tile: Vec<usize>,
+    /// Arrays that will be laid out to suit the vector loop.
+    pub adaptable: Vec<usize>,
+    pub may_pack: bool,
+    pub target: Target,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Shape {
+    /// The depth and the number of lanes. With one lane, the loop is only moved inwards.
+    pub vector: Option<(usize, u32)>,
+    pub jam: Option<(usize, u32)>,
+    pub leading: Vec<usize>,
+    pub rows: Vec<usize>,
+    pub inner: Vec<usize>,
+    pub vector_tile: Option<u32>,
+    pub inner_tile: Option<u32>,
+    pub jam_tile: Option<u32>,
+    /// Positions in the group's patterns.
+    pub packed: Vec<usize>,
+}
+
+impl Shape {
+    pub fn is_unmarked(&self) -> bool {
+        self.vector.is_none()
+    }
+
+    pub fn tile_of(&self, depth: usize) -> Option<u32> {
+        let tiles = [
+            (self.vector.map(|(d, _)| d), self.vector_tile),
+            (self.inner.first().copied(), self.inner_tile),
+            (self.jam.map(|(d, _)| d), self.jam_tile),
+        ];
+        tiles.into_iter().find(|(tiled, _)| *tiled == Some(depth))?.1
+    }
+}
+
+impl Group {
+    pub fn unmarked(&self) -> Shape {
+        Shape { leading: self.own.clone(), ..Shape::default() }
+    }
+
+    pub fn best(&self) -> (Shape, f64) {
+        let mut best = (self.unmarked(), self.cycles(&self.unmarked()));
+        let sequential =
+            self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect_vec();
+        let jams = self.parallel.iter().copied().map(Some).chain([None]);
+        for (&vector, jam, first_inner) in iproduct!(&self.parallel, jams, 0..=sequential.len())
+            .filter(|(vector, jam, _)| Some(**vector) != *jam)
+        {
+            // The best register tile hardly depends on the cache tiles, so they are chosen in turn.
+            let inner = &sequential[first_inner..];
+            let usual = self
+                .register_tiles(vector, jam, inner)
+                .filter_map(|tile| self.cheapest(&tile, INNER_TILES.last().copied()));
+            let Some((tile, _)) = usual.min_by(|a, b| a.1.total_cmp(&b.1)) else { continue };
+            let inner_tiles = INNER_TILES.into_iter().map(Some).chain([None]);
+            for candidate in inner_tiles.filter_map(|inner_tile| self.cheapest(&tile, inner_tile)) {
+                // At equal cost, our own vector code is smaller than what LLVM would make.
+                if candidate.1 < best.1 * if best.0.is_unmarked() { 1.05 } else { 1.0 } {
+                    best = candidate;
+                }
+            }
+        }
+        best
+    }
+
+    fn register_tiles<'a>(
+        &'a self,
+        vector: usize,
+        jam: Option<usize>,
+        inner: &'a [usize],
+    ) -> impl Iterator<Item = Shape> + 'a {
+        let native = native_lanes(&self.patterns, self.target);
+        let needed =
+            self.extents[vector].bound.map_or(u32::MAX, |bound| bound.next_multiple_of(native));
+        let widths = VECTORS
+            .into_iter()
+            .map(move |vectors| vectors * native)
+            .filter(move |lanes| *lanes <= needed.min(128));
+        let copies = COPIES.into_iter().filter(move |copies| (*copies > 1) == jam.is_some());
+        iproduct!(widths.chain([1]), copies).map(move |(lanes, copies)| {
+            let is_operand =
+                |pattern: &&Pattern| pattern.moves_with(vector) && !self.is_written(pattern.array);
+            let is_row = |depth: &usize| {
+                self.parallel.contains(depth)
+                    && !inner.is_empty()
+                    && !self
+                        .patterns
+                        .iter()
+                        .filter(is_operand)
+                        .any(|pattern| pattern.moves_with(*depth))
+            };
+            let others =
+                self.own.iter().copied().filter(|depth| {
+                    *depth != vector && Some(*depth) != jam && !inner.contains(depth)
+                });
+            let (rows, leading) = others.partition(is_row);
+            Shape {
+                vector: Some((vector, lanes)),
+                jam: jam.map(|depth| (depth, copies)),
+                leading,
+                rows,
+                inner: inner.to_vec(),
+                ..Shape::default()
+            }
+        })
+    }
+
+    fn is_written(&self, array: usize) -> bool {
+        self.patterns.iter().any(|pattern| pattern.is_write && pattern.array == array)
+    }
+
+    /// The best way to tile and pack around a register tile, if that fits the registers.
+    fn cheapest(&self, tile: &Shape, inner_tile: Option<u32>) -> Option<(Shape, f64)> {
+        let (vector, lanes) = tile.vector?;
+        let inner_tile = inner_tile
+            .zip(tile.inner.first())
+            .map(|(size, depth)| balanced(size, 1, self.extents[*depth]));
+        let depth_of = |depth: &usize| {
+            if Some(depth) == tile.inner.first() { inner_tile } else { self.extents[*depth].bound }
+        };
+        let is_bounded =
+            !tile.inner.is_empty() && tile.inner.iter().all(|depth| depth_of(depth).is_some());
+        let plain = Shape {
+            vector_tile: None,
+            inner_tile,
+            jam_tile: None,
+            packed: Vec::new(),
+            ..tile.clone()
+        };
+
+        let is_reused = |pattern: &Pattern, along: usize, across: Option<usize>| {
+            !self.is_written(pattern.array)
+                && pattern.subscripts.is_some()
+                && pattern.moves_with(along)
+                && !across.is_some_and(|depth| pattern.moves_with(depth))
+        };
+        let jam = tile.jam.map(|(depth, _)| depth);
+        let operands =
+            self.patterns.iter().positions(|pattern| is_reused(pattern, vector, jam)).collect_vec();
+        let column_bytes = |pattern: &Pattern| {
+            let lengths = tile
+                .inner
+                .iter()
+                .filter(|depth| pattern.moves_with(**depth))
+                .map(|depth| depth_of(depth).map_or(self.extents[*depth].trips, f64::from));
+            lengths.product::<f64>() * pattern.element_bytes
+        };
+        let column: f64 =
+            operands.iter().map(|position| column_bytes(&self.patterns[*position])).sum();
+        let columns =
+            (f64::from(self.target.l2_bytes) * USABLE_CACHE * 0.8 / column.max(1.0)) as u32;
+        let vector_tile = balanced(columns.min(MAX_VECTOR_TILE), lanes, self.extents[vector]);
+        let mut shapes = vec![plain.clone()];
+        if !tile.inner.is_empty() && (jam.is_some() || !tile.rows.is_empty()) {
+            shapes.push(Shape { vector_tile: Some(vector_tile), ..plain });
+        }
+        if self.may_pack && is_bounded && shapes.len() > 1 && lanes > 1 {
+            let moves_inside = |position: &usize| {
+                tile.inner.iter().any(|depth| self.patterns[*position].moves_with(*depth))
+            };
+            let mut packing = Shape {
+                packed: operands.into_iter().filter(moves_inside).collect(),
+                ..shapes[1].clone()
+            };
+            shapes.push(packing.clone());
+            if let Some((jam, copies)) = tile.jam {
+                let strides_inside = |pattern: &Pattern| {
+                    tile.inner.last().is_some_and(|depth| pattern.strides[*depth] > 8.0)
+                };
+                packing.packed.extend(self.patterns.iter().positions(|pattern| {
+                    is_reused(pattern, jam, Some(vector)) && strides_inside(pattern)
+                }));
+                shapes.push(Shape {
+                    jam_tile: Some(balanced(JAM_TILE * copies, copies, self.extents[jam])),
+                    ..packing
+                });
+            }
+        }
+        shapes.dedup_by(|a, b| a.packed == b.packed && a.vector_tile == b.vector_tile);
+        shapes
+            .into_iter()
+            .map(|shape| (self.cycles(&shape), shape))
+            .filter(|(cycles, _)| cycles.is_finite())
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(cycles, shape)| (shape, cycles))
+    }
+
+    /// The loops from the outside in, and how many of them are around each of the two packings.
+    fn loops(&self, shape: &Shape) -> (Vec<Loop>, [usize; 2]) {
+        let mut loops = self.outer.clone();
+        let whole = |depth: &usize| Loop { dimension: *depth, trips: self.extents[*depth].trips };
+        let tiles = |depth: usize| {
+            (self.extents[depth].trips / shape.tile_of(depth).map_or(f64::MAX, f64::from)).max(1.0)
+        };
+        let tile = |depth: usize| Loop { dimension: depth, trips: tiles(depth) };
+        // The last group of lanes or copies is partly empty: by a known share, or else by half.
+        let groups = |(depth, size): (usize, u32)| {
+            let (extent, size) = (self.extents[depth], f64::from(size));
+            let is_exact = extent.bound.is_some_and(|bound| f64::from(bound) == extent.trips)
+                || extent.trips <= size;
+            let count = if is_exact {
+                (extent.trips / size).ceil()
+            } else {
+                (extent.trips + (size - 1.0) / 2.0) / size
+            };
+            Loop { dimension: depth, trips: count / tiles(depth) }
+        };
+        loops.extend(shape.leading.iter().map(whole));
+        loops.extend(
+            shape
+                .vector
+                .map(|(depth, _)| depth)
+                .into_iter()
+                .chain(shape.inner.first().copied())
+                .map(tile),
+        );
+        let around_operands = loops.len();
+        loops.extend(shape.rows.iter().map(whole).chain(shape.jam.map(|(depth, _)| tile(depth))));
+        let around_rows = loops.len();
+        loops.extend(shape.jam.into_iter().chain(shape.vector).map(groups));
+        loops.extend(shape.inner.iter().map(|depth| groups((*depth, 1))));
+        (loops, [around_operands, around_rows])
+    }
+
+    pub fn cycles(&self, shape: &Shape) -> f64 {
+        let (loops, around) = self.loops(shape);
+        let mut patterns = self.patterns.clone();
+        let Some((vector, lanes)) = shape.vector else {
+            return unmarked_cycles(&patterns, self.work, &loops, self.ends_parallel, self.target);
+        };
+        for pattern in &mut patterns {
+            if self.in_tile.contains(&pattern.array) {
+                pattern.strides.fill(0.0);
+                pattern.strides[vector] = 1.0;
+                shape.jam.into_iter().for_each(|(depth, _)| pattern.strides[depth] = lanes.into());
+            } else if self.adaptable.contains(&pattern.array) && pattern.moves_with(vector) {
+                pattern.strides[vector] = 1.0;
+            }
+        }
+        let tile = Tile {
+            vector: shape.vector.filter(|_| lanes > 1),
+            jam: shape.jam,
+            is_recurrence: !shape.inner.is_empty(),
+        };
+        let nest = Nest {
+            patterns: &patterns,
+            packed: &shape.packed,
+            work: self.work,
+            loops: &loops,
+            tile,
+            target: self.target,
+        };
+        let registers = nest.registers();
+        let is_minimal = shape.jam.is_none() && lanes <= native_lanes(&patterns, self.target);
+        if (registers > self.target.vector_registers.into() && !is_minimal)
+            || (lanes == 1 && shape.jam.is_none())
+        {
+            return f64::INFINITY;
+        }
+        let packing = shape.packed.iter().map(|position| {
+            let pattern = &patterns[*position];
+            let (along, group) = if pattern.moves_with(vector) {
+                (0, (vector, lanes))
+            } else {
+                (1, shape.jam.unwrap_or((vector, lanes)))
+            };
+            self.packing_cycles(pattern, &loops, around[along], group)
+        });
+        let size = f64::from(
+            lanes.div_ceil(native_lanes(&patterns, self.target))
+                * shape.jam.map_or(1, |(_, copies)| copies),
+        );
+        (nest.cycles() + packing.sum::<f64>()) * (1.0 + COST_PER_REGISTER * size)
+    }
+
+    fn packing_cycles(
+        &self,
+        pattern: &Pattern,
+        loops: &[Loop],
+        around: usize,
+        (along, group): (usize, u32),
+    ) -> f64 {
+        let copied = loops
+            .iter()
+            .enumerate()
+            .filter(|(position, inner)| *position < around || pattern.moves_with(inner.dimension));
+        let elements = copied.map(|(_, inner)| inner.trips).product::<f64>() * f64::from(group);
+        elements
+            * (pattern.element_bytes / 8.0 + if pattern.strides[along] == 1.0 { 0.1 } else { 0.8 })
+    }
+}
+
+/// A tile of at most about `size`, in whole `unit`s, that leaves no small last tile of a known extent.
+pub(crate) fn balanced(size: u32, unit: u32, extent: Extent) -> u32 {
+    let size = (size / unit).max(1) * unit;
+    extent.bound.map_or(size, |bound| {
+        bound.div_ceil(bound.div_ceil(size + size / 8)).next_multiple_of(unit)
+    })
+}

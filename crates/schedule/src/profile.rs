@@ -1,0 +1,126 @@
+//! What the cost model needs to know of a statement: how its accesses move, and its arithmetic.
+
+use jscop_expr::{Expr, Var};
+use jscop_isl::Result;
+use jscop_model::{Access, Array, Statement};
+use jscop_schema::Target;
+
+/// Stands for the length of a row that is only known at run time.
+const UNKNOWN_SIZE: f64 = 1000.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Pattern {
+    pub array: usize,
+    pub is_write: bool,
+    pub element_bytes: f64,
+    /// `None` if the access may touch several cells.
+    pub subscripts: Option<Vec<Expr>>,
+    /// How many elements one step of each loop moves the access.
+    pub strides: Vec<f64>,
+}
+
+/// In issue slots, of which a cycle has two.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Work {
+    /// For each vector, or for each instance in scalar code.
+    pub slots: f64,
+    /// For each lane, since there is no vector form.
+    pub lane_slots: f64,
+    /// Cycles from reading an accumulator to writing it.
+    pub latency: f64,
+    /// Registers for intermediate values.
+    pub temporaries: f64,
+}
+
+pub(crate) fn subscripts(access: &Access) -> Result<Option<Vec<Expr>>> {
+    access.relation.is_single_valued()?.then(|| Expr::from_map(&access.relation)).transpose()
+}
+
+impl Pattern {
+    /// `coordinates` gives the instance as a function of `loops` counters.
+    pub fn new(access: &Access, array: &Array, coordinates: &[Expr], loops: usize) -> Result<Self> {
+        let subscripts = subscripts(access)?.map(|subscripts| {
+            subscripts.iter().map(|subscript| subscript.at(coordinates)).collect::<Vec<_>>()
+        });
+        let stride = |depth: usize| {
+            let Some(subscripts) = &subscripts else { return UNKNOWN_SIZE };
+            let at = |subscript: &Expr, step| {
+                subscript
+                    .substitute(&|variable| {
+                        Some(if *variable == Var::Dim(depth) { step } else { 0 }.into())
+                    })
+                    .constant_term()
+            };
+            subscripts.iter().zip(&array.sizes).fold(0.0, |outer, (subscript, size)| {
+                let size = size
+                    .as_ref()
+                    .and_then(Expr::as_constant)
+                    .map_or(UNKNOWN_SIZE, |size| size as f64);
+                outer * size + (at(subscript, 1) - at(subscript, 0)) as f64
+            })
+        };
+        let strides = (0..loops).map(|depth| stride(depth).abs()).collect();
+        Ok(Self {
+            array: access.array,
+            is_write: access.is_write(),
+            element_bytes: array.element_bytes().into(),
+            subscripts,
+            strides,
+        })
+    }
+
+    pub fn moves_with(&self, depth: usize) -> bool {
+        self.strides[depth] != 0.0
+            || self.subscripts.iter().flatten().any(|subscript| subscript.uses(&Var::Dim(depth)))
+    }
+
+    pub fn is_same_cell(&self, other: &Self) -> bool {
+        self.array == other.array
+            && self.subscripts.is_some()
+            && self.subscripts == other.subscripts
+    }
+}
+
+impl Work {
+    pub fn new(statement: &Statement, target: Target) -> Self {
+        let reads = statement.accesses.iter().filter(|access| !access.is_write()).count() as f64;
+        // Stock Polly's files do not say what a statement computes.
+        let mut work = Self {
+            slots: if statement.operations.is_empty() { (reads - 1.0).max(0.0) } else { 0.0 },
+            latency: 1.0,
+            ..Self::default()
+        };
+        for (operation, count) in &statement.operations {
+            let (slots, lane_slots, latency) = match operation.as_str() {
+                "fmuladd" if !target.fma => (1.5, 0.0, 3.0),
+                "fmuladd" | "fma" => (1.0, 0.0, 4.0),
+                "fmul" | "mul" => (1.0, 0.0, 3.0),
+                "fadd" | "fsub" | "minnum" | "maxnum" | "minimum" | "maximum" => (0.7, 0.0, 3.0),
+                "fdiv" | "sqrt" => (8.0, 0.5, 13.0),
+                "sdiv" | "udiv" | "srem" | "urem" => (0.0, 12.0, 15.0),
+                "call" | "frem" | "exp" | "exp2" | "log" | "log2" | "log10" | "pow" | "sin"
+                | "cos" | "tan" | "tanh" => (0.0, 40.0, 30.0),
+                _ => (0.5, 0.0, 1.0),
+            };
+            work.slots += slots * f64::from(*count);
+            work.lane_slots += lane_slots * f64::from(*count);
+            work.latency = work.latency.max(f64::min(latency, 4.0));
+        }
+        if statement.operations.is_empty() {
+            work.latency = 4.0;
+        }
+        work.temporaries =
+            if work.slots > 1.0 { 1.0 } else { 0.0 } + if work.slots > 4.0 { 2.0 } else { 0.0 };
+        work
+    }
+
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            slots: self.slots + other.slots,
+            lane_slots: self.lane_slots + other.lane_slots,
+            latency: self.latency.max(other.latency),
+            temporaries: self.temporaries.max(other.temporaries),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The sizes from which a schedule pays. Smaller ones run the original loops.
+
+use jscop_expr::{Cond, Expr};
+use jscop_isl::{Result, Set};
+
+use crate::arrange::{Arrangement, Kernel, Problem};
+use crate::kernel::Group;
+use crate::tuned::ENTRY_CYCLES;
+
+const SIZES: [u32; 13] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128];
+/// The size of the other loops while the least size of one is sought.
+const MODERATE: f64 = 96.0;
+/// Loops that do not fill their tiles run under masks, which the cost model does not count.
+const MARGIN: f64 = 1.25;
+
+/// Judged by the costliest kernel: each of its loops must have some length, and all together more.
+pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Option<Set>> {
+    let Some(kernel) = arrangement.costliest() else { return Ok(None) };
+    let member = problem.member(kernel.members[0]);
+    let open: Vec<_> =
+        (0..member.extents.len()).filter(|depth| member.extents[*depth].bound.is_none()).collect();
+    let mut lengths = Vec::new();
+    for &depth in &open {
+        let [least, most] = [member.iterations.dim_min(depth), member.iterations.dim_max(depth)]
+            .map(|end| Expr::from_function(&end.coalesce()));
+        lengths.push(most? - least? + 1);
+    }
+    let least = |size_of: &dyn Fn(usize, f64) -> f64| {
+        let pays = |size: &u32| {
+            pays(problem, kernel, &|depth| {
+                open.contains(&depth).then(|| size_of(depth, (*size).into()))
+            })
+        };
+        i128::from(SIZES.into_iter().find(pays).unwrap_or(SIZES[SIZES.len() - 1]))
+    };
+    // A loop that is short by nature, such as a window, is no reason to want the others long.
+    let nominal = |depth: usize| member.extents[depth].trips;
+    let uniform = least(&|depth, size| size.min(nominal(depth)));
+    let mut conditions = vec![Cond::at_most(
+        open.iter().map(|depth| uniform.min(nominal(*depth) as i128)).sum::<i128>(),
+        lengths.iter().cloned().sum::<Expr>(),
+    )];
+    for (&own, length) in open.iter().zip(lengths) {
+        let alone = least(&|depth, size| {
+            if depth == own { size } else { MODERATE.max(uniform as f64).min(nominal(depth)) }
+        });
+        conditions.push(Cond::at_most(alone.min(nominal(own) as i128), length));
+    }
+    let context = problem.scop.context();
+    let when = Cond::all(conditions).to_set(&context.space()).gist(context).coalesce();
+    Ok((!when.plain_is_universe()? && !when.is_disjoint(context)?).then_some(when))
+}
+
+/// `size` gives the length of each loop that is to differ from its nominal one.
+fn pays(problem: &Problem, kernel: &Kernel, size: &dyn Fn(usize) -> Option<f64>) -> bool {
+    let resized = |group: &Group| {
+        let mut group = group.clone();
+        for (depth, size) in
+            (0..group.extents.len()).filter_map(|depth| Some((depth, size(depth)?)))
+        {
+            let outer = group.outer.iter_mut().find(|outer| outer.dimension == depth);
+            let inside = if outer.is_some() { size.min(group.extents[depth].trips) } else { size };
+            outer.into_iter().for_each(|outer| outer.trips = size / inside);
+            group.extents[depth].trips = inside;
+        }
+        group
+    };
+    let before = resized(&problem.unchanged(&kernel.members));
+    resized(&kernel.group).cycles(&kernel.shape) * MARGIN + ENTRY_CYCLES
+        < before.cycles(&before.unmarked())
+}
