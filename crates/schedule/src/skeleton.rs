@@ -42,13 +42,13 @@ impl Member {
         let counters = leaf
             .times
             .iter()
-            .map(|time| Expr::from_function(&time.gist(&statement.domain)))
+            .map(Expr::from_function)
             .collect::<Result<Vec<_>>>()?;
         let is_affine = |value: &Expr| {
             value.terms().flat_map(|(atoms, _)| atoms).all(|atom| matches!(atom, Atom::Var(_)))
         };
         let to_counters = relation(&statement.domain.space(), None, &counters);
-        if !counters.iter().all(is_affine) || !to_counters.is_injective()? {
+        if !counters.iter().all(is_affine) || !to_counters.intersect_domain(&statement.domain).is_injective()? {
             return Ok(None);
         }
         let (iterations, work) =
@@ -68,7 +68,10 @@ impl Member {
     }
 
     fn find_patterns(&mut self, scop: &Scop) -> Result<()> {
-        let coordinates = Expr::from_map(&self.to_counters.reverse())?;
+        let domain = &scop.statements()[self.statement].domain;
+        // Where the domain fixes a dimension, the counters need not tell it.
+        let one_to_one = if self.to_counters.is_injective()? { self.to_counters.clone() } else { self.to_counters.intersect_domain(domain) };
+        let coordinates = Expr::from_map(&one_to_one.reverse())?;
         let accesses = scop.statements()[self.statement].accesses.iter();
         self.patterns = accesses
             .map(|access| {
