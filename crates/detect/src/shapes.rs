@@ -162,19 +162,7 @@ impl Splitter<'_, '_> {
     }
 
     fn split(&mut self, offsets: &[Expr]) -> Result<Option<Split>> {
-        let parts = offsets.iter().flat_map(|offset| by_factor(offset).unwrap_or_default());
-        let moving = parts.filter(|(moving, _)| moving.as_constant().is_none()).sorted();
-        let leads_positive = |stride: &Expr| {
-            stride
-                .terms()
-                .max_by_key(|(atoms, _)| atoms.len())
-                .is_some_and(|(_, factor)| factor > 0)
-        };
-        let strides =
-            moving.map(|(_, stride)| if leads_positive(&stride) { stride } else { -stride });
-        let strides =
-            strides.filter(|stride| stride.as_constant() != Some(1)).unique().collect_vec();
-
+        let strides = self.strides(offsets)?;
         for size in
             strides.iter().sorted_by(|a, b| a.magnitude(&|_| 1e6).total_cmp(&b.magnitude(&|_| 1e6)))
         {
@@ -194,6 +182,36 @@ impl Splitter<'_, '_> {
             Some(stride) => self.split_off_blocks(offsets, stride),
             None => Ok(None),
         }
+    }
+
+    /// What the counters move the offsets by, outermost counter first, made positive.
+    fn strides(&self, offsets: &[Expr]) -> Result<Vec<Expr>> {
+        let mut strides = Vec::new();
+        for (offset, domain) in offsets.iter().zip(&self.domains) {
+            let parts = by_factor(offset).unwrap_or_default();
+            let moving = parts
+                .into_iter()
+                .filter(|(moving, _)| moving.as_constant().is_none())
+                .sorted()
+                .collect_vec();
+            // Counting `for (j = i; ...)` from zero adds j's stride to i's.
+            for ((outer, stride), (inner, other)) in moving.iter().tuple_combinations() {
+                if shortens(domain, outer, inner)? {
+                    strides.push((outer.clone(), stride - other));
+                }
+            }
+            strides.extend(moving);
+        }
+        let positive = |(_, stride): (Expr, Expr)| {
+            let degree = stride.degree();
+            if stride.terms().any(|(atoms, factor)| atoms.len() == degree && factor > 0) {
+                stride
+            } else {
+                -stride
+            }
+        };
+        let strides = strides.into_iter().sorted().map(positive);
+        Ok(strides.filter(|stride| !matches!(stride.as_constant(), Some(0 | 1))).unique().collect())
     }
 
     /// Tries `size` as the length of the innermost dimension.
@@ -293,6 +311,15 @@ impl Splitter<'_, '_> {
         split.sizes.insert(0, None);
         Ok(Some(split))
     }
+}
+
+/// Whether each step of the `outer` counter takes one iteration from the `inner` one's loop.
+fn shortens(domain: &Set, outer: &Expr, inner: &Expr) -> Result<bool> {
+    let Cond::All(bounds) = Cond::from_set(domain)? else { return Ok(false) };
+    let lowers = |bound: &Expr, counter: &Expr| {
+        counter.terms().all(|(atoms, _)| bound.terms().contains(&(atoms, -1)))
+    };
+    Ok(bounds.iter().any(|bound| matches!(bound, Cond::NonNegative(bound) if lowers(bound, outer) && lowers(bound, inner))))
 }
 
 pub(crate) fn within(subscript: &Expr, size: &Expr) -> Cond {

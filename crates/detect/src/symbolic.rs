@@ -182,7 +182,7 @@ impl<'a> Evaluator<'a> {
             || match value.opcode() {
                 Some(Phi | UDiv | SDiv | URem | SRem | LShr | Select) => true,
                 Some(AShr) => operands[0].opcode() != Some(Shl),
-                Some(And) => operands[1].as_integer() != Some(u32::MAX.into()),
+                Some(And) => operands[1].as_integer().is_none_or(|mask| mask >> 31 != 1),
                 Some(ZExt) => operands[0].ty().integer_bits().is_some_and(|bits| bits < 32),
                 Some(Trunc) => operands[0].opcode().is_none_or(|opcode| opcode == Load),
                 _ => false,
@@ -449,9 +449,11 @@ fn arithmetic(
 
 fn mask(operand: &Symbolic, mask: i128) -> Option<Symbolic> {
     let is_power = |value: i128| value > 0 && value.count_ones() == 1;
-    if mask == u32::MAX.into() {
+    let known_zeros =
+        operand.value.terms().map(|(_, factor)| factor.trailing_zeros()).min().unwrap_or(0).min(31);
+    if mask | ((1 << known_zeros) - 1) == u32::MAX.into() {
         // This is how LLVM writes a truncation followed by an extension.
-        Some(Symbolic { signed: true, unsigned: true, ..operand.clone() }.within(0, mask + 1))
+        Some(Symbolic { signed: true, unsigned: true, ..operand.clone() }.within(0, 1 << 32))
     } else if is_power(mask + 1) {
         Some(Symbolic::new(operand.value.modulo(mask + 1), true, true, &[operand]))
     } else {

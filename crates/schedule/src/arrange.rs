@@ -9,7 +9,7 @@ use jscop_model::{Dependence, Scop};
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use crate::cost::Loop;
+use crate::cost::{Loop, native_lanes};
 use crate::edges::{Edge, edges};
 use crate::extents::Extent;
 use crate::kernel::{Group, Shape};
@@ -22,6 +22,7 @@ const ROWS_PER_PACKING: f64 = 768.0;
 /// Tiles for fused statements that have no reason to want others.
 const STREAMING_TILE: u32 = 2048;
 const JAMMED_GROUPS: u32 = 8;
+const PANEL_VECTORS: u32 = 8;
 
 pub(crate) struct Problem<'a> {
     pub scop: &'a Scop,
@@ -267,18 +268,30 @@ impl<'a> Problem<'a> {
     fn shared(&self, members: &[usize], tiles: &Tiles) -> Arrangement {
         let depth = tiles.len();
         let inside = |tile| self.sequence(members, &[tiles, &[tile]].concat());
-        let is_parallel = !self.carries(members, depth);
-        let tile = if is_parallel {
-            inside(None).costliest().map_or(1, |kernel| kernel.wished_tile(depth))
-        } else {
-            1
-        };
-        Arrangement::Shared {
+        let around = |tile| Arrangement::Shared {
             depth,
             tile,
             members: members.to_vec(),
             body: Box::new(inside(Some(tile))),
+        };
+        if self.carries(members, depth) || self.member(members[0]).extents[depth].is_tied {
+            return around(1);
         }
+        let untiled = inside(None);
+        let Some(kernel) = untiled.costliest() else { return around(1) };
+        let mut choices = vec![kernel.wished_tile(depth)];
+        // A narrow panel stays in the cache while a sequential loop sweeps over it again and again.
+        let is_swept = kernel.group.outer.iter().any(|outer| {
+            outer.dimension > depth && outer.trips > 1.0 && self.carries(members, outer.dimension)
+        });
+        if is_swept && kernel.shape.vector.is_some_and(|(vector, _)| vector == depth) {
+            choices.push(PANEL_VECTORS * native_lanes(&kernel.group.patterns, kernel.group.target));
+        }
+        choices
+            .into_iter()
+            .map(around)
+            .min_by(|a, b| a.cycles().total_cmp(&b.cycles()))
+            .expect("there is a choice")
     }
 
     fn group(&self, members: &[usize], tiles: &Tiles) -> Group {
@@ -356,6 +369,7 @@ fn widest(a: Vec<Extent>, b: Vec<Extent>) -> Vec<Extent> {
     let both = |(a, b): (Extent, Extent)| Extent {
         trips: a.trips.max(b.trips),
         bound: a.bound.zip(b.bound).map(|(a, b)| a.max(b)),
+        is_tied: a.is_tied || b.is_tied,
     };
     a.into_iter().zip(b).map(both).collect()
 }

@@ -13,8 +13,12 @@ const LINE_BYTES: f64 = 64.0;
 const LOOP_ENTRY_CYCLES: f64 = 8.0;
 /// From a store to the load that waits for it.
 const FORWARDING_CYCLES: f64 = 5.0;
+/// How far the processor looks ahead.
+const WINDOW_OPERATIONS: f64 = 400.0;
 /// The share of a cache that data can count on.
 pub(crate) const USABLE_CACHE: f64 = 0.65;
+/// Rows a power of two apart share few of the sets, so scattered data needs more room.
+const COLLISIONS: f64 = 2.0;
 /// More streams than this, and the prefetcher loses track.
 const PREFETCHED_STREAMS: f64 = 16.0;
 
@@ -138,7 +142,16 @@ impl Nest<'_> {
             } else {
                 0.0
             };
-        let latency = if self.tile.is_recurrence { chain } else { 0.0 };
+        // The processor overlaps a short chain with those that follow it.
+        let length = self
+            .patterns
+            .iter()
+            .filter(|pattern| pattern.is_write)
+            .map(|pattern| self.stay(pattern))
+            .chain(self.loops.last().map(|inner| inner.trips))
+            .fold(1.0, f64::max);
+        let exposed = length * (arithmetic + loads + stores + 2.0) / WINDOW_OPERATIONS;
+        let latency = if self.tile.is_recurrence { chain * exposed.min(1.0) } else { 0.0 };
         let bounds = [
             arithmetic / 2.0,
             loads / 2.0,
@@ -205,7 +218,9 @@ impl Nest<'_> {
             let held: f64 = distinct
                 .iter()
                 .map(|position| self.footprint(*position, &extents))
-                .map(|(runs, bytes)| runs * bytes)
+                .map(|(runs, bytes)| {
+                    runs * bytes * if runs > PREFETCHED_STREAMS { COLLISIONS } else { 1.0 }
+                })
                 .sum();
             if held > f64::from(bytes) * USABLE_CACHE {
                 break;

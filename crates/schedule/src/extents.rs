@@ -17,6 +17,8 @@ pub(crate) struct Extent {
     pub trips: f64,
     /// If the counter stays within `0..bound` for any parameters, the least such bound.
     pub bound: Option<u32>,
+    /// Whether the other counters leave this one little room, as a hand-made tile does to its number.
+    pub is_tied: bool,
 }
 
 /// One value for each parameter, within the context.
@@ -65,22 +67,21 @@ fn nearest(parameters: &Set, position: usize, wish: i128) -> Result<Set> {
 
 /// The dimensions that only shift a subscript which another one moves, as `k` in `y[i] += x[i + k]`.
 fn window_dimensions(statement: &Statement) -> Result<BTreeSet<usize>> {
-    let (mut shifting, mut written) = (BTreeSet::new(), BTreeSet::new());
+    let (mut read, mut written) = (Vec::new(), BTreeSet::new());
     for access in &statement.accesses {
         for subscript in crate::profile::subscripts(access)?.unwrap_or_default() {
-            let dimensions: Vec<_> = subscript
-                .variables()
-                .into_iter()
-                .filter_map(|variable| if let Var::Dim(d) = variable { Some(d) } else { None })
-                .collect();
-            if access.is_write() {
-                written.extend(dimensions);
-            } else if dimensions.len() > 1 {
-                shifting.extend(dimensions);
-            }
+            let dimension =
+                |variable| if let Var::Dim(position) = variable { Some(position) } else { None };
+            let dimensions: BTreeSet<_> =
+                subscript.variables().into_iter().filter_map(dimension).collect();
+            if access.is_write() { written.extend(dimensions) } else { read.push(dimensions) }
         }
     }
-    Ok(&shifting - &written)
+    Ok(read
+        .iter()
+        .filter(|dimensions| !dimensions.is_disjoint(&written))
+        .flat_map(|dimensions| dimensions - &written)
+        .collect())
 }
 
 /// The parameters that raise a dimension's upper bound.
@@ -100,25 +101,31 @@ fn sizes_of(bounds: &Cond, dimension: usize) -> Vec<Var> {
 }
 
 pub(crate) fn extents(domain: &Set, sample: &Set) -> Result<Vec<Extent>> {
-    let (mut slice, mut extents) = (domain.intersect_params(sample), Vec::new());
     let range = |set: &Set, dimension| {
         Ok(set.dim_min_val(dimension).integer()?.zip(set.dim_max_val(dimension).integer()?))
     };
+    let nominal = domain.intersect_params(sample);
+    let (mut slice, mut middles) = (nominal.clone(), Vec::new());
     for dimension in 0..domain.dim(Dim::Out)? {
         let (least, most) = range(&slice, dimension)?.unwrap_or((0, 0));
         let later = slice.lower_bound(Dim::Out, dimension, &least.midpoint(most).into());
-        slice = slice.fix(
-            Dim::Out,
-            dimension,
-            &later.dim_min_val(dimension).integer()?.unwrap_or(0).into(),
-        );
-        let bound = range(domain, dimension)?
-            .filter(|(least, _)| *least >= 0)
-            .and_then(|(_, most)| u32::try_from(most + 1).ok());
-        extents.push(Extent {
-            trips: (most - least + 1) as f64,
-            bound: bound.filter(|bound| *bound < 1 << 24),
-        });
+        let middle = later.dim_min_val(dimension).integer()?.unwrap_or(0);
+        slice = slice.fix(Dim::Out, dimension, &middle.into());
+        middles.push((middle, most - least + 1));
     }
-    Ok(extents)
+    let extent = |(dimension, (_, trips)): (usize, &(i128, i128))| {
+        let others = middles.iter().enumerate().filter(|(other, _)| *other != dimension);
+        let line = others.fold(nominal.clone(), |set, (other, (middle, _))| {
+            set.fix(Dim::Out, other, &(*middle).into())
+        });
+        let room = range(&line, dimension)?.map_or(0, |(least, most)| most - least + 1);
+        let bound =
+            range(domain, dimension)?.filter(|(least, most)| *least >= 0 && *most < 1 << 24);
+        Ok(Extent {
+            trips: *trips as f64,
+            bound: bound.map(|(_, most)| most as u32 + 1),
+            is_tied: room * 4 <= *trips,
+        })
+    };
+    middles.iter().enumerate().map(extent).collect()
 }

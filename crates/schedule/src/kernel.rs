@@ -18,11 +18,13 @@ const COPIES: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
 const VECTORS: [u32; 6] = [1, 2, 3, 4, 6, 8];
 /// Tiles of the outermost inner loop. The shortest serves loops that only stream through memory.
 const INNER_TILES: [u32; 3] = [8, 64, 256];
+const MAX_LANES: u32 = 128;
 const MAX_VECTOR_TILE: u32 = 4096;
 /// In groups of copies.
 const JAM_TILE: u32 = 16;
 /// What generating more code must gain.
 const COST_PER_REGISTER: f64 = 0.001;
+const STREAMING_COST_PER_REGISTER: f64 = 0.02;
 
 #[derive(Clone)]
 pub(crate) struct Group {
@@ -63,7 +65,7 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub fn is_unmarked(&self) -> bool {
-        self.vector.is_none()
+        self.vector.is_none() && self.jam.is_none()
     }
 
     pub fn tile_of(&self, depth: usize) -> Option<u32> {
@@ -85,9 +87,15 @@ impl Group {
         let mut best = (self.unmarked(), self.cycles(&self.unmarked()));
         let sequential =
             self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect_vec();
-        let jams = self.parallel.iter().copied().map(Some).chain([None]);
-        for (&vector, jam, first_inner) in iproduct!(&self.parallel, jams, 0..=sequential.len())
-            .filter(|(vector, jam, _)| Some(**vector) != *jam)
+        let choices = self
+            .parallel
+            .iter()
+            .copied()
+            .filter(|depth| !self.extents[*depth].is_tied)
+            .map(Some)
+            .chain([None]);
+        for (vector, jam, first_inner) in iproduct!(choices.clone(), choices, 0..=sequential.len())
+            .filter(|(vector, jam, _)| vector != jam)
         {
             // The best register tile hardly depends on the cache tiles, so they are chosen in turn.
             let inner = &sequential[first_inner..];
@@ -106,45 +114,48 @@ impl Group {
         best
     }
 
-    fn register_tiles<'a>(
-        &'a self,
-        vector: usize,
+    fn register_tiles(
+        &self,
+        vector: Option<usize>,
         jam: Option<usize>,
-        inner: &'a [usize],
-    ) -> impl Iterator<Item = Shape> + 'a {
+        inner: &[usize],
+    ) -> impl Iterator<Item = Shape> {
         let native = native_lanes(&self.patterns, self.target);
-        let needed =
-            self.extents[vector].bound.map_or(u32::MAX, |bound| bound.next_multiple_of(native));
+        let needed = vector.map_or(0, |vector| {
+            self.extents[vector].bound.map_or(MAX_LANES, |bound| bound.next_multiple_of(native))
+        });
         let widths = VECTORS
             .into_iter()
             .map(move |vectors| vectors * native)
-            .filter(move |lanes| *lanes <= needed.min(128));
+            .filter(move |lanes| *lanes <= needed.min(MAX_LANES));
+        // Without inner loops or a vector loop, nothing would run across the copies.
+        let scalar = (jam.is_some() && vector.is_some() == inner.is_empty()).then_some(1);
         let copies = COPIES.into_iter().filter(move |copies| (*copies > 1) == jam.is_some());
-        iproduct!(widths.chain([1]), copies).map(move |(lanes, copies)| {
-            let is_operand =
-                |pattern: &&Pattern| pattern.moves_with(vector) && !self.is_written(pattern.array);
-            let is_row = |depth: &usize| {
-                self.parallel.contains(depth)
-                    && !inner.is_empty()
-                    && !self
-                        .patterns
-                        .iter()
-                        .filter(is_operand)
-                        .any(|pattern| pattern.moves_with(*depth))
-            };
-            let others =
-                self.own.iter().copied().filter(|depth| {
-                    *depth != vector && Some(*depth) != jam && !inner.contains(depth)
-                });
-            let (rows, leading) = others.partition(is_row);
-            Shape {
-                vector: Some((vector, lanes)),
-                jam: jam.map(|depth| (depth, copies)),
-                leading,
-                rows,
-                inner: inner.to_vec(),
-                ..Shape::default()
-            }
+
+        let is_operand = |pattern: &&Pattern| {
+            vector.is_some_and(|vector| pattern.moves_with(vector))
+                && !self.is_written(pattern.array)
+        };
+        let is_row = |depth: &usize| {
+            self.parallel.contains(depth)
+                && !inner.is_empty()
+                && !self
+                    .patterns
+                    .iter()
+                    .filter(is_operand)
+                    .any(|pattern| pattern.moves_with(*depth))
+        };
+        let others = self
+            .own
+            .iter()
+            .copied()
+            .filter(|depth| ![vector, jam].contains(&Some(*depth)) && !inner.contains(depth));
+        let (rows, leading) = others.partition(is_row);
+        let loops = Shape { leading, rows, inner: inner.to_vec(), ..Shape::default() };
+        iproduct!(widths.chain(scalar), copies).map(move |(lanes, copies)| Shape {
+            vector: vector.map(|depth| (depth, lanes)),
+            jam: jam.map(|depth| (depth, copies)),
+            ..loops.clone()
         })
     }
 
@@ -154,7 +165,10 @@ impl Group {
 
     /// The best way to tile and pack around a register tile, if that fits the registers.
     fn cheapest(&self, tile: &Shape, inner_tile: Option<u32>) -> Option<(Shape, f64)> {
-        let (vector, lanes) = tile.vector?;
+        let Some((vector, lanes)) = tile.vector else {
+            return Some((tile.clone(), self.cycles(tile)))
+                .filter(|(_, cycles)| cycles.is_finite());
+        };
         let inner_tile = inner_tile
             .zip(tile.inner.first())
             .map(|(size, depth)| balanced(size, 1, self.extents[*depth]));
@@ -268,7 +282,7 @@ impl Group {
     pub fn cycles(&self, shape: &Shape) -> f64 {
         let (loops, around) = self.loops(shape);
         let mut patterns = self.patterns.clone();
-        let Some((vector, lanes)) = shape.vector else {
+        let Some((vector, lanes)) = shape.vector.or(shape.jam.map(|(depth, _)| (depth, 1))) else {
             return unmarked_cycles(&patterns, self.work, &loops, self.ends_parallel, self.target);
         };
         for pattern in &mut patterns {
@@ -295,9 +309,7 @@ impl Group {
         };
         let registers = nest.registers();
         let is_minimal = shape.jam.is_none() && lanes <= native_lanes(&patterns, self.target);
-        if (registers > self.target.vector_registers.into() && !is_minimal)
-            || (lanes == 1 && shape.jam.is_none())
-        {
+        if registers > self.target.vector_registers.into() && !is_minimal {
             return f64::INFINITY;
         }
         let packing = shape.packed.iter().map(|position| {
@@ -313,7 +325,14 @@ impl Group {
             lanes.div_ceil(native_lanes(&patterns, self.target))
                 * shape.jam.map_or(1, |(_, copies)| copies),
         );
-        (nest.cycles() + packing.sum::<f64>()) * (1.0 + COST_PER_REGISTER * size)
+        (nest.cycles() + packing.sum::<f64>())
+            * (1.0
+                + size
+                    * if shape.inner.is_empty() {
+                        STREAMING_COST_PER_REGISTER
+                    } else {
+                        COST_PER_REGISTER
+                    })
     }
 
     fn packing_cycles(

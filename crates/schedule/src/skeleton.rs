@@ -39,16 +39,14 @@ impl Member {
     /// `None` unless the counters are affine and tell the instances apart.
     fn new(scop: &Scop, leaf: &Leaf, loops: Vec<usize>) -> Result<Option<Self>> {
         let statement = &scop.statements()[leaf.statement];
-        let counters = leaf
-            .times
-            .iter()
-            .map(Expr::from_function)
-            .collect::<Result<Vec<_>>>()?;
+        let counters = leaf.times.iter().map(Expr::from_function).collect::<Result<Vec<_>>>()?;
         let is_affine = |value: &Expr| {
             value.terms().flat_map(|(atoms, _)| atoms).all(|atom| matches!(atom, Atom::Var(_)))
         };
         let to_counters = relation(&statement.domain.space(), None, &counters);
-        if !counters.iter().all(is_affine) || !to_counters.intersect_domain(&statement.domain).is_injective()? {
+        if !counters.iter().all(is_affine)
+            || !to_counters.intersect_domain(&statement.domain).is_injective()?
+        {
             return Ok(None);
         }
         let (iterations, work) =
@@ -70,7 +68,11 @@ impl Member {
     fn find_patterns(&mut self, scop: &Scop) -> Result<()> {
         let domain = &scop.statements()[self.statement].domain;
         // Where the domain fixes a dimension, the counters need not tell it.
-        let one_to_one = if self.to_counters.is_injective()? { self.to_counters.clone() } else { self.to_counters.intersect_domain(domain) };
+        let one_to_one = if self.to_counters.is_injective()? {
+            self.to_counters.clone()
+        } else {
+            self.to_counters.intersect_domain(domain)
+        };
         let coordinates = Expr::from_map(&one_to_one.reverse())?;
         let accesses = scop.statements()[self.statement].accesses.iter();
         self.patterns = accesses
