@@ -11,6 +11,7 @@ mod binding;
 
 mod affine;
 mod ast;
+mod attempt;
 mod context;
 mod disjoint;
 mod optimum;
@@ -24,6 +25,7 @@ mod tile;
 
 pub use affine::{Aff, Constraint, MultiAff, MultiUnionPwAff, PwAff, PwMultiAff, UnionPwAff, Val};
 pub use ast::{AstExpr, AstExprKind, AstNode, AstNodeKind, AstOp};
+pub use attempt::attempt;
 pub use context::{Budget, Error, Result, SchedulerOptions};
 pub use jscop_isl_sys::VERSION;
 pub use parse::Parse;

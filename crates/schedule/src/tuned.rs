@@ -7,8 +7,8 @@
 //!
 //! The cheapest is turned into a proposal by `build`, for the sizes at which `threshold` says it pays.
 
-use jscop_isl::SchedulerOptions;
-use jscop_model::{Dependence, Error, Scop, Tree};
+use jscop_isl::{Schedule, SchedulerOptions, attempt};
+use jscop_model::{Dependence, Error, Scop, Tree, direct_dependences};
 
 use crate::arrange::{Arrangement, Problem};
 use crate::extents::nominal_parameters;
@@ -44,7 +44,7 @@ pub fn tuned(scop: &Scop, dependences: &[Dependence], force: bool) -> Result<Out
         && best.0.skeleton.depth() <= MAX_SOLVED_DEPTH;
     if is_open
         && is_small
-        && let Some(schedule) = solve(scop, dependences, SOLVER)?
+        && let Some(schedule) = solved(scop, dependences)?
     {
         let order = Tree::from_isl(&schedule, scop.statements(), scop.arrays(), scop.context())?;
         best = candidate(scop, dependences, &order)?
@@ -87,6 +87,11 @@ pub fn tune_order(
         proposal.when = threshold::find(&problem, &arrangement)?;
     }
     Ok(Outcome { proposal: Some(proposal), notes })
+}
+
+/// isl's order, unless it finds none within the limits on its coefficients.
+fn solved(scop: &Scop, dependences: &[Dependence]) -> Result<Option<Schedule>, Error> {
+    Ok(attempt(|| solve(scop, &direct_dependences(scop, dependences)?, SOLVER))?.flatten())
 }
 
 fn candidate<'a>(
