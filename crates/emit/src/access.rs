@@ -98,7 +98,19 @@ impl<'a> Access<'a> {
         let last = i128::from(lanes) - 1;
         match self.stride {
             Some(0) if self.has_one_outcome() => load(1, self.scalar_address(), None),
-            Some(1) => load(lanes, self.address_of_lane(0), self.lane_mask()),
+            Some(1) => match (self.lane_mask(), &self.array.padded_length) {
+                (Some(mask), Some(length)) => {
+                    // If any lane is wanted, the vector starts within these bounds anyway.
+                    let start = self
+                        .index
+                        .with(&Var::Lane, &0.into())
+                        .maximum((-last).into())
+                        .minimum(length.clone());
+                    let whole = load(lanes, self.address(&start), None);
+                    builder.select(mask, whole, whole.ty().zero())
+                }
+                (mask, _) => load(lanes, self.address_of_lane(0), mask),
+            },
             Some(-1) => {
                 let reverse = |vector| builder.shuffle(vector, (0..=last).rev());
                 reverse(load(lanes, self.address_of_lane(last), self.lane_mask().map(reverse)))

@@ -21,6 +21,9 @@ pub(crate) struct Located {
     /// In elements.
     pub strides: Vec<Expr>,
     pub alignment: u32,
+    /// The number of elements, if there is room for a vector before and after them. Then a load
+    /// needs no mask.
+    pub padded_length: Option<Expr>,
 }
 
 pub(crate) struct Storage {
@@ -44,6 +47,7 @@ impl Storage {
         let byte = function.integer(8);
         let (mut arrays, mut on_heap) = (Vec::new(), Vec::new());
         let (mut stack_bytes, mut heap_bytes) = (0, Expr::default());
+        let padding = padding(region, program);
         for array in &program.arrays {
             let element = element_type(region, array)?;
             let element_bytes = function.size_of(element).unwrap_or(1) as u32;
@@ -56,25 +60,34 @@ impl Storage {
                     element,
                     strides: layout.strides.clone(),
                     alignment: layout.alignment,
+                    padded_length: None,
                 });
                 continue;
             }
             let (strides, length) = dense_layout(array)?;
-            let bytes = length * i128::from(element_bytes);
+            let padded_length = (padding > 0 && !strides.is_empty()).then(|| length.clone());
+            let bytes = length * i128::from(element_bytes) + 2 * padding;
             let start = match bytes.as_constant() {
                 _ if strides.is_empty() => builder.stack_slot(element, element_bytes),
                 Some(bytes) if stack_bytes + bytes <= MAX_STACK_BYTES => {
                     stack_bytes += bytes;
-                    builder.stack_slot(byte.array(bytes as u64), ALIGNMENT as u32)
+                    let slot = builder.stack_slot(byte.array(bytes as u64), ALIGNMENT as u32);
+                    builder.offset(byte, slot, arithmetic.integer.constant(padding))
                 }
                 _ => {
-                    on_heap.push((arrays.len(), heap_bytes.clone()));
+                    on_heap.push((arrays.len(), &heap_bytes + padding));
                     heap_bytes =
                         heap_bytes + (bytes + (ALIGNMENT - 1)).floor_div(ALIGNMENT) * ALIGNMENT;
                     function.pointer().poison()
                 }
             };
-            arrays.push(Located { start, element, strides, alignment: element_bytes });
+            arrays.push(Located {
+                start,
+                element,
+                strides,
+                alignment: element_bytes,
+                padded_length,
+            });
         }
         let heap =
             (!on_heap.is_empty()).then(|| allocate(arithmetic, guard, &heap_bytes)).transpose()?;
@@ -108,6 +121,13 @@ impl Storage {
     pub fn release(&self, builder: &Builder) -> bool {
         self.heap.map(|heap| builder.call(c"free", builder.function().void(), &[heap], 1)).is_some()
     }
+}
+
+/// The bytes to leave around new arrays on a target that has no masked loads.
+fn padding(region: &Region, program: &Program) -> i128 {
+    let lanes = program.body.instances().iter().map(|instance| instance.lanes).max().unwrap_or(1);
+    let has_masks = region.jscop.target.is_some_and(|target| target.vector_bits > 128);
+    if has_masks { 0 } else { (8 * lanes).next_multiple_of(ALIGNMENT as u32).into() }
 }
 
 /// The checker has seen to it that a new array in use has the type of one of the program's.

@@ -74,6 +74,11 @@ impl Cond {
         }
     }
 
+    /// The conditions that must all hold.
+    pub fn conjuncts(&self) -> &[Self] {
+        if let Self::All(parts) = self { parts } else { std::slice::from_ref(self) }
+    }
+
     pub fn is_true(&self) -> bool {
         self.as_constant() == Some(true)
     }

@@ -6,6 +6,7 @@ use jscop_isl::{
 };
 use jscop_model::Mark;
 
+use crate::separate::separate;
 use crate::{Loop, Node};
 
 /// No parameter can have such a name, since isl's notation does not allow it.
@@ -75,14 +76,7 @@ impl Reader<'_> {
                 let (body, name) = self.node(&body)?;
                 let mark = self.calls.mark(&name, depth);
                 (
-                    Node::For(Box::new(Loop {
-                        depth,
-                        first: self.value(&start)?,
-                        limit,
-                        step,
-                        mark,
-                        body,
-                    })),
+                    separate(Loop { depth, first: self.value(&start)?, limit, step, mark, body }),
                     name,
                 )
             }

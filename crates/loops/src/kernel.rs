@@ -302,10 +302,17 @@ impl Kernel {
             .position(|other| other == name)
             .expect("every choice has a register");
         // A lane that is never an instance is never stored, so it may compute anything.
-        let is_sometimes = self.varies_in_own_loops(self.guard()) || !ignored.is_empty();
+        let is_sometimes = |part: &&Cond| {
+            self.varies_in_own_loops(part)
+                || ignored.iter().any(|dimension| part.uses(&Var::Dim(*dimension)))
+        };
+
         Place::Register {
             index,
-            guard: if is_masked && is_sometimes { self.guard().at(position) } else { Cond::TRUE },
+            guard: Cond::all(
+                self.guard().conjuncts().iter().filter(is_sometimes).filter(|_| is_masked).cloned(),
+            )
+            .at(position),
         }
     }
 }

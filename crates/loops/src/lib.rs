@@ -12,6 +12,7 @@ mod placement;
 mod print;
 mod range;
 mod registers;
+mod separate;
 
 use jscop_check::Checked;
 use jscop_expr::{Cond, Expr};
@@ -67,10 +68,10 @@ fn has_addresses(checked: &Checked, instance: &Instance) -> bool {
 fn without_large_bounds(context: &Set) -> Result<Set> {
     let is_large = |value: &Expr| value.constant_term().abs() > 1 << 24;
     let hull = Cond::from_set(&context.remove_divs().simple_hull().to_set())?;
-    let is_equality = |part: &Cond| matches!(part, Cond::Zero(_));
-    let parts = if let Cond::All(parts) = hull { parts } else { vec![hull] };
-    let kept = parts.into_iter().filter(|part| {
-        is_equality(part) || !matches!(part, Cond::NonNegative(value) if is_large(value))
-    });
+    let kept = hull
+        .conjuncts()
+        .iter()
+        .filter(|part| !matches!(part, Cond::NonNegative(value) if is_large(value)))
+        .cloned();
     Ok(Cond::all(kept).to_set(&context.space()))
 }

@@ -23,6 +23,8 @@ const ROWS_PER_PACKING: f64 = 768.0;
 const STREAMING_TILE: u32 = 2048;
 const JAMMED_GROUPS: u32 = 8;
 const PANEL_VECTORS: u32 = 8;
+/// A typical length of a private array's rows, which are chosen after its users' kernels.
+const PRIVATE_ROW: f64 = 256.0;
 
 pub(crate) struct Problem<'a> {
     pub scop: &'a Scop,
@@ -324,9 +326,12 @@ impl<'a> Problem<'a> {
             if let Some(temporary) =
                 around.iter().find(|temporary| temporary.array == pattern.array)
             {
-                own.iter().filter(|depth| **depth < temporary.depth).for_each(|depth| {
-                    pattern.strides[*depth] = 256.0 * (temporary.depth - depth) as f64
-                });
+                // The copies of a scalar are contiguous along the innermost loop that has several.
+                let mut stride = if temporary.sizes.is_empty() { 1.0 } else { PRIVATE_ROW };
+                for depth in own.iter().rev().filter(|depth| **depth < temporary.depth) {
+                    pattern.strides[*depth] = stride;
+                    stride *= PRIVATE_ROW;
+                }
             }
             if !patterns.contains(&pattern) {
                 patterns.push(pattern);
@@ -346,11 +351,7 @@ impl<'a> Problem<'a> {
                 .last()
                 .is_none_or(|last| parallel.contains(last) || !self.carries(members, *last)),
             in_tile: in_tile.iter().map(|temporary| temporary.array).collect(),
-            adaptable: around
-                .iter()
-                .filter(|temporary| temporary.sizes.is_empty())
-                .map(|temporary| temporary.array)
-                .collect(),
+
             may_pack: is_certain && !self.scop.is_stock(),
             target: self.scop.target(),
             extents,

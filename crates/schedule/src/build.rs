@@ -84,17 +84,9 @@ impl Builder<'_> {
             Arrangement::Shared { depth, tile, members, body, .. } => {
                 let (times, tiles) =
                     ([times, &[tile_loop(*depth, *tile)]].concat(), [tiles, &[*tile]].concat());
-                let innermost = body
-                    .costliest()
-                    .and_then(|kernel| kernel.shape.vector)
-                    .map(|(vector, _)| vector);
-                let spread = tiles
-                    .iter()
-                    .copied()
-                    .enumerate()
-                    .filter(|(_, tile)| *tile > 1)
-                    .sorted_by_key(|(depth, _)| Some(*depth) == innermost)
-                    .collect_vec();
+
+                let spread =
+                    tiles.iter().copied().enumerate().filter(|(_, tile)| *tile > 1).collect_vec();
                 let ends_here = |temporary: &&Temporary| {
                     temporary.depth == tiles.len() && members.contains(&temporary.users[0])
                 };

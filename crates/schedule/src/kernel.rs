@@ -42,8 +42,7 @@ pub(crate) struct Group {
     pub ends_parallel: bool,
     /// Arrays that have a copy for each lane and each jammed iteration, in registers if they can.
     pub in_tile: Vec<usize>,
-    /// Arrays that will be laid out to suit the vector loop.
-    pub adaptable: Vec<usize>,
+
     pub may_pack: bool,
     pub target: Target,
 }
@@ -290,8 +289,6 @@ impl Group {
                 pattern.strides.fill(0.0);
                 pattern.strides[vector] = 1.0;
                 shape.jam.into_iter().for_each(|(depth, _)| pattern.strides[depth] = lanes.into());
-            } else if self.adaptable.contains(&pattern.array) && pattern.moves_with(vector) {
-                pattern.strides[vector] = 1.0;
             }
         }
         let tile = Tile {
@@ -325,7 +322,7 @@ impl Group {
             lanes.div_ceil(native_lanes(&patterns, self.target))
                 * shape.jam.map_or(1, |(_, copies)| copies),
         );
-        (nest.cycles() + packing.sum::<f64>())
+        (nest.cycles() * self.masking(shape) + packing.sum::<f64>())
             * (1.0
                 + size
                     * if shape.inner.is_empty() {
@@ -333,6 +330,26 @@ impl Group {
                     } else {
                         COST_PER_REGISTER
                     })
+    }
+
+    /// How much the tiles that are not full slow the kernel down. SSE2 has no masked instructions.
+    fn masking(&self, shape: &Shape) -> f64 {
+        let full_share = |(depth, size): (usize, u32)| {
+            let (trips, size) = (self.extents[depth].trips, f64::from(size));
+            let is_exact = self.extents[depth].bound.is_some_and(|bound| f64::from(bound) == trips);
+            if is_exact {
+                (trips / size).floor() / (trips / size).ceil()
+            } else {
+                1.0 - ((size - 1.0) / trips).min(1.0)
+            }
+        };
+        let extra = match self.target.vector_bits {
+            512.. => 0.2,
+            256.. => 0.6,
+            _ => 1.5,
+        };
+        1.0 + extra
+            * (1.0 - shape.vector.into_iter().chain(shape.jam).map(full_share).product::<f64>())
     }
 
     fn packing_cycles(

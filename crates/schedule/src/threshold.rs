@@ -10,8 +10,11 @@ use crate::tuned::ENTRY_CYCLES;
 const SIZES: [u32; 13] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128];
 /// The size of the other loops while the least size of one is sought.
 const MODERATE: f64 = 96.0;
-/// Loops that do not fill their tiles run under masks, which the cost model does not count.
-const MARGIN: f64 = 1.25;
+/// The cost model is least sure of short loops.
+const MARGIN: f64 = 1.3;
+
+/// At least one lane in so many must have work.
+const MAX_IDLE_LANES: u32 = 12;
 
 /// Judged by the costliest kernel: each of its loops must have some length, and all together more.
 pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Option<Set>> {
@@ -44,7 +47,10 @@ pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Optio
         let alone = least(&|depth, size| {
             if depth == own { size } else { MODERATE.max(uniform as f64).min(nominal(depth)) }
         });
-        conditions.push(Cond::at_most(alone.min(nominal(own) as i128), length));
+        let lanes =
+            kernel.shape.vector.filter(|(depth, _)| *depth == own).map_or(0, |(_, lanes)| lanes);
+        let least = alone.max((lanes / MAX_IDLE_LANES).into());
+        conditions.push(Cond::at_most(least.min(nominal(own) as i128), length));
     }
     let context = problem.scop.context();
     let when = Cond::all(conditions).to_set(&context.space()).gist(context).coalesce();

@@ -18,7 +18,7 @@ use crate::{Outcome, build, solve, threshold};
 /// The cost model is rough, so a small gain in it is none.
 pub(crate) const LEAST_GAIN: f64 = 1.4;
 /// The run-time checks and the scratch memory, in cycles.
-pub(crate) const ENTRY_CYCLES: f64 = 300.0;
+pub(crate) const ENTRY_CYCLES: f64 = 400.0;
 /// isl's scheduler grows steeply with both.
 const MAX_SOLVED_STATEMENTS: usize = 8;
 const MAX_SOLVED_DEPTH: usize = 4;
