@@ -19,8 +19,40 @@ pub(crate) fn as_it_is(
     Proposed::by(keep, original, budgets)
 }
 
+/// Our tiles and vector kernels on top of the tool's order; `Error::Unknown` says why not.
+pub(crate) fn tuned(
+    checked: &Checked,
+    original: &Analysed,
+    force: bool,
+    budgets: &Budgets,
+) -> Result<Proposed, Error> {
+    let mut refusal = None;
+    let tune = |scop: &Scop, dependences: &[_]| {
+        let proposal = proposal_of(checked, scop);
+        let outcome = if is_only_an_order(&proposal, scop)? {
+            jscop_schedule::tune_order(scop, dependences, &proposal.order, force)?
+        } else {
+            Outcome { proposal: None, notes: vec!["the answer is more than an order".into()] }
+        };
+        refusal = outcome.proposal.is_none().then(|| outcome.notes.join("; "));
+        Ok(outcome)
+    };
+    let proposed = Proposed::by(tune, original, budgets)?;
+    refusal.map_or(Ok(proposed), |reason| Err(Error::Unknown(reason)))
+}
+
+fn is_only_an_order(proposal: &Proposal, scop: &Scop) -> jscop_isl::Result<bool> {
+    let pairs = proposal.statements.iter().zip(scop.statements());
+    for (new, old) in pairs.flat_map(|(new, old)| new.accesses.iter().zip(&old.accesses)) {
+        if new.array != old.array || !new.relation.plain_is_equal(&old.relation)? {
+            return Ok(false);
+        }
+    }
+    Ok(proposal.when.is_none() && proposal.statements.len() == scop.statements().len())
+}
+
 /// What the checker passed, with the original's statements first and in their order.
-fn proposal_of(checked: &Checked, scop: &Scop) -> Proposal {
+pub(crate) fn proposal_of(checked: &Checked, scop: &Scop) -> Proposal {
     let mut sequence: Vec<_> = (0..checked.statements().len()).collect();
     sequence.sort_by_key(|statement| checked.origin(*statement).unwrap_or(usize::MAX));
     let mut positions = vec![0; sequence.len()];

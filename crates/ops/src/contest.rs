@@ -29,6 +29,7 @@ struct Contest<'a> {
     original: &'a Analysed,
     options: &'a Options,
     budgets: &'a Budgets,
+    has_rivals: bool,
 }
 
 /// `schedulers` is not empty.
@@ -38,7 +39,7 @@ pub(crate) fn hold(
     options: &Options,
     budgets: &Budgets,
 ) -> OptimizeReply {
-    let contest = Contest { original, options, budgets };
+    let contest = Contest { original, options, budgets, has_rivals: schedulers.len() > 1 };
     let (mut files, outcomes): (Vec<_>, Vec<_>) = thread::scope(|scope| {
         let runners: Vec<_> = schedulers
             .iter()
@@ -75,8 +76,12 @@ impl Contest<'_> {
 
     fn outcome(&self, name: &str, runner: Runner) -> (Option<Jscop>, Outcome) {
         let mut record = Record::default();
+        let mut cost = None;
         let (jscop, verdict) = match self.finish(runner, &mut record) {
-            Ok((jscop, _)) => (Some(jscop), Verdict::Legal),
+            Ok((jscop, checked)) => {
+                cost = self.has_rivals.then(|| self.estimate(&checked)).flatten();
+                (Some(jscop), Verdict::Legal)
+            }
             // The fault is the scheduler's, not the caller's.
             Err(error) => {
                 let unreadable = |error| Verdict::Unknown {
@@ -87,15 +92,19 @@ impl Contest<'_> {
         };
         let Record { notes, stderr, milliseconds } = record;
         let stderr = (jscop.is_none() && !stderr.is_empty()).then_some(stderr);
-        (
-            jscop,
-            Outcome { scheduler: name.into(), verdict, notes, cost: None, stderr, milliseconds },
-        )
+        (jscop, Outcome { scheduler: name.into(), verdict, notes, cost, stderr, milliseconds })
+    }
+
+    /// An answer with no estimate loses to any that has one.
+    fn estimate(&self, checked: &Checked) -> Option<f64> {
+        let scop = self.original.original.scop();
+        let estimate = || jscop_schedule::estimate(scop, &adopt::proposal_of(checked, scop));
+        self.budgets.schedule.run(estimate).ok().filter(|cycles| cycles.is_finite())
     }
 
     /// Gives a file only if the checker has passed it.
     fn finish(&self, runner: Runner, record: &mut Record) -> Result<(Jscop, Checked), Error> {
-        let Self { original, options, budgets } = *self;
+        let Self { original, options, budgets, .. } = *self;
         match runner {
             Runner::BuiltIn(scheduler) => {
                 self.attempt(record, || scheduler.propose(original, options, budgets))
@@ -108,6 +117,16 @@ impl Contest<'_> {
                     answer.output.map_err(|cause| Error::Unknown(format!("the tool {cause}")))?;
                 let (_, checked) =
                     self.attempt(record, || exchange::answer(tool, &output, original, budgets))?;
+                if tool.tune {
+                    let tune = || adopt::tuned(&checked, original, options.force, budgets);
+                    match self.attempt(record, tune) {
+                        Ok(tuned) => return Ok(tuned),
+                        Err(Error::Unknown(reason)) => {
+                            record.notes.push(format!("not tuned: {reason}"))
+                        }
+                        Err(error) => record.notes.push(format!("not tuned: {error}")),
+                    }
+                }
                 self.attempt(record, || adopt::as_it_is(&checked, original, budgets))
             }
             Runner::NotAsked(error) => Err(error),

@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod balancer;
+mod compiler;
 mod examples;
 mod isolation;
 mod openscop;

@@ -105,3 +105,32 @@ fn several_schedulers_run_side_by_side_and_all_are_reported() {
         reply["outcomes"].as_array().unwrap().iter().map(|one| &one["verdict"]).collect();
     assert_eq!(verdicts, ["illegal", "unknown", "legal"]);
 }
+
+#[test]
+fn the_cost_model_picks_among_legal_answers() {
+    let options = ["--scheduler", "identity,tuned"];
+    let (status, reply) = Site::new("").optimize(&sample_path("product"), &options);
+    assert_eq!((status, &reply["scheduler"]), (0, &json!("tuned")));
+    let [kept, tuned] = [0, 1].map(|index| reply["outcomes"][index]["cost"].as_f64().unwrap());
+    assert!(tuned < kept, "{reply:#}");
+    assert_contains(&reply["jscop"]["schedTree"], "vector");
+}
+
+#[test]
+fn the_operator_chooses_whether_our_kernels_go_on_top() {
+    for tune in [false, true] {
+        let site = Site::new(&format!("schedulers.tool = {{ command = ['cat'], tune = {tune} }}"));
+        let (status, reply) = site.optimize(&sample_path("product"), &["--scheduler", "tool"]);
+        let has_vectors = reply["jscop"]["schedTree"].as_str().unwrap().contains("vector");
+        assert_eq!((status, has_vectors), (0, tune));
+    }
+}
+
+#[test]
+fn an_order_that_cannot_be_tuned_is_kept() {
+    let site = Site::new("schedulers.tool = { command = ['cat', 'tiled'], tune = true }");
+    let (status, reply) = ask(&with_answers(site, &[("tiled", "floor(i / 24), i, j")]));
+    assert_eq!(status, 0);
+    assert_contains(&reply["notes"][0], "not tuned");
+    assert_contains(&reply["jscop"]["schedTree"], "24");
+}
