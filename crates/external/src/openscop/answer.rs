@@ -23,7 +23,7 @@ pub fn read_openscop(text: &str, scop: &Scop) -> Result<Vec<Map>, Error> {
     let mut schedules: Vec<_> = scop
         .statements()
         .iter()
-        .map(|statement| statement.domain.space().map_to(&times).empty_map())
+        .map(|statement| statement.domain.space().align_params(&times).map_to(&times).empty_map())
         .collect();
     for (index, (answer, part)) in answers.into_iter().zip(&parts).enumerate() {
         let invalid = |cause| Invalid::new(format!("statement {}", index + 1), cause);
