@@ -1,4 +1,4 @@
-//! `cc` and `c++`: clang with the plugin.
+//! `cc`, `c++` and `fc`: clang or flang with the plugin.
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -52,7 +52,7 @@ impl Generation {
 
 /// Puts `--` after our own options, so that all the rest reaches clang as it is.
 pub fn separate(mut words: Vec<OsString>) -> Vec<OsString> {
-    if !words.get(1).is_some_and(|command| command == "cc" || command == "c++") {
+    if !words.get(1).is_some_and(|command| ["cc", "c++", "fc"].iter().any(|name| command == name)) {
         return words;
     }
     let ours = Args::augment_args(clap::Command::new("cc"));
@@ -80,7 +80,7 @@ pub fn run(args: Args, language: Language) -> Result<Status> {
     let options =
         PluginOptions { choice: args.choice, strict: args.strict, ..args.generation.options() };
     Err(compiler::command(language, &options)?.args(args.clang_args).exec())
-        .context("cannot run clang")
+        .context("cannot run the compiler")
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Finds clang, and runs it with the plugin.
+//! Finds clang or flang, and runs it with the plugin.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -10,31 +10,48 @@ use jscop_ops::{Event, PLUGIN_OPTIONS, PluginOptions};
 use crate::status::Status;
 use crate::{documents, plugin};
 
-const OVERRIDE: &str = "POLLY_JSCOP_CLANG";
-const ADVICE: &str = "polly-jscop needs clang 22. On Debian or Ubuntu: apt-get install clang-22. \
-    Elsewhere, set POLLY_JSCOP_CLANG to its path";
+const FORTRAN_EXTENSIONS: [&str; 6] = ["f", "for", "f90", "f95", "f03", "f08"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     C,
     Cxx,
+    Fortran,
+}
+
+impl Language {
+    /// clang tells C, C++ and IR apart by itself.
+    fn of(file: &Path) -> Self {
+        let is_fortran = file.extension().is_some_and(|found| {
+            FORTRAN_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known))
+        });
+        if is_fortran { Self::Fortran } else { Self::C }
+    }
+}
+
+pub fn clang() -> Result<PathBuf> {
+    find("clang")
 }
 
 /// A plugin only fits the LLVM that it was built for; another would crash on it.
-pub fn clang() -> Result<PathBuf> {
-    let chosen = std::env::var_os(OVERRIDE).filter(|name| !name.is_empty());
-    if let (None, Ok(versioned)) = (&chosen, which::which("clang-22")) {
+fn find(compiler: &str) -> Result<PathBuf> {
+    let variable = format!("POLLY_JSCOP_{}", compiler.to_uppercase());
+    let chosen = std::env::var_os(&variable).filter(|name| !name.is_empty());
+    if let (None, Ok(versioned)) = (&chosen, which::which(format!("{compiler}-22"))) {
         return Ok(versioned);
     }
-    let name = chosen.unwrap_or_else(|| "clang".into());
-    let Ok(path) = which::which(&name) else { bail!("cannot find `{}`. {ADVICE}", name.display()) };
+    let advice = format!(
+        "polly-jscop needs {compiler} 22. On Debian or Ubuntu: apt-get install {compiler}-22. Elsewhere, set {variable} to its path"
+    );
+    let name = chosen.unwrap_or_else(|| compiler.into());
+    let Ok(path) = which::which(&name) else { bail!("cannot find `{}`. {advice}", name.display()) };
     let output = Command::new(&path)
         .arg("-dumpversion")
         .output()
-        .with_context(|| format!("cannot run {}. {ADVICE}", path.display()))?;
+        .with_context(|| format!("cannot run {}. {advice}", path.display()))?;
     let version = String::from_utf8_lossy(&output.stdout);
     if !version.starts_with("22.") {
-        bail!("{} is version {}. {ADVICE}", path.display(), version.trim());
+        bail!("{} is version {}. {advice}", path.display(), version.trim());
     }
     Ok(path)
 }
@@ -42,15 +59,20 @@ pub fn clang() -> Result<PathBuf> {
 pub fn command(language: Language, options: &PluginOptions) -> Result<Command> {
     let mut load = OsString::from("-fpass-plugin=");
     load.push(plugin::path()?);
-    let mut command = Command::new(clang()?);
+    let mut command =
+        Command::new(if language == Language::Fortran { find("flang")? } else { clang()? });
     if language == Language::Cxx {
         command.arg("--driver-mode=g++");
     }
-    // Arrays and parameters take their names from the IR's. A link uses neither option.
-    command
-        .arg("--start-no-unused-arguments")
-        .arg(load)
-        .args(["-fno-discard-value-names", "--end-no-unused-arguments"]);
+    if language == Language::Fortran {
+        command.arg(load);
+    } else {
+        // Arrays and parameters take their names from the IR's. A link uses neither option.
+        command
+            .arg("--start-no-unused-arguments")
+            .arg(load)
+            .args(["-fno-discard-value-names", "--end-no-unused-arguments"]);
+    }
     command.env(
         PLUGIN_OPTIONS,
         serde_json::to_string(options).context("a path is not valid Unicode")?,
@@ -61,6 +83,7 @@ pub fn command(language: Language, options: &PluginOptions) -> Result<Command> {
 /// How one file's compilation went. clang has printed its own errors.
 pub struct Compilation {
     pub status: Status,
+    /// In the order of the source.
     pub events: Vec<Event>,
 }
 
@@ -72,9 +95,10 @@ pub fn compile(
     options: PluginOptions,
 ) -> Result<Compilation> {
     let log = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
+    let language = Language::of(file);
     let mut clang =
-        command(Language::C, &PluginOptions { events: Some(log.path().into()), ..options })?;
-    clang.args(["-O3", "-Wno-override-module"]);
+        command(language, &PluginOptions { events: Some(log.path().into()), ..options })?;
+    clang.arg("-O3").args((language == Language::C).then_some("-Wno-override-module"));
     if documents::is_stream(file) {
         clang.args(["-x", "c"]);
     }
@@ -83,14 +107,23 @@ pub fn compile(
     let is_ambiguous = !documents::is_stream(file)
         && matches!(file.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
     clang.arg(if is_ambiguous { Path::new(".").join(file) } else { file.into() });
-    let exit = clang.status().context("cannot run clang")?;
-    let events = std::fs::read_to_string(log.path())?
+    let exit = clang.status().context("cannot run the compiler")?;
+    let mut events = std::fs::read_to_string(log.path())?
         .lines()
         .map(serde_json::from_str)
         .collect::<Result<Vec<Event>, _>>()?;
+    events.sort_by_key(|event| event.place().cloned());
+    // Inlining and unswitching make several loops of one in the source.
+    events.dedup();
     let failure = events.iter().find_map(|event| {
         if let Event::Failed { status, .. } = event { Some(Status(*status)) } else { None }
     });
     let status = failure.unwrap_or(if exit.success() { Status::DONE } else { Status::BAD_INPUT });
     Ok(Compilation { status, events })
+}
+
+/// Compiles only for the events, with source lines and variable names.
+pub fn inspect(file: &Path, arguments: &[OsString], options: PluginOptions) -> Result<Compilation> {
+    let own = ["-g", "-w", "-c", "-emit-llvm", "-o", "/dev/null"];
+    compile(file, &own.map(AsRef::as_ref), arguments, options)
 }

@@ -6,8 +6,8 @@ use jscop_ops::{Event, PluginOptions};
 use jscop_schema::{BudgetOptions, to_json};
 
 use crate::compiler::{self, Compilation};
-use crate::documents;
 use crate::status::Status;
+use crate::{documents, explain};
 
 /// Write each SCoP of a source, .ll or .bc file as a .jscop file.
 #[derive(clap::Args)]
@@ -36,16 +36,7 @@ pub fn export(
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let options =
         PluginOptions { export: Some(folder.into()), budgets, ..PluginOptions::default() };
-    let own = [
-        "--start-no-unused-arguments",
-        "-g",
-        "--end-no-unused-arguments",
-        "-c",
-        "-emit-llvm",
-        "-o",
-        "/dev/null",
-    ];
-    compiler::compile(file, &own.map(AsRef::as_ref), clang_args, options)
+    compiler::inspect(file, clang_args, options)
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -55,13 +46,10 @@ pub fn run(args: &Args) -> Result<Status> {
         documents::print(to_json(&events))?;
         return Ok(status);
     }
-    for event in events.iter().rev() {
+    for event in &events {
         match event {
             Event::Exported { file, .. } => documents::print(format!("{}\n", file.display()))?,
-            Event::Refused { function, location, reason } => {
-                eprintln!("{}: no SCoP: {reason}", location.as_ref().unwrap_or(function))
-            }
-            _ => {}
+            _ => eprint!("{}", explain::describe(event).unwrap_or_default()),
         }
     }
     Ok(status)

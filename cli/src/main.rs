@@ -5,6 +5,7 @@ mod cc;
 mod compiler;
 mod deps;
 mod documents;
+mod explain;
 mod export;
 mod import;
 mod lint;
@@ -32,6 +33,9 @@ enum Command {
     /// Compile C++ as clang++ does, with the loops optimized.
     #[command(name = "c++")]
     Cxx(cc::Args),
+    /// Compile Fortran as flang does, with the loops optimized.
+    Fc(cc::Args),
+    Explain(explain::Args),
     Export(export::Args),
     Import(import::Args),
     Optimize(optimize::Args),
@@ -61,6 +65,8 @@ fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::Cc(args) => cc::run(args, compiler::Language::C),
         Command::Cxx(args) => cc::run(args, compiler::Language::Cxx),
+        Command::Fc(args) => cc::run(args, compiler::Language::Fortran),
+        Command::Explain(args) => explain::run(args),
         Command::Export(args) => export::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Bench(args) => bench::run(&args),

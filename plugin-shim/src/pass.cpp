@@ -47,6 +47,15 @@ void registerCallbacks(PassBuilder &Builder) {
     if (Level != OptimizationLevel::O0)
       addPasses(Passes);
   });
+  // The compile step of ThinLTO stops short of the vectorizer, and the linker has no plugin.
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+        if (Level == OptimizationLevel::O0 || Phase != ThinOrFullLTOPhase::ThinLTOPreLink)
+          return;
+        FunctionPassManager Own;
+        addPasses(Own);
+        Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Own)));
+      });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == PassName)

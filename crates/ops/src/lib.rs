@@ -32,7 +32,7 @@ pub use input::{read_jscop, read_jscop_file};
 pub use lint::lint;
 pub use optimize::{optimize, unscheduled};
 pub use originals::Originals;
-pub use plugin::{Event, PLUGIN_OPTIONS, PluginOptions};
+pub use plugin::{Event, PLUGIN_OPTIONS, Place, PluginOptions};
 pub use schedulers::{
     Proposed, load_config, load_tools, rewrite, scheduler_names, schedulers, tools_named,
 };

@@ -1,5 +1,6 @@
 //! How the plugin is told what to do, and how it tells what it did.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use jscop_schema::BudgetOptions;
@@ -31,22 +32,26 @@ pub struct PluginOptions {
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
     Exported {
+        place: Place,
         scop: String,
         file: PathBuf,
     },
+    /// The new loops run whenever all the conditions hold.
     Optimized {
+        place: Place,
         scop: String,
         notes: Vec<String>,
+        conditions: Vec<String>,
     },
     /// A SCoP keeps its loops.
     LeftAlone {
+        place: Place,
         scop: String,
         reason: String,
     },
-    /// A loop is not part of any SCoP.
+    /// A loop is not part of any SCoP, because of what stands at this place.
     Refused {
-        function: String,
-        location: Option<String>,
+        place: Place,
         reason: String,
     },
     /// The compilation fails, for a cause that has this exit status.
@@ -54,4 +59,33 @@ pub enum Event {
         status: u8,
         message: String,
     },
+}
+
+/// In the order of the source. Without debug information, only the function is known.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub function: String,
+}
+
+impl Event {
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Exported { place, .. }
+            | Self::Optimized { place, .. }
+            | Self::LeftAlone { place, .. }
+            | Self::Refused { place, .. } => Some(place),
+            Self::Failed { .. } => None,
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(formatter, "{file}:{line}"),
+            _ => formatter.write_str(&self.function),
+        }
+    }
 }

@@ -8,7 +8,7 @@ use crate::exchange::Folder;
 
 pub(crate) enum Decision {
     /// With notes on what was done.
-    Replace(Program, Vec<String>),
+    Replace(Box<Program>, Vec<String>),
     /// With the reason.
     Keep(String),
     /// The user named a source of schedules, and it gave no legal one.
@@ -70,7 +70,7 @@ fn generate(
         return Ok(Decision::Keep(notes.join("; ")));
     }
     let checked = original.check(&candidate, budgets)?;
-    Ok(Decision::Replace(jscop_ops::loops(&checked, budgets)?, notes))
+    Ok(Decision::Replace(Box::new(jscop_ops::loops(&checked, budgets)?), notes))
 }
 
 /// An export has source lines and variable names that a compilation without `-g` lacks.

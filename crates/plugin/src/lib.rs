@@ -108,7 +108,7 @@ fn optimize(reporter: &Reporter, region: &Region) -> bool {
         Decision::Replace(program, notes) => {
             match jscop_emit::replace(function, region, &program, options.trace) {
                 Ok(()) => {
-                    reporter.optimized(region, notes);
+                    reporter.optimized(region, &program, notes);
                     return true;
                 }
                 Err(reason) => reporter.left_alone(region, reason),

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use jscop_detect::Region;
 use jscop_llvm::{Function, Value};
-use jscop_ops::{Event, PluginOptions};
+use jscop_loops::Program;
+use jscop_ops::{Event, Place, PluginOptions};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reporter<'a> {
@@ -15,30 +16,43 @@ pub(crate) struct Reporter<'a> {
 }
 
 impl Reporter<'_> {
-    pub fn exported(&self, region: &Region, file: PathBuf) {
-        self.record(&Event::Exported { scop: region.jscop.name.clone(), file });
+    fn place(&self, instruction: Value) -> Place {
+        let (file, line) =
+            instruction.location().map(|location| (location.file, location.line)).unzip();
+        Place { file, line, function: self.function.name() }
     }
 
-    pub fn optimized(&self, region: &Region, notes: Vec<String>) {
+    pub fn exported(&self, region: &Region, file: PathBuf) {
+        self.record(&Event::Exported {
+            place: self.place(region.anchor),
+            scop: region.jscop.name.clone(),
+            file,
+        });
+    }
+
+    pub fn optimized(&self, region: &Region, program: &Program, notes: Vec<String>) {
         let scop = region.jscop.name.clone();
         region.anchor.remark(true, &format!("{scop}: {}", notes.join("; ")));
-        self.record(&Event::Optimized { scop, notes });
+        let sizes = program.when.conjuncts().iter().map(ToString::to_string);
+        let assumed =
+            region.jscop.assumptions.iter().map(|assumption| assumption.condition.clone());
+        self.record(&Event::Optimized {
+            place: self.place(region.anchor),
+            scop,
+            notes,
+            conditions: sizes.chain(assumed).collect(),
+        });
     }
 
     pub fn left_alone(&self, region: &Region, reason: String) {
         let scop = region.jscop.name.clone();
         region.anchor.remark(false, &format!("{scop} is left alone: {reason}"));
-        self.record(&Event::LeftAlone { scop, reason });
+        self.record(&Event::LeftAlone { place: self.place(region.anchor), scop, reason });
     }
 
     pub fn refused(&self, at: Value, reason: &str) {
         at.remark(false, &format!("the loop is left alone: {reason}"));
-        let location = at.location().map(|place| format!("{}:{}", place.file, place.line));
-        self.record(&Event::Refused {
-            function: self.function.name(),
-            location,
-            reason: reason.into(),
-        });
+        self.record(&Event::Refused { place: self.place(at), reason: reason.into() });
     }
 
     pub fn warn(&self, message: &str) {

@@ -150,6 +150,47 @@ fn remarks_say_what_was_done_and_why_not() {
 }
 
 #[test]
+fn explain_gives_the_conditions_in_the_terms_of_the_source() {
+    let project = Project::new(&[("product.c", PRODUCT)]);
+    let printed = String::from_utf8(project.run("explain product.c").stdout).unwrap();
+    for expected in
+        ["product.c:2: product.0 is optimized", "    n >= ", "`c` and `a` do not overlap"]
+    {
+        assert!(printed.contains(expected), "{printed}");
+    }
+}
+
+#[rstest]
+fn other_ways_of_building_keep_the_optimized_loops(
+    #[values("-O1", "-g", "-flto", "-flto=thin", "-fsanitize=address", "-x c++")] flags: &str,
+) {
+    let project = Project::new(&[("product.c", PRODUCT)]);
+    project.run(&format!("cc -O3 {flags} -S -emit-llvm product.c -o product.ll"));
+    assert!(project.read("product.ll").contains("jscop.loop"));
+    succeed(
+        &mut project.command(Command::new("opt-22"), "-passes=verify -disable-output product.ll"),
+    );
+}
+
+#[test]
+fn fortran_computes_the_same_with_fc() {
+    let source = repository().join("tests/fortran/product.f90");
+    let project = Project::new(&[("product.f90", &fs::read_to_string(source).unwrap())]);
+    project.run("fc --trace -O3 -ffp-contract=off product.f90 -o ours");
+    succeed(
+        &mut project
+            .command(Command::new("flang-22"), "-O3 -ffp-contract=off product.f90 -o theirs"),
+    );
+    let [ours, theirs] =
+        ["ours", "theirs"].map(|name| succeed(&mut Command::new(project.path(name))));
+    assert_eq!(ours.stdout, theirs.stdout);
+    assert!(errors(&ours).contains(": optimized"), "{}", errors(&ours));
+    project.run("export product.f90 -o scops");
+    project.run("import product.f90 --from scops -o product.o");
+    assert!(!project.exported().is_empty());
+}
+
+#[test]
 fn sources_of_one_name_keep_their_own_files() {
     let project =
         Project::new(&[("a/kernel.c", PRODUCT), ("b/kernel.c", &PRODUCT.replace("+=", "-="))]);
