@@ -72,6 +72,8 @@ pub fn command(language: Language, options: &PluginOptions) -> Result<Command> {
             .arg("--start-no-unused-arguments")
             .arg(load)
             .args(["-fno-discard-value-names", "--end-no-unused-arguments"]);
+        // Our warnings are about the optimizer, not about the program.
+        command.arg("-Wno-error=backend-plugin");
     }
     command.env(
         PLUGIN_OPTIONS,

@@ -1,6 +1,7 @@
 //! Values and instructions.
 
 use std::ffi::{CStr, c_char};
+use std::path::Path;
 
 use inkwell::llvm_sys::LLVMAtomicOrdering;
 use inkwell::llvm_sys::core::*;
@@ -216,10 +217,14 @@ impl Value {
     pub fn location(self) -> Option<Location> {
         let line = unsafe { LLVMGetDebugLocLine(self.instruction()) };
         let mut length = 0;
+        let mut part = |get: unsafe extern "C" fn(LLVMValueRef, *mut u32) -> *const c_char| unsafe {
+            text(get(self.0, &raw mut length), length as usize)
+        };
+        // clang moves into the directory whatever an absolute path shares with the current one.
+        let path = Path::new(&part(LLVMGetDebugLocDirectory)).join(part(LLVMGetDebugLocFilename));
+        let here = std::env::current_dir().unwrap_or_default();
         (line != 0).then(|| Location {
-            file: unsafe {
-                text(LLVMGetDebugLocFilename(self.0, &raw mut length), length as usize)
-            },
+            file: path.strip_prefix(here).unwrap_or(&path).display().to_string(),
             line,
         })
     }

@@ -3,6 +3,8 @@
 //! A loop that some statements share is either kept around them or, if it is parallel, tiled: its
 //! tile loop stays, and the iterations of one tile move inwards to each statement's own kernel.
 
+use std::cell::Cell;
+
 use itertools::Itertools;
 use jscop_isl::Result;
 use jscop_model::{Dependence, Scop};
@@ -21,6 +23,8 @@ use crate::skeleton::{Member, Skeleton};
 const ROWS_PER_PACKING: f64 = 768.0;
 /// Tiles for fused statements that have no reason to want others.
 const STREAMING_TILE: u32 = 2048;
+/// About half a second. Kernels past it keep their loops in the order of the source.
+const MAX_EFFORT: usize = 50_000;
 const JAMMED_GROUPS: u32 = 8;
 const PANEL_VECTORS: u32 = 8;
 /// A typical length of a private array's rows, which are chosen after its users' kernels.
@@ -33,6 +37,8 @@ pub(crate) struct Problem<'a> {
     /// Without those that giving the temporaries more copies removes.
     edges: Vec<Edge>,
     all_edges: Vec<Edge>,
+    /// Spent on searching for kernels, which isl's budget does not count.
+    effort: Cell<usize>,
 }
 
 pub(crate) enum Arrangement {
@@ -92,7 +98,7 @@ impl<'a> Problem<'a> {
                 .any(|temporary| temporary.array == edge.array && edge.level < temporary.depth)
         };
         let edges = all_edges.iter().filter(is_real).cloned().collect();
-        Ok(Self { scop, skeleton, temporaries, edges, all_edges })
+        Ok(Self { scop, skeleton, temporaries, edges, all_edges, effort: Cell::new(0) })
     }
 
     pub fn member(&self, position: usize) -> &Member {
@@ -252,7 +258,13 @@ impl<'a> Problem<'a> {
             return self.shared(members, tiles);
         }
         let group = self.group(members, tiles);
-        let (shape, cycles) = group.best();
+        let effort = self.effort.get() + group.search_effort();
+        self.effort.set(effort);
+        let (shape, cycles) = if effort <= MAX_EFFORT {
+            group.best()
+        } else {
+            (group.unmarked(), group.cycles(&group.unmarked()))
+        };
         // With an outer loop kept in place, a loop that its dependences cross may become parallel.
         let is_freed =
             |inner: usize| !group.parallel.contains(&inner) && !self.carries(members, inner);

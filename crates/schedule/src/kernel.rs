@@ -82,6 +82,13 @@ impl Group {
         Shape { leading: self.own.clone(), ..Shape::default() }
     }
 
+    /// Roughly in proportion to the time that `best` takes.
+    pub fn search_effort(&self) -> usize {
+        (self.parallel.len() + 1).pow(2)
+            * (self.own.len() - self.parallel.len() + 1)
+            * self.patterns.len()
+    }
+
     pub fn best(&self) -> (Shape, f64) {
         let mut best = (self.unmarked(), self.cycles(&self.unmarked()));
         let sequential =

@@ -127,6 +127,14 @@ fn cc_links_and_small_sizes_keep_the_original_loops() {
 }
 
 #[test]
+fn a_scheduler_that_fails_does_not_break_a_build_with_werror() {
+    let config = "[schedulers.broken]\ncommand = [\"false\"]\n";
+    let project = Project::new(&[("product.c", PRODUCT), ("tools.toml", config)]);
+    let output = project.run("cc --config tools.toml --scheduler broken -O3 -Werror -c product.c");
+    assert!(errors(&output).contains("warning: polly-jscop"), "{}", errors(&output));
+}
+
+#[test]
 fn cc_returns_the_status_of_clang() {
     let project = Project::new(&[("broken.c", "int x = ;")]);
     let output = project.attempt("cc -O3 -c broken.c");
