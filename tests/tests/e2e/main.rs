@@ -5,6 +5,7 @@ mod dependences;
 mod differential;
 mod files;
 mod lint;
+mod random;
 mod service;
 mod stock_polly;
 mod verdicts;
