@@ -3,12 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jscop_expr::{Cond, Expr};
+use jscop_expr::{Atom, Cond, Expr};
 use jscop_isl::{Dim, Set, Space};
 use jscop_llvm::{Block, Loop, Opcode, Value};
 use jscop_schema::AssumptionKind;
 
-use crate::assumptions::{Assumptions, Cause};
+use crate::assumptions::{Assumptions, Cause, parameter_names};
 use crate::chains::Chain;
 use crate::size_guards::roots;
 use crate::symbolic::{Evaluator, Logic, logic};
@@ -88,6 +88,14 @@ impl<'a> Modeller<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Limits the parameters that `value` compares or divides, so that 64 bits are enough for that.
+    pub fn limit_compared(&mut self, value: &Expr) -> Result<()> {
+        let inexact = value.filter(|atoms, _| atoms.iter().any(|atom| !matches!(atom, Atom::Var(_))));
+        let names: Vec<_> = parameter_names(&inexact).collect();
+        let mentioning = Space::of_parameters(names.iter().map(String::as_str)).universe();
+        self.assumptions.admit(&mentioning, &self.evaluator.parameters)
     }
 
     /// Takes the tests around and within the chain that only skip empty loops to have passed.

@@ -225,6 +225,15 @@ impl Memory {
 
     /// Calls that can all set `errno` to only one value leave the same in any order.
     fn check_errno(&self) -> Result<()> {
+        let may_be_errno = |touch: &&Touch| {
+            matches!(touch.extent, Extent::One(ty) if ty.integer_bits() == Some(32))
+                && touch.offset.is_parametric()
+        };
+        if let (Some(_), Some(touch)) =
+            (self.errno_calls.first(), self.touches.iter().find(may_be_errno))
+        {
+            return refuse(touch.instruction, "the loop may use errno, which its calls set");
+        }
         let class = |call: &Value| {
             let name = call.callee().unwrap_or_default();
             let is_named = |stem: &&str| {

@@ -180,13 +180,14 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
     memory.errno_calls.iter().for_each(|call| statements.keep(*call));
     let escapes = statements.escapes(wanted)?;
     let mut drafts = statements.finish()?;
+
+    let variables = arrays.variables;
+    // Merging drops stores that restore a cell, which only holds if nothing overlaps that cell.
+    overlap::add_checks(&mut modeller, &drafts, &variables)?;
+    scalars::merge(&mut drafts, &variables, &modeller.assumptions.context)?;
     if drafts.is_empty() {
         return refuse(chain.entry.1.terminator(), "the loop has no effect");
     }
-
-    let variables = arrays.variables;
-    scalars::merge(&mut drafts, &variables, &modeller.assumptions.context)?;
-    overlap::add_checks(&mut modeller, &drafts, &variables)?;
     let jscop = export::to_jscop(&mut modeller, &mut drafts, &variables)?;
     let escape = |(value, source): (Value, Result<Body, usize>)| {
         (

@@ -220,6 +220,7 @@ impl<'a, 'b> Statements<'a, 'b> {
             && let Ok(counter) = self.modeller.evaluator.operand(value, site.block)
         {
             self.modeller.meet(&counter.needs, home, value)?;
+            self.modeller.limit_compared(&counter.value)?;
             return Ok(pending.push(Term::Counter {
                 base: counter.base,
                 value: counter.value,

@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var};
 use jscop_llvm::{Block, Flag, Opcode, Predicate, Value};
 
@@ -17,6 +18,8 @@ const MAX_DEGREE: usize = 6;
 const MAX_RECURSION: usize = 200;
 /// Minima, choices and divisions nest, and isl pays for each with a case.
 const MAX_MENTIONS: usize = 128;
+/// Conditions and recurrences are read anew at each use, which shared operands make exponential.
+const MAX_STEPS: usize = 20_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Symbolic {
@@ -115,6 +118,7 @@ pub(crate) struct Evaluator<'a> {
     /// The keys of `known` in the order of their insertion.
     history: Vec<Value>,
     recursion: usize,
+    steps: usize,
 }
 
 impl<'a> Evaluator<'a> {
@@ -125,7 +129,15 @@ impl<'a> Evaluator<'a> {
             known: HashMap::new(),
             history: Vec::new(),
             recursion: 0,
+            steps: 0,
         }
+    }
+
+    /// Says whether the budgets allow one more level of recursion.
+    fn descend(&mut self) -> bool {
+        self.recursion += 1;
+        self.steps += 1;
+        self.recursion <= MAX_RECURSION && self.steps <= MAX_STEPS
     }
 
     /// The value as an instruction in `user` sees it: the counters of loops that have ended are gone.
@@ -147,8 +159,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn remember(&mut self, value: Value) -> Evaluated {
-        self.recursion += 1;
-        let result = if self.recursion > MAX_RECURSION || self.is_opaque(value) {
+        let result = if !self.descend() || self.is_opaque(value) {
             Err(value)
         } else {
             self.structure(value)
@@ -322,9 +333,9 @@ impl<'a> Evaluator<'a> {
 
     /// A value of one bit as a condition, with its needs.
     pub fn condition(&mut self, value: Value, user: Block) -> Evaluated<(Cond, Vec<Cond>)> {
-        self.recursion += 1;
+        let may_descend = self.descend();
         let result = logic(value)
-            .filter(|_| self.recursion <= MAX_RECURSION)
+            .filter(|_| may_descend)
             .ok_or(value)
             .and_then(|form| self.logic(value, form, user));
         self.recursion -= 1;
@@ -338,7 +349,7 @@ impl<'a> Evaluator<'a> {
         let mut both = |a, b, join: fn([Cond; 2]) -> Cond| {
             let ((a, mut needs), (b, more)) = (self.condition(a, user)?, self.condition(b, user)?);
             needs.extend(more);
-            Ok((join([a, b]), needs))
+            Ok((join([a, b]), needs.into_iter().unique().collect()))
         };
         match form {
             Logic::And(a, b) => both(a, b, Cond::all),
@@ -385,7 +396,7 @@ fn extreme(intrinsic: &str, a: &Symbolic, b: &Symbolic, bits: u32) -> Option<Sym
     };
     let [a, b] = [a, b]
         .map(|operand| if is_signed { operand.as_signed(bits) } else { operand.as_unsigned(bits) });
-    Some(Symbolic::new(
+    (a.is_small() && b.is_small()).then(|| Symbolic::new(
         pick(a.value.clone(), b.value.clone()),
         a.signed && b.signed,
         a.unsigned && b.unsigned,
