@@ -17,14 +17,16 @@ namespace {
 constexpr const char *PassName = "polly-jscop";
 
 // Returns whether it changed the function.
-using RunFunction = bool (*)(Function *, FunctionAnalysisManager *);
+using RunFunction = bool (*)(Function *, FunctionAnalysisManager *, bool IsLevelOne);
 RunFunction Run;
 
 struct JscopPass : PassInfoMixin<JscopPass> {
+  bool IsLevelOne;
+
   static StringRef name() { return PassName; }
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-    if (Analyses.getResult<LoopAnalysis>(F).empty() || !Run(&F, &Analyses))
+    if (Analyses.getResult<LoopAnalysis>(F).empty() || !Run(&F, &Analyses, IsLevelOne))
       return PreservedAnalyses::all();
     Analyses.invalidate(F, PreservedAnalyses::none());
     // The new code keeps registers in stack slots and repeats shared loads, and nothing later in
@@ -37,15 +39,15 @@ struct JscopPass : PassInfoMixin<JscopPass> {
   }
 };
 
-void addPasses(FunctionPassManager &Passes) {
+void addPasses(FunctionPassManager &Passes, bool IsLevelOne) {
   Passes.addPass(LoopSimplifyPass());
-  Passes.addPass(JscopPass());
+  Passes.addPass(JscopPass{{}, IsLevelOne});
 }
 
 void registerCallbacks(PassBuilder &Builder) {
   Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel Level) {
     if (Level != OptimizationLevel::O0)
-      addPasses(Passes);
+      addPasses(Passes, Level == OptimizationLevel::O1);
   });
   // The compile step of ThinLTO stops short of the vectorizer, and the linker has no plugin.
   Builder.registerOptimizerLastEPCallback(
@@ -59,7 +61,7 @@ void registerCallbacks(PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == PassName)
-          addPasses(Passes);
+          addPasses(Passes, false);
         return Name == PassName;
       });
 }
@@ -82,6 +84,17 @@ Loop *jscop_loop_of(FunctionAnalysisManager *Analyses, BasicBlock *Block) {
 Loop *jscop_loop_parent(Loop *L) { return L->getParentLoop(); }
 
 BasicBlock *jscop_loop_header(Loop *L) { return L->getHeader(); }
+
+// The number in the loop's metadata of this name: 1 if it has none, and -1 without such metadata.
+int64_t jscop_loop_property(Loop *L, const char *Name, size_t Length) {
+  MDNode *Property = findOptionMDForLoop(L, StringRef(Name, Length));
+  if (!Property)
+    return -1;
+  auto *Number = Property->getNumOperands() == 2
+                     ? mdconst::dyn_extract_or_null<ConstantInt>(Property->getOperand(1))
+                     : nullptr;
+  return Number ? Number->getLimitedValue(INT64_MAX) : 1;
+}
 
 bool jscop_never_alias(FunctionAnalysisManager *Analyses, Function *F, Value *A, Value *B) {
   return Analyses->getResult<AAManager>(*F).isNoAlias(MemoryLocation::getBeforeOrAfter(A),

@@ -17,6 +17,7 @@ mod graph;
 mod memory;
 mod overlap;
 mod parameters;
+mod pragmas;
 mod region;
 mod scalars;
 mod shapes;

@@ -14,7 +14,7 @@ use crate::draft::{Draft, Reference, Site};
 use crate::memory::{Extent, Touch};
 use crate::sites::Sites;
 use crate::statements::Statements;
-use crate::{Result, export, memory, overlap, refuse, scalars};
+use crate::{Result, export, memory, overlap, pragmas, refuse, scalars};
 
 pub struct Region {
     /// Without a name, which depends on the function's other regions.
@@ -129,6 +129,7 @@ impl Region {
 
 /// `wanted` has values that must be there after the chain, whether or not the IR uses them.
 pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
+    pragmas::screen(chain)?;
     memory::screen(chain)?;
     let mut modeller = Modeller::new(chain)?;
     let memory = memory::find(&mut modeller)?;

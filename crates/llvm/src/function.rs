@@ -14,6 +14,8 @@ use crate::{NO_NAME, Type, Value, text};
 pub struct Function {
     pub(crate) raw: LLVMValueRef,
     pub(crate) analyses: Analyses,
+    /// Whether the pipeline is that of `-O1`.
+    pub is_level_one: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -226,6 +228,11 @@ impl Loop {
 
     pub fn parent(self) -> Option<Self> {
         Self::new(unsafe { jscop_loop_parent(self.0) })
+    }
+
+    /// The number in the loop's metadata of this name, or 1 if that has none.
+    pub fn property(self, name: &str) -> Option<u64> {
+        unsafe { jscop_loop_property(self.0, name.as_ptr(), name.len()) }.try_into().ok()
     }
 
     pub fn header(self) -> Block {

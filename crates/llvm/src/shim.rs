@@ -6,13 +6,14 @@ use inkwell::llvm_sys::prelude::*;
 
 pub(crate) type Analyses = *mut c_void;
 pub(crate) type LoopRef = *mut c_void;
-pub(crate) type Run = extern "C" fn(LLVMValueRef, Analyses) -> bool;
+pub(crate) type Run = extern "C" fn(LLVMValueRef, Analyses, bool) -> bool;
 
 unsafe extern "C" {
     pub(crate) fn jscop_describe_plugin(info: *mut c_void, version: *const c_char, run: Run);
     pub(crate) fn jscop_loop_of(analyses: Analyses, block: LLVMBasicBlockRef) -> LoopRef;
     pub(crate) fn jscop_loop_parent(inner: LoopRef) -> LoopRef;
     pub(crate) fn jscop_loop_header(inner: LoopRef) -> LLVMBasicBlockRef;
+    pub(crate) fn jscop_loop_property(inner: LoopRef, name: *const u8, length: usize) -> i64;
     pub(crate) fn jscop_never_alias(
         analyses: Analyses,
         function: LLVMValueRef,
