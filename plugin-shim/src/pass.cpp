@@ -4,6 +4,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -99,6 +100,22 @@ int64_t jscop_loop_property(Loop *L, const char *Name, size_t Length) {
 bool jscop_never_alias(FunctionAnalysisManager *Analyses, Function *F, Value *A, Value *B) {
   return Analyses->getResult<AAManager>(*F).isNoAlias(MemoryLocation::getBeforeOrAfter(A),
                                                       MemoryLocation::getBeforeOrAfter(B));
+}
+
+// In any pair of iterations: so sizes and alias scopes, which speak of one iteration, are left out.
+bool jscop_may_overwrite(FunctionAnalysisManager *Analyses, Instruction *Writer, LoadInst *Load) {
+  auto Around = [](Value *Address, Instruction *Access) {
+    AAMDNodes Tags;
+    Tags.TBAA = Access->getMetadata(LLVMContext::MD_tbaa);
+    return MemoryLocation::getBeforeOrAfter(Address, Tags);
+  };
+  AAResults &Aliases = Analyses->getResult<AAManager>(*Load->getFunction());
+  MemoryLocation Read = Around(Load->getPointerOperand(), Load);
+  if (auto *Store = dyn_cast<StoreInst>(Writer))
+    return !Aliases.isNoAlias(Around(Store->getPointerOperand(), Store), Read);
+  if (auto *Sweep = dyn_cast<MemIntrinsic>(Writer))
+    return !Aliases.isNoAlias(Around(Sweep->getRawDest(), Sweep), Read);
+  return isModSet(Aliases.getModRefInfo(Writer, Read));
 }
 
 void jscop_remark(Instruction *At, bool Passed, const char *Text, size_t Length) {

@@ -43,6 +43,11 @@ unsigned jscop_call_effects(CallBase *Call) {
 
 bool jscop_is_speculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
 
+bool jscop_is_same_operation(Instruction *A, Instruction *B) {
+  return A->isSameOperationAs(B, Instruction::CompareIgnoringAlignment) && A->hasSameSubclassOptionalData(B) &&
+         (!isa<CallBase>(A) || cast<CallBase>(A)->getCalledOperand() == cast<CallBase>(B)->getCalledOperand());
+}
+
 // Whether the same operation exists on vectors.
 bool jscop_is_widenable(Instruction *I) {
   if (auto *Intrinsic = dyn_cast<IntrinsicInst>(I))

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use jscop_llvm::{Block, Loop, Opcode, Value};
 
 use crate::graph::{Dominators, Graph};
+use crate::invariants::{self, Invariants};
 use crate::{Result, refuse};
 
 /// Dependence analysis grows with the square of a SCoP's length.
@@ -83,6 +84,7 @@ pub(crate) struct Chain<'a> {
     pub entry: (Block, Block),
     pub exit: (Block, Block),
     pub dominators: Dominators,
+    pub invariants: Invariants,
     /// The chain's loops around each of its blocks, outermost first.
     loops: HashMap<Block, Vec<Loop>>,
 }
@@ -137,23 +139,32 @@ impl<'a> Chain<'a> {
                 .collect()
         };
         let dominators = Dominators::new(first.header(), inside);
-        Ok(Self {
+        let chain = Self {
             graph,
             blocks,
             entry: (before, first.header()),
             exit: (latch, after),
             dominators,
+            invariants: Invariants::default(),
             loops,
-        })
+        };
+        Ok(Self { invariants: invariants::find(&chain), ..chain })
     }
 
     pub fn has(&self, block: Block) -> bool {
         self.loops.contains_key(&block)
     }
 
-    /// The block of a value that the chain computes.
+    /// The block of a value that the chain computes, and that cannot be had before it.
     pub fn home(&self, value: Value) -> Option<Block> {
-        value.block().filter(|block| self.has(*block))
+        value.block().filter(|block| {
+            self.has(*block) && !self.invariants.representatives.contains_key(&value)
+        })
+    }
+
+    /// The one name for all invariant instructions that compute the same.
+    pub fn representative(&self, value: Value) -> Value {
+        self.invariants.representatives.get(&value).copied().unwrap_or(value)
     }
 
     /// Outermost first; none for a block outside the chain.
@@ -197,7 +208,7 @@ impl<'a> Chain<'a> {
             let [(_, only)] = self.incoming(value)[..] else { break };
             value = only;
         }
-        value
+        self.representative(value)
     }
 }
 

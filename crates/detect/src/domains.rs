@@ -92,7 +92,8 @@ impl<'a> Modeller<'a> {
 
     /// Limits the parameters that `value` compares or divides, so that 64 bits are enough for that.
     pub fn limit_compared(&mut self, value: &Expr) -> Result<()> {
-        let inexact = value.filter(|atoms, _| atoms.iter().any(|atom| !matches!(atom, Atom::Var(_))));
+        let inexact =
+            value.filter(|atoms, _| atoms.iter().any(|atom| !matches!(atom, Atom::Var(_))));
         let names: Vec<_> = parameter_names(&inexact).collect();
         let mentioning = Space::of_parameters(names.iter().map(String::as_str)).universe();
         self.assumptions.admit(&mentioning, &self.evaluator.parameters)

@@ -14,6 +14,7 @@ mod domains;
 mod draft;
 mod export;
 mod graph;
+mod invariants;
 mod memory;
 mod overlap;
 mod parameters;
@@ -36,6 +37,7 @@ use crate::chains::Chain;
 use crate::graph::Graph;
 
 pub use assumptions::PARAMETER_LIMIT;
+pub use invariants::Preliminary;
 pub use region::{Body, Check, Definition, Escape, Layout, Region, Storage, Term};
 
 #[derive(Default)]

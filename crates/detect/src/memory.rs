@@ -103,11 +103,15 @@ fn effect_of_call(call: Value) -> Result<Effect> {
     })
 }
 
+fn varying(chain: &Chain, block: Block) -> impl Iterator<Item = Value> {
+    block.instructions().filter(|instruction| chain.home(*instruction).is_some())
+}
+
 /// The part of [`find`] that needs no isl, and that most loops which are no SCoPs already fail.
 pub(crate) fn screen(chain: &Chain) -> Result<()> {
     let mut evaluator = Evaluator::new(chain);
     for &block in &chain.blocks {
-        for instruction in block.instructions() {
+        for instruction in varying(chain, block) {
             if let (Effect::Load | Effect::Store, Some(pointer)) =
                 (effect_of(instruction)?, instruction.operands().last())
             {
@@ -123,7 +127,7 @@ pub(crate) fn screen(chain: &Chain) -> Result<()> {
 pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
     let mut memory = Memory::default();
     for &block in &modeller.chain.blocks {
-        for instruction in block.instructions() {
+        for instruction in varying(modeller.chain, block) {
             memory.visit(modeller, instruction, block)?;
             if memory.touches.len() > MAX_ACCESSES {
                 return refuse(

@@ -14,7 +14,7 @@ use crate::draft::{Draft, Reference, Site};
 use crate::memory::{Extent, Touch};
 use crate::sites::Sites;
 use crate::statements::Statements;
-use crate::{Result, export, memory, overlap, pragmas, refuse, scalars};
+use crate::{Preliminary, Result, export, memory, overlap, pragmas, refuse, scalars};
 
 pub struct Region {
     /// Without a name, which depends on the function's other regions.
@@ -23,6 +23,8 @@ pub struct Region {
     pub entry: (Block, Block),
     /// The edge out of the last loop.
     pub exit: (Block, Block),
+    /// These come first, and whatever they repeat counts as a value from before the region.
+    pub preliminaries: Vec<Preliminary>,
     pub parameters: BTreeMap<String, Definition>,
     /// To be tested in this order. If all pass, the JSCoP's context holds and its model is true.
     pub checks: Vec<Check>,
@@ -203,6 +205,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
         jscop,
         entry: chain.entry,
         exit: chain.exit,
+        preliminaries: chain.invariants.preliminaries.clone(),
         parameters: modeller.evaluator.parameters.definitions,
         checks: modeller.assumptions.checks,
         escapes: escapes.into_iter().map(escape).collect(),
@@ -232,7 +235,7 @@ fn sweep(
     let starts: Vec<_> = source.into_iter().chain([target]).collect();
     let (site, mut reads) = arrays.sweep(modeller, call, site, bytes, &starts)?;
     let write = reads.pop().expect("the target is last");
-    let byte = call.operands()[1];
+    let byte = modeller.chain.underlying(call.operands()[1]);
     let term = match source {
         Some(_) => Term::Read(0),
         None if modeller.chain.home(byte).is_none() => {

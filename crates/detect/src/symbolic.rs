@@ -142,6 +142,7 @@ impl<'a> Evaluator<'a> {
 
     /// The value as an instruction in `user` sees it: the counters of loops that have ended are gone.
     pub fn operand(&mut self, value: Value, user: Block) -> Evaluated {
+        let value = self.chain.representative(value);
         let result = match self.known.get(&value) {
             Some(known) => known.clone(),
             None => self.remember(value),
@@ -180,14 +181,15 @@ impl<'a> Evaluator<'a> {
     /// Whether a value from before the chain is better taken as it is than taken apart.
     fn is_opaque(&self, value: Value) -> bool {
         use Opcode::*;
-        let Some(block) = value.block().filter(|block| !self.chain.has(*block)) else {
+        let Some(block) = value.block().filter(|_| self.chain.home(value).is_none()) else {
             return false;
         };
         let graph = self.chain.graph;
-        let is_in_ended_loop = graph
-            .function
-            .loop_of(block)
-            .is_some_and(|inner| !graph.contains(inner, self.chain.entry.0));
+        let is_in_ended_loop = !self.chain.has(block)
+            && graph
+                .function
+                .loop_of(block)
+                .is_some_and(|inner| !graph.contains(inner, self.chain.entry.0));
         let operands = value.operands();
         is_in_ended_loop
             || match value.opcode() {
@@ -396,12 +398,14 @@ fn extreme(intrinsic: &str, a: &Symbolic, b: &Symbolic, bits: u32) -> Option<Sym
     };
     let [a, b] = [a, b]
         .map(|operand| if is_signed { operand.as_signed(bits) } else { operand.as_unsigned(bits) });
-    (a.is_small() && b.is_small()).then(|| Symbolic::new(
-        pick(a.value.clone(), b.value.clone()),
-        a.signed && b.signed,
-        a.unsigned && b.unsigned,
-        &[&a, &b],
-    ))
+    (a.is_small() && b.is_small()).then(|| {
+        Symbolic::new(
+            pick(a.value.clone(), b.value.clone()),
+            a.signed && b.signed,
+            a.unsigned && b.unsigned,
+            &[&a, &b],
+        )
+    })
 }
 
 fn arithmetic(

@@ -1,10 +1,10 @@
 //! The run-time checks. Each is computed in integers wide enough that it cannot overflow.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use jscop_detect::{Definition, PARAMETER_LIMIT, Region};
+use jscop_detect::{Definition, PARAMETER_LIMIT, Preliminary, Region};
 use jscop_expr::{Cond, Expr, Var};
-use jscop_llvm::{Block, Builder, Opcode, Value};
+use jscop_llvm::{Block, Builder, Opcode, Predicate, Value};
 use jscop_loops::Program;
 
 use crate::arithmetic::Arithmetic;
@@ -19,6 +19,8 @@ pub(crate) struct Guard<'a> {
     fallback: Block,
     /// Each parameter that is not derived, with a bound on its magnitude.
     leaves: BTreeMap<Var, (Value, f64)>,
+    /// The region's instructions that were repeated before the checks, each with its copy.
+    pub copies: HashMap<Value, Value>,
 }
 
 fn parameter(name: &str) -> Var {
@@ -27,6 +29,16 @@ fn parameter(name: &str) -> Var {
 
 impl<'a> Guard<'a> {
     pub fn new(builder: &'a Builder, region: &'a Region, trace: Option<Trace>) -> Self {
+        let fallback = builder.new_block(c"jscop.original");
+        let mut guard = Self {
+            builder,
+            region,
+            trace,
+            fallback,
+            leaves: BTreeMap::new(),
+            copies: HashMap::new(),
+        };
+        region.preliminaries.iter().for_each(|step| guard.prepare(step));
         // The original may never have used a value that is poison, and we branch on it.
         let leaf = |(name, definition): (&String, &Definition)| {
             let (value, bits) = match definition {
@@ -38,8 +50,21 @@ impl<'a> Guard<'a> {
             };
             Some((parameter(name), (builder.freeze(value), f64::from(bits).exp2())))
         };
-        let leaves = region.parameters.iter().filter_map(leaf).collect();
-        Self { builder, region, trace, fallback: builder.new_block(c"jscop.original"), leaves }
+        Self { leaves: region.parameters.iter().filter_map(leaf).collect(), ..guard }
+    }
+
+    fn prepare(&mut self, step: &Preliminary) {
+        let builder = self.builder;
+        match step {
+            Preliminary::Repeat { instruction, operands } => {
+                self.copies.insert(*instruction, builder.like(*instruction, operands, 1, true));
+            }
+            Preliminary::Expect { condition, outcome } => {
+                let expected = condition.ty().constant((*outcome).into());
+                let holds = builder.compare(Predicate::EQ, builder.freeze(*condition), expected);
+                self.require(holds, "a loop is empty or very short");
+            }
+        }
     }
 
     fn definition(&self, variable: &Var) -> Option<&Definition> {

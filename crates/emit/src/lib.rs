@@ -67,6 +67,7 @@ fn build(
     let first = builder.block();
     let trace = trace.then(|| Trace::new(builder.function(), &region.jscop.name));
     let mut guard = Guard::new(builder, region, trace);
+    let copies = std::mem::take(&mut guard.copies);
     guard.check_all(program)?;
     let arithmetic = Arithmetic::new(builder, guard.parameters());
     let storage = Storage::new(&arithmetic, &mut guard, region, program)?;
@@ -78,8 +79,13 @@ fn build(
         Escape::Computed(body) => emitter.compute_once(body),
         Escape::Scalar(name) => storage.final_value(builder, program, name),
     };
-    let escapes =
-        region.escapes.iter().map(|(original, escape)| (*original, value(escape))).collect();
+    let copied = |value| copies.get(&value).copied().unwrap_or(value);
+    let escapes = region
+        .escapes
+        .iter()
+        .map(|(original, escape)| (*original, copied(value(escape))))
+        .collect();
+    builder.substitute(&copies);
     let has_heap = storage.release(builder);
     Ok(Detached {
         first,

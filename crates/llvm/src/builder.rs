@@ -1,6 +1,7 @@
 //! Writing new blocks and instructions.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::CStr;
 
 use inkwell::llvm_sys::core::*;
@@ -43,6 +44,18 @@ impl Builder {
     pub fn discard(self) {
         let blocks = self.blocks.take();
         unsafe { jscop_delete_blocks(blocks.as_ptr().cast(), blocks.len() as u32) }
+    }
+
+    /// Makes all that was built use each value's replacement, if it has one.
+    pub fn substitute(&self, replacements: &HashMap<Value, Value>) {
+        for instruction in self.blocks.borrow().iter().flat_map(|block| block.instructions()) {
+            for (position, operand) in (0..).zip(instruction.operands()) {
+                if let Some(new) = replacements.get(&operand) {
+                    assert_eq!(new.ty(), operand.ty());
+                    unsafe { LLVMSetOperand(instruction.0, position, new.0) }
+                }
+            }
+        }
     }
 
     pub fn function(&self) -> Function {

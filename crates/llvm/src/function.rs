@@ -68,6 +68,12 @@ impl Function {
         unsafe { jscop_never_alias(self.analyses, self.raw, a.0, b.0) }
     }
 
+    /// Whether any run of the instruction may change what any run of the load reads.
+    pub fn may_overwrite(self, instruction: Value, load: Value) -> bool {
+        let load = load.expect(&[crate::Opcode::Load]);
+        unsafe { jscop_may_overwrite(self.analyses, instruction.instruction(), load) }
+    }
+
     pub fn integer(self, bits: u32) -> Type {
         Type(unsafe { LLVMIntTypeInContext(self.context(), bits) })
     }

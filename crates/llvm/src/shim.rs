@@ -20,6 +20,11 @@ unsafe extern "C" {
         a: LLVMValueRef,
         b: LLVMValueRef,
     ) -> bool;
+    pub(crate) fn jscop_may_overwrite(
+        analyses: Analyses,
+        writer: LLVMValueRef,
+        load: LLVMValueRef,
+    ) -> bool;
     pub(crate) fn jscop_remark(at: LLVMValueRef, passed: bool, text: *const u8, length: usize);
     pub(crate) fn jscop_diagnose(
         function: LLVMValueRef,
@@ -31,6 +36,7 @@ unsafe extern "C" {
     pub(crate) fn jscop_flags(value: LLVMValueRef) -> c_uint;
     pub(crate) fn jscop_call_effects(call: LLVMValueRef) -> c_uint;
     pub(crate) fn jscop_is_speculatable(instruction: LLVMValueRef) -> bool;
+    pub(crate) fn jscop_is_same_operation(a: LLVMValueRef, b: LLVMValueRef) -> bool;
     pub(crate) fn jscop_is_widenable(instruction: LLVMValueRef) -> bool;
     pub(crate) fn jscop_operand_stays_scalar(instruction: LLVMValueRef, position: c_uint) -> bool;
     pub(crate) fn jscop_opcode_name(instruction: LLVMValueRef) -> *const c_char;

@@ -186,6 +186,11 @@ impl Value {
         unsafe { jscop_is_speculatable(self.instruction()) }
     }
 
+    /// Whether two instructions differ at most in their operands.
+    pub fn is_same_operation(self, other: Self) -> bool {
+        unsafe { jscop_is_same_operation(self.instruction(), other.instruction()) }
+    }
+
     /// Whether the same operation exists on vectors.
     pub fn is_widenable(self) -> bool {
         unsafe { jscop_is_widenable(self.instruction()) }

@@ -72,7 +72,7 @@ impl Body {
         let mut unused = all.clone();
         unused.retain(|extent| counters.iter().all(|counter| counter.extent != *extent));
         let is_any = unused.is_empty() || dice.one_in(4);
- dice.pick(if is_any { &all } else { &unused })
+        dice.pick(if is_any { &all } else { &unused })
     }
 
     /// The first value and the one beyond the last, in signed arithmetic where they could wrap.
@@ -146,7 +146,8 @@ impl Body {
 
     fn temporary(&mut self) -> String {
         let (name, element) = (self.fresh("t"), self.scope.arrays[0].element);
-        let value = if self.scope.dice.one_in(2) { "0".into() } else { self.scope.value(element, 1) };
+        let value =
+            if self.scope.dice.one_in(2) { "0".into() } else { self.scope.value(element, 1) };
         self.scope.scalars.push((name.clone(), element));
         format!("{element} {name} = {value};\n")
     }
@@ -178,7 +179,8 @@ impl Body {
                 (self.scope.cell(&array), array.element)
             }
         };
-        let (operator, depth) = (self.scope.dice.pick(&["=", "+=", "+=", "-="]), self.scope.dice.below(3));
+        let (operator, depth) =
+            (self.scope.dice.pick(&["=", "+=", "+=", "-="]), self.scope.dice.below(3));
         format!("{place} {operator} {};\n", self.scope.value(element, depth))
     }
 
@@ -190,7 +192,11 @@ impl Body {
             0..3 => format!("if ({}) {{ {} }}\n", self.scope.affine_condition(), self.statement()),
             3 => {
                 let condition = self.scope.affine_condition();
-                format!("if ({condition}) {{ {} }} else {{ {} }}\n", self.statement(), self.statement())
+                format!(
+                    "if ({condition}) {{ {} }} else {{ {} }}\n",
+                    self.statement(),
+                    self.statement()
+                )
             }
             4 => format!("{{ {ty} old = x; x = y; y = old; }}\n{}", self.statement()),
             5 => format!("{}y = x; x = {};\n", self.statement(), self.scope.value(ty, 1)),

@@ -11,7 +11,8 @@ const SIZE_TYPES: [&str; 8] =
     ["int", "int", "int", "long", "size_t", "unsigned", "short", "unsigned short"];
 
 pub fn generate(dice: &mut Dice) -> String {
-    let functions = (0..FUNCTIONS).map(|number| function(number, Dice(dice.below(usize::MAX) as u64)));
+    let functions =
+        (0..FUNCTIONS).map(|number| function(number, Dice(dice.below(usize::MAX) as u64)));
     let subjects: Vec<_> = (0..FUNCTIONS).map(|number| format!("&subject{number}")).collect();
     format!(
         "#include \"random.h\"\n\n{}#ifdef REFERENCE\n\

@@ -115,7 +115,9 @@ impl Scope {
 
     pub fn subscripts(&mut self, array: &Array) -> Vec<String> {
         let mut used = Vec::new();
-        (0..array.extents.len()).map(|position| self.subscript(array, position, &mut used)).collect()
+        (0..array.extents.len())
+            .map(|position| self.subscript(array, position, &mut used))
+            .collect()
     }
 
     pub fn cell(&mut self, array: &Array) -> String {
