@@ -337,12 +337,16 @@ impl Builder<'_> {
         spread: &[(usize, u32)],
         times: &[Expr],
     ) -> Result<(Vec<usize>, Vec<Tree>)> {
-        let offsets = spread
-            .iter()
-            .map(|(depth, tile)| Expr::dim(*depth).modulo((*tile).into()))
-            .collect_vec();
         let (mut arrays, mut copies) = (Vec::new(), Vec::new());
-        for temporary in temporaries.filter(|_| !spread.is_empty()) {
+        for temporary in temporaries {
+            let spread = spread.iter().filter(|(depth, _)| *depth < temporary.depth).collect_vec();
+            if spread.is_empty() {
+                continue;
+            }
+            let offsets = spread
+                .iter()
+                .map(|(depth, tile)| Expr::dim(*depth).modulo((*tile).into()))
+                .collect_vec();
             let sizes = spread
                 .iter()
                 .map(|(_, tile)| Expr::from(i128::from(*tile)))
@@ -365,7 +369,8 @@ impl Builder<'_> {
             }
             if let Some(last_writes) = &temporary.last_writes {
                 let points = last_writes.without_tuple(Dim::Out).wrap().flatten();
-                let own = temporary.depth..temporary.depth + temporary.sizes.len();
+                let shared = last_writes.dim(Dim::In)?;
+                let own = shared..shared + temporary.sizes.len();
                 let cell = own.clone().map(Expr::dim).collect_vec();
                 let loops = own.map(|depth| (depth, None)).collect_vec();
                 copies.push(self.copy(

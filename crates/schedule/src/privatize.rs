@@ -20,7 +20,7 @@ pub(crate) struct Temporary {
     pub users: Vec<usize>,
     /// Enough for the cells that are used.
     pub sizes: Vec<Expr>,
-    /// If it is live, `{ counters of those loops -> cell }` where the cell gets its final value.
+    /// If it is live, `{ counters of the users' shared loops -> cell }` where the cell gets its final value.
     pub last_writes: Option<Map>,
 }
 
@@ -91,7 +91,7 @@ fn temporary(scop: &Scop, skeleton: &Skeleton, array: usize) -> Result<Option<Te
         for (write, pairs) in execution.final_sources(array, &cells)?.writes {
             let iterations = pairs.apply_range(counters(write));
             let outer = iterations
-                .project_out(Dim::Out, depth, iterations.dim(Dim::Out)? - depth)
+                .project_out(Dim::Out, shared, iterations.dim(Dim::Out)? - shared)
                 .reverse();
             last_writes =
                 Some(last_writes.map_or(outer.clone(), |all| all.union(&outer)).coalesce());
