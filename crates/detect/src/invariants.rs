@@ -1,11 +1,11 @@
 //! Finds the sizes and pointers that a chain loads, yet that are the same whenever it does.
 //!
 //! The new code loads them before its checks, and the model takes them for values from outside.
-//! That cannot fault, because the original runs each such load once the size guards before it have
-//! passed, and those are tested first. Nor can a value go stale: LLVM's alias analysis shows that
-//! nothing in the chain writes it.
+//! That cannot fault: either the address is always valid, or the original runs the load once the
+//! size guards before it have passed, and those are tested first. Nor can a value go stale: either
+//! LLVM's alias analysis or an overlap check shows that nothing in the chain writes it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
@@ -29,52 +29,127 @@ pub(crate) struct Invariants {
     pub preliminaries: Vec<Preliminary>,
     /// For each invariant instruction, the first that computes the same.
     pub representatives: HashMap<Value, Value>,
+    /// The loads, each with its pointer, that only a run-time check can show not to be overwritten.
+    pub watched: Vec<(Value, Value)>,
 }
 
 pub(crate) fn find(chain: &Chain) -> Invariants {
-    let instructions = chain.blocks.iter().flat_map(|block| block.instructions());
-    let writers: Vec<_> = instructions
-        .filter(|instruction| matches!(instruction.opcode(), Some(Opcode::Store | Opcode::Call)))
-        .collect();
-    let is_unwritten = |load: Value| {
-        !writers.iter().any(|writer| chain.graph.function.may_overwrite(*writer, load))
-    };
-    let mut found = Invariants::default();
-    let (mut untested, mut knows_guards, mut has_load) = (Vec::new(), true, false);
+    let mut search = Search::new(chain);
     for &block in &chain.blocks {
-        let is_certain = knows_guards && chain.dominators.dominates(block, chain.exit.0);
-        for instruction in block.instructions() {
-            let Some(operands) = found.operands(chain, instruction) else { continue };
-            let is_load = instruction.opcode() == Some(Opcode::Load);
-            if is_load && !(is_size_or_pointer(instruction) && is_unwritten(instruction)) {
-                continue;
-            }
-            if let Some(twin) = found.twin(instruction, &operands) {
-                found.representatives.insert(instruction, twin);
-            } else if (is_load && is_certain) || (!is_load && is_pure(instruction)) {
-                if is_load {
-                    has_load = true;
-                    found.preliminaries.append(&mut untested);
-                }
-                found.representatives.insert(instruction, instruction);
-                found.preliminaries.push(Preliminary::Repeat { instruction, operands });
-            }
-        }
+        block.instructions().for_each(|instruction| search.visit(instruction, block));
         if chain.graph.is_size_guard(block) {
-            let expectation = found.expectation(chain, block);
-            knows_guards &= expectation.is_some();
-            untested.extend(expectation);
+            let expectation = search.found.expectation(chain, block);
+            search.is_sure &= expectation.is_some();
+            search.untested.extend(expectation);
         }
     }
-    if has_load { found } else { Invariants::default() }
+    if search.has_load { search.found } else { Invariants::default() }
 }
 
-fn is_size_or_pointer(load: Value) -> bool {
-    load.is_plain_access() && !load.ty().is_float()
+struct Search<'a> {
+    chain: &'a Chain<'a>,
+    writers: Vec<Value>,
+    /// What addresses and branches are computed from.
+    steering: HashSet<Value>,
+    found: Invariants,
+    /// The size guards since the last load.
+    untested: Vec<Preliminary>,
+    /// Whether the original certainly gets this far with the values that we have loaded.
+    is_sure: bool,
+    has_written: bool,
+    has_load: bool,
 }
 
-fn is_pure(instruction: Value) -> bool {
-    instruction.is_speculatable()
+impl<'a> Search<'a> {
+    fn new(chain: &'a Chain<'a>) -> Self {
+        let instructions = || chain.blocks.iter().flat_map(|block| block.instructions());
+        let mut pending: Vec<_> = instructions().flat_map(steering_operands).collect();
+        let mut steering = HashSet::new();
+        while let Some(value) = pending.pop() {
+            if chain.home(value).is_some() && steering.insert(value) {
+                pending.extend(value.operands());
+            }
+        }
+        Self {
+            chain,
+            writers: instructions().filter(|instruction| is_writer(*instruction)).collect(),
+            steering,
+            found: Invariants::default(),
+            untested: Vec::new(),
+            is_sure: true,
+            has_written: false,
+            has_load: false,
+        }
+    }
+
+    fn visit(&mut self, instruction: Value, block: Block) {
+        self.has_written |= is_plain_write(instruction);
+        self.is_sure &= !self.has_written || self.found.watched.is_empty();
+        let Some(operands) = self.found.operands(self.chain, instruction) else { return };
+        let is_load = instruction.opcode() == Some(Opcode::Load);
+        if is_load
+            && !(instruction.is_plain_access()
+                && operands[0].ty().is_pointer()
+                && !instruction.ty().is_float())
+        {
+            return;
+        }
+        if let Some(twin) = self.found.twin(instruction, &operands) {
+            self.found.representatives.insert(instruction, twin);
+        } else if (is_load && self.admit(instruction, operands[0], block)) || is_pure(instruction) {
+            self.found.representatives.insert(instruction, instruction);
+            self.found.preliminaries.push(Preliminary::Repeat { instruction, operands });
+        }
+    }
+
+    /// Prepares for the load to be repeated before the chain, if it can be.
+    fn admit(&mut self, load: Value, pointer: Value, block: Block) -> bool {
+        let chain = self.chain;
+        let is_certain = self.is_sure && chain.dominators.dominates(block, chain.exit.0);
+        if !is_certain && !load.is_speculatable() {
+            return false;
+        }
+        let may_overwrite = |writer: &&Value| chain.graph.function.may_overwrite(**writer, load);
+        let mut suspects = self.writers.iter().filter(may_overwrite).peekable();
+        if suspects.peek().is_some() {
+            // Plain data is better left to the model, which can follow writes to it.
+            if !self.steering.contains(&load) || !suspects.all(|writer| is_plain_write(*writer)) {
+                return false;
+            }
+            self.found.watched.push((load, pointer));
+        }
+        self.found.preliminaries.append(&mut self.untested);
+        self.has_load = true;
+        true
+    }
+}
+
+fn is_sweep(instruction: Value) -> bool {
+    instruction.callee().is_some_and(|name| ["llvm.memset", "llvm.memcpy"].contains(&name.as_str()))
+}
+
+/// Whether it is a write that the model knows the cells of.
+fn is_plain_write(instruction: Value) -> bool {
+    instruction.opcode() == Some(Opcode::Store) || is_sweep(instruction)
+}
+
+fn is_writer(instruction: Value) -> bool {
+    matches!(instruction.opcode(), Some(Opcode::Store | Opcode::Call))
+}
+
+fn steering_operands(instruction: Value) -> Vec<Value> {
+    match instruction.opcode() {
+        Some(Opcode::Load | Opcode::Store) => instruction.operands().pop().into_iter().collect(),
+        Some(Opcode::Br) => instruction.block().and_then(Block::condition).into_iter().collect(),
+        _ if is_sweep(instruction) => instruction.operands(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether it touches no memory, and is harmless on any operands.
+pub(crate) fn is_pure(instruction: Value) -> bool {
+    instruction.opcode() != Some(Opcode::Load)
+        && instruction.is_speculatable()
         && (instruction.opcode() != Some(Opcode::Call) || instruction.effects() == Effects::None)
 }
 

@@ -19,6 +19,7 @@ const MAX_OFFSET: i128 = 1 << 60;
 /// The bytes, from an array's base, that its accesses stay within.
 struct Span {
     base: Value,
+    name: String,
     start: Expr,
     end: Expr,
     is_written: bool,
@@ -36,6 +37,14 @@ pub(crate) fn add_checks(
         let bytes = function.size_of(variable.element).unwrap_or(1).into();
         spans.extend(span(drafts, array, variable, bytes, &modeller.assumptions.modest)?);
     }
+    spans.extend(modeller.chain.invariants.watched.iter().map(|&(load, pointer)| Span {
+        base: pointer,
+        name: "a size or pointer that the loop loads".into(),
+        start: 0.into(),
+        end: i128::from(function.size_of(load.ty()).unwrap_or(1)).into(),
+        is_written: false,
+        at: load,
+    }));
     let may_overlap = |(a, b): &(&Span, &Span)| {
         (a.is_written || b.is_written) && !function.never_alias(a.base, b.base)
     };
@@ -49,7 +58,7 @@ pub(crate) fn add_checks(
     let (assumptions, parameters) = (&mut modeller.assumptions, &mut modeller.evaluator.parameters);
     let is_paired = |span: &Span| pairs.iter().any(|(a, b)| [a.base, b.base].contains(&span.base));
     for span in spans.iter().filter(|span| span.is_written || is_paired(span)) {
-        let name = describe(span.base);
+        let name = &span.name;
         let fits =
             Cond::all([Cond::less(-MAX_OFFSET, &span.start), Cond::less(&span.end, MAX_OFFSET)]);
         let cause = Cause {
@@ -70,7 +79,7 @@ pub(crate) fn add_checks(
             Cond::at_most(&a.end, &distance + &b.start),
             Cond::at_most(&distance + &b.end, &a.start),
         ]);
-        let names = format!("{} and {}", describe(a.base), describe(b.base));
+        let names = format!("{} and {}", a.name, b.name);
         let cause = Cause {
             kind: AssumptionKind::NoOverlap,
             at: a.at,
@@ -107,5 +116,12 @@ fn span(
         end = end + most * stride * bytes;
     }
     let is_written = drafts.iter().any(|draft| draft.write.array == array);
-    Ok(Some(Span { base: layout.base, start, end, is_written, at: uses[0].0.body.anchor }))
+    Ok(Some(Span {
+        base: layout.base,
+        name: describe(layout.base),
+        start,
+        end,
+        is_written,
+        at: uses[0].0.body.anchor,
+    }))
 }
