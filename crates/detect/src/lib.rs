@@ -14,6 +14,7 @@ mod domains;
 mod draft;
 mod export;
 mod graph;
+mod integers;
 mod invariants;
 mod memory;
 mod overlap;

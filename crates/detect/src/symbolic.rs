@@ -1,8 +1,4 @@
 //! Integers, addresses and conditions as polynomials of the parameters and the iteration numbers.
-//!
-//! A polynomial always equals its value modulo two to the width, so wrapping arithmetic needs no
-//! assumption. Where the number itself matters (to extend, compare or divide it), either `nsw` and
-//! `nuw` flags have shown that nothing wrapped, or that becomes a *need*, to be checked at run time.
 
 use std::collections::HashMap;
 
@@ -11,83 +7,15 @@ use jscop_expr::{Cond, Expr, Var};
 use jscop_llvm::{Block, Flag, Opcode, Predicate, Value};
 
 use crate::chains::Chain;
+use crate::integers::{Symbolic, arithmetic, compare, convert, extreme};
 use crate::parameters::Parameters;
 
-const MAX_TERMS: usize = 32;
-const MAX_DEGREE: usize = 6;
 const MAX_RECURSION: usize = 200;
-/// Minima, choices and divisions nest, and isl pays for each with a case.
-const MAX_MENTIONS: usize = 128;
 /// Conditions and recurrences are read anew at each use, which shared operands make exponential.
 const MAX_STEPS: usize = 20_000;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Symbolic {
-    /// For an address, the pointer that `value` is the offset from, in bytes.
-    pub base: Option<Value>,
-    pub value: Expr,
-    /// Whether `value` is the number that the bits mean when read as signed, and as unsigned.
-    signed: bool,
-    unsigned: bool,
-    /// All of this is true only where these hold.
-    pub needs: Vec<Cond>,
-}
-
 /// The instruction that could not be read.
 pub(crate) type Evaluated<T = Symbolic> = Result<T, Value>;
-
-impl Symbolic {
-    fn new(value: Expr, signed: bool, unsigned: bool, operands: &[&Self]) -> Self {
-        let mut needs = Vec::new();
-        for need in operands.iter().flat_map(|operand| &operand.needs) {
-            if !needs.contains(need) {
-                needs.push(need.clone());
-            }
-        }
-        Self { base: None, value, signed, unsigned, needs }
-    }
-
-    fn within(mut self, least: i128, beyond: i128) -> Self {
-        match self.value.as_constant() {
-            Some(constant) => {
-                self.value = (least + (constant - least).rem_euclid(beyond - least)).into()
-            }
-            None => self
-                .needs
-                .extend([Cond::at_most(least, &self.value), Cond::less(&self.value, beyond)]),
-        }
-        self
-    }
-
-    fn as_signed(&self, bits: u32) -> Self {
-        if self.signed {
-            self.clone()
-        } else {
-            Self { signed: true, unsigned: false, ..self.clone() }
-                .within(-1 << (bits - 1), 1 << (bits - 1))
-        }
-    }
-
-    fn as_unsigned(&self, bits: u32) -> Self {
-        if self.unsigned {
-            self.clone()
-        } else {
-            Self { signed: false, unsigned: true, ..self.clone() }.within(0, 1 << bits)
-        }
-    }
-
-    fn is_small(&self) -> bool {
-        let mut mentions = 0;
-        let is_deep = self.value.mentions(&mut |_| {
-            mentions += 1;
-            mentions > MAX_MENTIONS
-        });
-        !is_deep
-            && self.value.degree() <= MAX_DEGREE
-            && self.value.terms().count().max(self.needs.len()) <= MAX_TERMS
-            && self.value.terms().all(|(_, coefficient)| coefficient.abs() < 1 << 56)
-    }
-}
 
 /// The forms that LLVM gives to logic on one bit.
 pub(crate) enum Logic {
@@ -367,156 +295,4 @@ impl<'a> Evaluator<'a> {
             }
         }
     }
-}
-
-fn convert(instruction: Value, opcode: Opcode, operand: &Symbolic) -> Symbolic {
-    let bits = instruction.operands()[0].ty().integer_bits().unwrap_or(64);
-    let flagged = |signed, unsigned, operand: Symbolic| Symbolic { signed, unsigned, ..operand };
-    match opcode {
-        Opcode::SExt => flagged(true, operand.signed && operand.unsigned, operand.as_signed(bits)),
-        Opcode::ZExt if operand.signed && instruction.has(Flag::NonNegative) => {
-            flagged(true, true, operand.clone())
-        }
-        Opcode::ZExt => flagged(true, true, operand.as_unsigned(bits)),
-        Opcode::Trunc => flagged(
-            operand.signed && instruction.has(Flag::NoSignedWrap),
-            (operand.signed || operand.unsigned) && instruction.has(Flag::NoUnsignedWrap),
-            operand.clone(),
-        ),
-        // Freezing makes an overflow harmless, so the flags before it prove nothing.
-        _ => flagged(false, false, operand.clone()),
-    }
-}
-
-fn extreme(intrinsic: &str, a: &Symbolic, b: &Symbolic, bits: u32) -> Option<Symbolic> {
-    let (is_signed, pick): (_, fn(Expr, Expr) -> Expr) = match intrinsic {
-        "llvm.smin" => (true, Expr::minimum),
-        "llvm.smax" => (true, Expr::maximum),
-        "llvm.umin" => (false, Expr::minimum),
-        "llvm.umax" => (false, Expr::maximum),
-        _ => return None,
-    };
-    let [a, b] = [a, b]
-        .map(|operand| if is_signed { operand.as_signed(bits) } else { operand.as_unsigned(bits) });
-    (a.is_small() && b.is_small()).then(|| {
-        Symbolic::new(
-            pick(a.value.clone(), b.value.clone()),
-            a.signed && b.signed,
-            a.unsigned && b.unsigned,
-            &[&a, &b],
-        )
-    })
-}
-
-fn arithmetic(
-    instruction: Value,
-    opcode: Opcode,
-    a: &Symbolic,
-    b: &Symbolic,
-    bits: u32,
-) -> Option<Symbolic> {
-    use Opcode::*;
-    let is_disjoint = instruction.has(Flag::Disjoint);
-    let ring = |value: Expr| {
-        let signed = a.signed && b.signed && (is_disjoint || instruction.has(Flag::NoSignedWrap));
-        let unsigned =
-            a.unsigned && b.unsigned && (is_disjoint || instruction.has(Flag::NoUnsignedWrap));
-        Some(Symbolic::new(value, signed, unsigned, &[a, b]))
-    };
-    let constant = b.value.as_constant();
-    let power = constant
-        .filter(|shift| (0..i128::from(bits).min(56)).contains(shift))
-        .map(|shift| 1 << shift);
-    let divisor =
-        if matches!(opcode, LShr | AShr) { power } else { constant.filter(|divisor| *divisor > 0) };
-    let exact = |operand: Symbolic, value: &dyn Fn(&Expr) -> Expr| {
-        Some(Symbolic { value: value(&operand.value), ..operand })
-    };
-    let towards_zero = |value: &Expr, divisor| {
-        Expr::select(
-            Cond::at_most(0, value),
-            value.floor_div(divisor),
-            -(-value.clone()).floor_div(divisor),
-        )
-    };
-    match (opcode, divisor) {
-        (Add, _) => ring(&a.value + &b.value),
-        (Or, _) if is_disjoint => ring(&a.value + &b.value),
-        (Sub, _) => ring(&a.value - &b.value),
-        (Mul, _) => ring(&a.value * &b.value),
-        (Shl, _) => ring(&a.value * power?),
-        (Xor, _) if constant == Some(-1) => {
-            Some(Symbolic::new(-a.value.clone() - 1, a.signed, false, &[a]))
-        }
-        (And, _) => mask(a, constant?),
-        (LShr | UDiv, Some(divisor)) => {
-            exact(a.as_unsigned(bits), &|value| value.floor_div(divisor))
-        }
-        (URem, Some(divisor)) => exact(a.as_unsigned(bits), &|value| value.modulo(divisor)),
-        (AShr, Some(divisor)) => exact(a.as_signed(bits), &|value| value.floor_div(divisor)),
-        (SDiv, Some(divisor)) => exact(a.as_signed(bits), &|value| towards_zero(value, divisor)),
-        (SRem, Some(divisor)) => {
-            exact(a.as_signed(bits), &|value| value - towards_zero(value, divisor) * divisor)
-        }
-        _ => None,
-    }
-}
-
-fn mask(operand: &Symbolic, mask: i128) -> Option<Symbolic> {
-    let is_power = |value: i128| value > 0 && value.count_ones() == 1;
-    let known_zeros =
-        operand.value.terms().map(|(_, factor)| factor.trailing_zeros()).min().unwrap_or(0).min(31);
-    if mask | ((1 << known_zeros) - 1) == u32::MAX.into() {
-        // This is how LLVM writes a truncation followed by an extension.
-        Some(Symbolic { signed: true, unsigned: true, ..operand.clone() }.within(0, 1 << 32))
-    } else if is_power(mask + 1) {
-        Some(Symbolic::new(operand.value.modulo(mask + 1), true, true, &[operand]))
-    } else {
-        is_power(-mask)
-            .then(|| Symbolic { value: operand.value.floor_div(-mask) * -mask, ..operand.clone() })
-    }
-}
-
-fn compare(
-    predicate: Predicate,
-    a: &Symbolic,
-    b: &Symbolic,
-    bits: u32,
-) -> Option<(Cond, Vec<Cond>)> {
-    use Predicate::*;
-    if a.base != b.base || (a.base.is_some() && !matches!(predicate, EQ | NE)) {
-        return None;
-    }
-    if matches!(predicate, EQ | NE) {
-        let difference = Symbolic::new(&a.value - &b.value, false, false, &[a, b]);
-        let is_exact = (a.signed && b.signed) || (a.unsigned && b.unsigned);
-        let difference = match difference.value.as_constant() {
-            Some(_) => difference.within(0, 1 << bits),
-            None if is_exact => difference,
-            None => difference.within(1 - (1 << bits), 1 << bits),
-        };
-        let equal = Cond::zero(difference.value);
-        return Some((if predicate == EQ { equal } else { !equal }, difference.needs));
-    }
-    // LLVM tests `0 <= a && a < limit` with one unsigned comparison.
-    let is_range_test = !a.unsigned
-        && b.value.as_constant().is_some_and(|limit| (0..1 << (bits - 1)).contains(&limit));
-    let is_unsigned = matches!(predicate, ULT | ULE | UGT | UGE);
-    let [a, b] = [a, b].map(|side| {
-        if is_unsigned && !is_range_test { side.as_unsigned(bits) } else { side.as_signed(bits) }
-    });
-    let below = if matches!(predicate, SLT | ULT | SGE | UGE) {
-        Cond::less(&a.value, &b.value)
-    } else {
-        Cond::at_most(&a.value, &b.value)
-    };
-    let below = if is_unsigned && is_range_test {
-        Cond::all([Cond::at_most(0, &a.value), below])
-    } else {
-        below
-    };
-    Some((
-        if matches!(predicate, SLT | SLE | ULT | ULE) { below } else { !below },
-        [a.needs, b.needs].concat(),
-    ))
 }
