@@ -4,6 +4,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
 
 using namespace llvm;
 
@@ -11,6 +12,8 @@ extern "C" {
 
 // Only some instructions have these flags, and the C API aborts on the others.
 unsigned jscop_flags(Value *V) {
+  if (auto *Address = dyn_cast<GEPOperator>(V))
+    return Address->hasNoUnsignedSignedWrap();
   auto *I = dyn_cast<Instruction>(V);
   if (!I)
     return 0;

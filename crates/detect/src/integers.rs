@@ -18,6 +18,7 @@ pub(crate) struct Symbolic {
     pub base: Option<Value>,
     pub value: Expr,
     /// Whether `value` is the number that the bits mean when read as signed, and as unsigned.
+    /// An address is `signed` if its offset is exact and does not take it around the address space.
     pub signed: bool,
     pub unsigned: bool,
     /// All of this is true only where these hold.
@@ -192,9 +193,19 @@ pub(crate) fn compare(
     bits: u32,
 ) -> Option<(Cond, Vec<Cond>)> {
     use Predicate::*;
-    if a.base != b.base || (a.base.is_some() && !matches!(predicate, EQ | NE)) {
+    if a.base != b.base {
         return None;
     }
+    let predicate = match (predicate, a.base) {
+        (_, None) | (EQ | NE, _) => predicate,
+        _ if !(a.signed && b.signed) => return None,
+        // Addresses that do not wrap are in the order of their offsets.
+        (ULT, _) => SLT,
+        (ULE, _) => SLE,
+        (UGT, _) => SGT,
+        (UGE, _) => SGE,
+        _ => return None,
+    };
     if matches!(predicate, EQ | NE) {
         let difference = Symbolic::new(&a.value - &b.value, false, false, &[a, b]);
         let is_exact = (a.signed && b.signed) || (a.unsigned && b.unsigned);

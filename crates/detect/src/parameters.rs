@@ -74,6 +74,14 @@ impl Parameters {
         self.define(Definition::Address(pointer), &format!("address_{}", pointer.name()))
     }
 
+    /// In bytes. The two directions share one parameter.
+    pub fn distance(&mut self, from: Value, to: Value) -> Expr {
+        if self.definitions.values().any(|known| *known == Definition::Distance(to, from)) {
+            return -self.define(Definition::Distance(to, from), "distance");
+        }
+        self.define(Definition::Distance(from, to), "distance")
+    }
+
     /// Gives each product of parameters a name, so that isl can hold it.
     pub fn linearize(&mut self, value: &Expr) -> Expr {
         let term = |(monomial, coefficient): (&Vec<_>, i128)| {
@@ -94,6 +102,7 @@ impl Parameters {
             Definition::Value(value) | Definition::Address(value) => {
                 source_name(*value).unwrap_or_else(|| name.to_string())
             }
+            Definition::Distance(..) => name.to_string(),
             Definition::Derived(product) => Names(&|factor| self.describe(factor)).expr(product),
         }
     }

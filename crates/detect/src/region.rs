@@ -46,6 +46,8 @@ pub enum Definition {
     Value(Value),
     /// A pointer, read as an unsigned integer.
     Address(Value),
+    /// The bytes from one pointer to another, modulo two to the 64, read as signed.
+    Distance(Value, Value),
     /// A product of other parameters.
     Derived(Expr),
 }
@@ -116,9 +118,10 @@ pub enum Escape {
 impl Region {
     /// The values from before the region that its checks and addresses are made of.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = Value> {
-        let parameters = self.parameters.values().filter_map(|definition| match definition {
-            Definition::Value(value) | Definition::Address(value) => Some(*value),
-            Definition::Derived(_) => None,
+        let parameters = self.parameters.values().flat_map(|definition| match *definition {
+            Definition::Value(value) | Definition::Address(value) => vec![value],
+            Definition::Distance(from, to) => vec![from, to],
+            Definition::Derived(_) => Vec::new(),
         });
         let terms = self.bodies.iter().flat_map(|body| &body.terms);
         let pointers = terms

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var};
-use jscop_llvm::{Block, Flag, Opcode, Predicate, Value};
+use jscop_llvm::{Block, Flag, Loop, Opcode, Predicate, Value};
 
 use crate::chains::Chain;
 use crate::integers::{Symbolic, arithmetic, compare, convert, extreme};
@@ -68,23 +68,53 @@ impl<'a> Evaluator<'a> {
         self.recursion <= MAX_RECURSION && self.steps <= MAX_STEPS
     }
 
-    /// The value as an instruction in `user` sees it: the counters of loops that have ended are gone.
+    /// The value as an instruction in `user` sees it: loops that have ended are at their last iteration.
     pub fn operand(&mut self, value: Value, user: Block) -> Evaluated {
         let value = self.chain.representative(value);
-        let result = match self.known.get(&value) {
+        let mut result = match self.known.get(&value) {
             Some(known) => known.clone(),
             None => self.remember(value),
         }?;
         let home = self.chain.home(value).map_or(&[][..], |block| self.chain.loops(block));
         let shared = home.iter().zip(self.chain.loops(user)).take_while(|(a, b)| a == b).count();
-        let mut has_ended =
-            |variable: &Var| matches!(variable, Var::Dim(depth) if *depth >= shared);
-        if result.value.mentions(&mut has_ended)
-            || result.needs.iter().any(|need| need.mentions(&mut has_ended))
-        {
-            return Err(value);
+        for (depth, inner) in home.iter().enumerate().skip(shared).rev() {
+            let counter = Var::Dim(depth);
+            if result.value.uses(&counter) || result.needs.iter().any(|need| need.uses(&counter)) {
+                let last = self.last_iteration(*inner, &counter).ok_or(value)?;
+                result.value = result.value.with(&counter, &last);
+                let at_last = |need: &Cond| need.map(&mut |side| side.with(&counter, &last));
+                let needs = result.needs.iter().map(at_last).chain([Cond::at_most(0, &last)]);
+                result.needs = needs.filter(|need| !need.is_true()).collect();
+            }
         }
         Ok(result)
+    }
+
+    /// The iteration that ends the loop, provided that this is not negative. What the loop's test
+    /// needs is left out: the loop's own domain sees to that.
+    fn last_iteration(&mut self, inner: Loop, counter: &Var) -> Option<Expr> {
+        let latch = self.chain.entry_and_latch(inner).1;
+        let (holds, _) = self.condition(latch.condition()?, latch).ok()?;
+        let goes_on = if latch.successors()[0] == inner.header() { holds } else { !holds };
+        let start_and_step = |value: &Expr| {
+            let step = value.stride(counter)?.as_constant().filter(|step| *step != 0)?;
+            let start = value - Expr::from(counter.clone()) * step;
+            (!start.uses(counter)).then_some((start, step))
+        };
+        match &goes_on {
+            Cond::NonNegative(slack) => {
+                let (start, step) = start_and_step(slack).filter(|(_, step)| *step < 0)?;
+                Some(start.floor_div(-step) + 1)
+            }
+            Cond::Any(sides) => {
+                let Some(Cond::NonNegative(side)) = sides.first() else { return None };
+                let difference = -(side + 1);
+                let (start, step) = start_and_step(&difference)?;
+                let is_inequality = goes_on == !Cond::zero(difference);
+                start.divide_exactly(&(-step).into()).filter(|_| is_inequality)
+            }
+            _ => None,
+        }
     }
 
     fn remember(&mut self, value: Value) -> Evaluated {
@@ -134,7 +164,7 @@ impl<'a> Evaluator<'a> {
         if self.chain.home(value).is_some() {
             None
         } else if value.ty().is_pointer() {
-            Some(Symbolic { base: Some(value), ..Symbolic::new(0.into(), false, false, &[]) })
+            Some(Symbolic { base: Some(value), ..Symbolic::new(0.into(), true, false, &[]) })
         } else {
             let is_extended = value.opcode() == Some(Opcode::ZExt);
             let fits = value.ty().integer_bits().is_some_and(|bits| bits <= 64);
@@ -192,6 +222,7 @@ impl<'a> Evaluator<'a> {
     fn address(&mut self, pointer: Value, block: Block) -> Evaluated {
         let (function, operands) = (self.chain.graph.function, pointer.operands());
         let mut result = self.operand(operands[0], block)?;
+        result.signed &= pointer.has(Flag::NoSignedWrap);
         let mut stepped = pointer.indexed_type().ok_or(pointer)?;
         for (position, index) in operands[1..].iter().enumerate() {
             let field = index.as_integer().and_then(|field| u32::try_from(field).ok()).unwrap_or(0);
@@ -208,6 +239,7 @@ impl<'a> Evaluator<'a> {
             let index = if bits < 64 { index.as_signed(bits) } else { index };
             result.value =
                 result.value + index.value * i128::from(function.size_of(stepped).ok_or(pointer)?);
+            result.signed &= index.signed;
             result.needs.extend(index.needs);
         }
         Ok(result)
@@ -290,8 +322,14 @@ impl<'a> Evaluator<'a> {
             Logic::Not(a) => self.condition(a, user).map(|(condition, needs)| (!condition, needs)),
             Logic::Compare(predicate, a, b) => {
                 let bits = a.ty().integer_bits().unwrap_or(64);
-                compare(predicate, &self.operand(a, user)?, &self.operand(b, user)?, bits)
-                    .ok_or(value)
+                let (a, mut b) = (self.operand(a, user)?, self.operand(b, user)?);
+                if let (Some(from), Some(to)) = (a.base, b.base)
+                    && from != to
+                {
+                    let value = b.value + self.parameters.distance(from, to);
+                    b = Symbolic { base: a.base, value, signed: false, ..b };
+                }
+                compare(predicate, &a, &b, bits).ok_or(value)
             }
         }
     }

@@ -39,12 +39,15 @@ impl<'a> Guard<'a> {
             copies: HashMap::new(),
         };
         region.preliminaries.iter().for_each(|step| guard.prepare(step));
+        let address =
+            |pointer| builder.cast(Opcode::PtrToInt, pointer, builder.function().integer(64));
         // The original may never have used a value that is poison, and we branch on it.
         let leaf = |(name, definition): (&String, &Definition)| {
             let (value, bits) = match definition {
                 Definition::Value(value) => (*value, value.ty().integer_bits()? - 1),
-                Definition::Address(pointer) => {
-                    (builder.cast(Opcode::PtrToInt, *pointer, builder.function().integer(64)), 64)
+                Definition::Address(pointer) => (address(*pointer), 64),
+                Definition::Distance(from, to) => {
+                    (builder.binary(Opcode::Sub, address(*to), address(*from)), 63)
                 }
                 Definition::Derived(_) => return None,
             };
