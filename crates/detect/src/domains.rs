@@ -10,17 +10,23 @@ use jscop_schema::AssumptionKind;
 
 use crate::assumptions::{Assumptions, Cause, parameter_names};
 use crate::chains::Chain;
+use crate::choices::{self, Choice};
 use crate::size_guards::roots;
 use crate::symbolic::{Evaluator, Logic, logic};
 use crate::{Failure, Refusal, Result, refuse};
 
 const MAX_CASES: usize = 20;
+/// Each is a dimension of its own to isl, whose time is exponential in those.
+const MAX_DIVISIONS: usize = 8;
 
 /// The evaluator together with the assumptions that its answers rest on.
 pub(crate) struct Modeller<'a> {
     pub chain: &'a Chain<'a>,
     pub evaluator: Evaluator<'a>,
     pub assumptions: Assumptions,
+    pub choices: Vec<Choice>,
+    /// Those in the branches of the nest at hand.
+    divisions: HashSet<Atom>,
     blocks: HashMap<Block, Set>,
     edges: HashMap<(Block, Block), Set>,
     met: HashSet<(Cond, Block)>,
@@ -48,6 +54,8 @@ impl<'a> Modeller<'a> {
             chain,
             evaluator: Evaluator::new(chain),
             assumptions: Assumptions::new(),
+            choices: Vec::new(),
+            divisions: HashSet::new(),
             blocks: HashMap::new(),
             edges: HashMap::from([(chain.entry, Self::outside())]),
             met: HashSet::new(),
@@ -154,6 +162,16 @@ impl<'a> Modeller<'a> {
         if !holds.is_quasi_affine() {
             return refuse(at, format!("{what} multiplies a loop counter by a variable"));
         }
+        let mut divisions = self.divisions.clone();
+        let holds = holds.map(&mut |value| {
+            let atoms = value.terms().flat_map(|(atoms, _)| atoms);
+            divisions.extend(atoms.filter(|atom| matches!(atom, Atom::FloorDiv(..))).cloned());
+            value.clone()
+        });
+        if divisions.len() > MAX_DIVISIONS {
+            return refuse(at, "the conditions test too many bits or remainders");
+        }
+        self.divisions = divisions;
         Ok((if successors[0] == to { holds } else { !holds }, needs))
     }
 
@@ -198,6 +216,11 @@ impl<'a> Modeller<'a> {
             self.edges.extend(chain.graph.exit(inner).map(|exit| ((block, exit), entered)));
             return self.meet(&needs, block, at);
         }
+        if self.only_chooses(block) {
+            self.edges
+                .extend(block.successors().into_iter().map(|to| ((block, to), domain.clone())));
+            return Ok(());
+        }
         for to in chain.graph.usual_successors(block) {
             let (mut holds, needs) = self.branch(block, to, "a branch")?;
             self.meet(&needs, block, at)?;
@@ -210,11 +233,24 @@ impl<'a> Modeller<'a> {
         Ok(())
     }
 
+    /// Whether the block is part of a choice, which it begins if its branch is not affine.
+    fn only_chooses(&mut self, block: Block) -> bool {
+        if self.choices.iter().any(|choice| choice.blocks.contains(&block)) {
+            return true;
+        }
+        let is_affine = self.branch(block, block.successors()[0], "a branch").is_ok();
+        let choice = if is_affine { None } else { choices::rooted_at(self.chain, block) };
+        choice.map(|choice| self.choices.push(choice)).is_some()
+    }
+
     /// Every iteration up to and including the first whose test says to stop.
     fn iterations(&mut self, inner: Loop) -> Result<Set> {
         let (entry, latch) = self.chain.entry_and_latch(inner);
         let entered = self.assumptions.simplify(self.edge(entry, inner.header()));
         let depth = entered.dim(Dim::Out)?;
+        if depth == 0 {
+            self.divisions.clear();
+        }
         let (goes_on, _) = self.branch(latch, inner.header(), "the loop's bound")?;
         let any = entered.add_dims(Dim::Out, 1);
         let any = any.intersect(&Cond::at_most(0, Expr::dim(depth)).to_set(&any.space()));

@@ -104,9 +104,12 @@ fn operation_name(instruction: Value) -> String {
 fn operations(body: &Body) -> BTreeMap<String, u32> {
     let mut counts = BTreeMap::new();
     for term in &body.terms {
-        if let Term::Operation { instruction, .. } = term {
-            *counts.entry(operation_name(*instruction)).or_default() += 1;
-        }
+        let name = match term {
+            Term::Operation { instruction, .. } => operation_name(*instruction),
+            Term::Select(_) => "select".into(),
+            _ => continue,
+        };
+        *counts.entry(name).or_default() += 1;
     }
     counts
 }
@@ -118,6 +121,7 @@ fn signature(term: &Term) -> String {
         Term::Outside(value) => value.ty().name(),
         Term::Counter { value, .. } => value.to_string(),
         Term::Bytes { .. } => "bytes".into(),
+        Term::Select(operands) => format!("select {operands:?}"),
         Term::Operation { instruction, operands } => {
             format!(
                 "{} {operands:?}",
@@ -133,8 +137,10 @@ fn reduction(draft: &Draft) -> Option<Reduction> {
     let Term::Operation { instruction, operands } = terms.last()? else { return None };
     let read = draft.reads.iter().position(|cell| *cell == draft.write)?;
     let old = terms.iter().position(|term| *term == Term::Read(read))?;
-    let uses = terms.iter().flat_map(|term| {
-        if let Term::Operation { operands, .. } = term { operands.as_slice() } else { &[] }
+    let uses = terms.iter().flat_map(|term| match term {
+        Term::Operation { operands, .. } => operands.as_slice(),
+        Term::Select(operands) => operands,
+        _ => &[],
     });
     let is_reassociable = instruction.has(Flag::Reassociable);
     let (operator, summands) = match operation_name(*instruction) {

@@ -10,6 +10,7 @@ mod arrays;
 mod assumptions;
 mod availability;
 mod chains;
+mod choices;
 mod domains;
 mod draft;
 mod export;

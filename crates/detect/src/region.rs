@@ -106,6 +106,8 @@ pub enum Term {
         instruction: Value,
         operands: Vec<usize>,
     },
+    /// A condition, the value if it holds, and the value if not.
+    Select([usize; 3]),
 }
 
 pub enum Escape {

@@ -235,7 +235,14 @@ impl<'a, 'b> Statements<'a, 'b> {
         if let Some(phi) = self.carrier_of(value, home, &site)? {
             return Ok(pending.read(self.scalar(Scalar::Phi(phi))));
         }
+        let choice = self.modeller.choices.iter().find(|choice| choice.join == home);
         let scalar = match value.opcode() {
+            Some(Opcode::Phi) if let Some(choice) = choice => {
+                if defined.loops == site.loops {
+                    return self.choose(value, choice.blocks[0], pending);
+                }
+                Scalar::Saved(value)
+            }
             Some(Opcode::Phi) if !is_recurrence => Scalar::Phi(value),
             Some(Opcode::Phi)
                 if self.is_variable(value)? && site.rank <= sites.next_written(value) =>
@@ -264,6 +271,21 @@ impl<'a, 'b> Statements<'a, 'b> {
             operands.push(self.resolve(operand, pending)?);
         }
         Ok(pending.push(Term::Operation { instruction, operands }))
+    }
+
+    /// The value that the phi at the end of a choice gets when control passes `block`.
+    fn choose(&mut self, phi: Value, block: Block, pending: &mut Pending) -> Result<usize> {
+        let mut sides = Vec::new();
+        for side in block.successors() {
+            let direct = phi.incoming().into_iter().find(|(from, _)| *from == block);
+            sides.push(match direct.filter(|_| phi.block() == Some(side)) {
+                Some((_, value)) => self.resolve(value, pending)?,
+                None => self.choose(phi, side, pending)?,
+            });
+        }
+        let Some(condition) = block.condition() else { return Ok(sides[0]) };
+        let condition = self.resolve(condition, pending)?;
+        Ok(pending.push(Term::Select([condition, sides[0], sides[1]])))
     }
 
     /// Whether a phi in a loop's header is neither a counter nor a reload, and so needs a scalar.

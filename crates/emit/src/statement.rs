@@ -24,6 +24,10 @@ impl Computation<'_> {
                 Term::Outside(value) => *value,
                 Term::Counter { base, value, ty } => self.counter(*base, value, *ty),
                 Term::Bytes { byte, ty } => self.repeated(*byte, *ty),
+                Term::Select(operands) => {
+                    let [condition, then, otherwise] = operands.map(|operand| values[operand]);
+                    self.arithmetic.select(condition, then, otherwise)
+                }
                 Term::Operation { instruction, operands } => {
                     let keeps_flags = !(body.is_reduction
                         && position + 1 == body.terms.len()
