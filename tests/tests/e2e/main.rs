@@ -3,6 +3,7 @@
 mod compiling;
 mod dependences;
 mod differential;
+mod faults;
 mod files;
 mod lint;
 mod random;
