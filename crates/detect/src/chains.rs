@@ -38,13 +38,15 @@ fn arrays_of(graph: &Graph, nest: Loop) -> HashSet<Value> {
     let instructions = blocks_of(graph, nest).into_iter().flat_map(Block::instructions);
     let accesses = instructions
         .filter(|instruction| matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store)));
-    let base = |address| {
-        std::iter::successors(Some(address), |address: &Value| {
-            address.indexed_type().map(|_| address.operands()[0])
-        })
-        .last()
-    };
-    accesses.filter_map(|access| base(*access.operands().last()?)).collect()
+    accesses.filter_map(|access| access.operands().pop().map(base_of)).collect()
+}
+
+/// The pointer that an address is an offset from.
+pub(crate) fn base_of(mut address: Value) -> Value {
+    while address.indexed_type().is_some() {
+        address = address.operands()[0];
+    }
+    address
 }
 
 /// Those that run when no size is tiny.

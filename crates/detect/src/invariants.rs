@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
-use crate::chains::Chain;
+use crate::chains::{Chain, base_of};
 use crate::memory::is_plain_type;
 
 /// Each load is compared with every write, and each step with those before it.
@@ -106,7 +106,9 @@ impl<'a> Search<'a> {
     fn admit(&mut self, load: Value, pointer: Value, block: Block) -> bool {
         let chain = self.chain;
         let is_certain = self.is_sure && chain.dominators.dominates(block, chain.exit.0);
-        if !is_certain && !load.is_speculatable() {
+        // What LLVM knows of a pointer that the chain loads is only true where it does so.
+        let is_from_before = base_of(pointer).block().is_none_or(|block| !chain.has(block));
+        if !(is_certain || (is_from_before && load.is_speculatable())) {
             return false;
         }
         let may_overwrite = |writer: &&Value| chain.graph.function.may_overwrite(**writer, load);

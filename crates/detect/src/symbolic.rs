@@ -282,11 +282,22 @@ impl<'a> Evaluator<'a> {
             }
             lagging
         };
-        if next.base != start.base
-            || next.needs.iter().any(|need| need.uses(&itself) || need.uses(&counter))
-        {
+        if next.base != start.base {
             return Err(phi);
         }
+        // Every earlier step must have been exact. A linear need holds between where it holds.
+        let mut needs = Vec::new();
+        for need in &next.needs {
+            let need = need.map(&mut |side| side.with(&itself, &value));
+            let is_linear =
+                matches!(&need, Cond::NonNegative(side) if side.stride(&counter).is_some());
+            if need.uses(&counter) && !is_linear {
+                return Err(phi);
+            }
+            needs.extend([need.map(&mut |side| side.with(&counter, &0.into())), need]);
+        }
+        needs.retain(|need| !need.is_true());
+        let next = Symbolic { needs, ..next };
         Ok(Symbolic {
             base: start.base,
             ..Symbolic::new(value, supposed.signed, supposed.unsigned, &[&start, &next])
@@ -325,6 +336,7 @@ impl<'a> Evaluator<'a> {
                 let (a, mut b) = (self.operand(a, user)?, self.operand(b, user)?);
                 if let (Some(from), Some(to)) = (a.base, b.base)
                     && from != to
+                    && self.chain.home(value).is_some()
                 {
                     let value = b.value + self.parameters.distance(from, to);
                     b = Symbolic { base: a.base, value, signed: false, ..b };
