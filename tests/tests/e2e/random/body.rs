@@ -188,7 +188,7 @@ impl Body {
         let (array, source) = (self.target(), self.scope.dice.pick(&self.scope.arrays));
         let (element, cell) = (array.element, self.scope.cell(&array));
         let (scalar, ty) = self.scope.scalars[0].clone();
-        match self.scope.dice.below(13) {
+        match self.scope.dice.below(15) {
             0..3 => format!("if ({}) {{ {} }}\n", self.scope.affine_condition(), self.statement()),
             3 => {
                 let condition = self.scope.affine_condition();
@@ -209,6 +209,9 @@ impl Body {
             9 => {
                 let (then, otherwise) = (self.scope.value(ty, 2), self.scope.value(ty, 2));
                 format!("if ({cell} > 0) {scalar} = {then}; else {scalar} = {otherwise};\n")
+            }
+            10 | 11 if array.is_flat && self.scope.counters.len() <= 2 => {
+                format!("{}[next++] += {};\n", array.name, self.scope.value(element, 1))
             }
             _ => self.row_operation(&array, &source),
         }

@@ -45,9 +45,10 @@ fn statements(body: &mut Body) -> String {
     let mut text = String::new();
     for _ in 0..body.scope.dice.pick(&[1, 1, 1, 2, 2, 3]) {
         let depth = body.scope.dice.pick(&[1, 2, 2, 2, 2, 3, 3]);
-        text += &body.nest(depth);
+        let nest = body.nest(depth);
+        text += &format!("{{ {} next = 0;\n{nest}}}\n", body.counter_type);
         match body.scope.dice.below(10) {
-            0 => text += &body.statement(),
+            0 => text += &format!("{{ int next = 0; {}}}\n", body.statement()),
             1 => text += "opaque();\n",
             _ => {}
         }
