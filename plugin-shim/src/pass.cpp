@@ -56,7 +56,7 @@ void registerCallbacks(PassBuilder &Builder) {
         if (Level == OptimizationLevel::O0 || Phase != ThinOrFullLTOPhase::ThinLTOPreLink)
           return;
         FunctionPassManager Own;
-        addPasses(Own);
+        addPasses(Own, Level == OptimizationLevel::O1);
         Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Own)));
       });
   Builder.registerPipelineParsingCallback(
