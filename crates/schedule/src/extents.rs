@@ -7,6 +7,9 @@ use jscop_isl::{Dim, Result, Set};
 use jscop_model::{Scop, Statement};
 
 const LARGE: i128 = 500;
+/// Nests deeper than `SHALLOW` could not afford so many iterations of each loop.
+const MODERATE: i128 = 56;
+const SHALLOW: usize = 4;
 /// The length of a sliding window, and the side of one with several dimensions.
 const WINDOW: i128 = 32;
 const WINDOW_SIDE: i128 = 3;
@@ -23,9 +26,12 @@ pub(crate) struct Extent {
 
 /// One value for each parameter, within the context.
 pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Set> {
-    let (mut windows, mut large) = (Vec::new(), BTreeSet::new());
+    let (mut windows, mut large, mut long) = (Vec::new(), BTreeSet::new(), LARGE);
     for statement in scop.statements() {
         let sliding = window_dimensions(statement)?;
+        if statement.domain.dim(Dim::Out)? > SHALLOW {
+            long = MODERATE;
+        }
         let bounds = Cond::from_set(&statement.domain.remove_divs().simple_hull().to_set())?;
         for dimension in 0..statement.domain.dim(Dim::Out)? {
             let sizes = sizes_of(&bounds, dimension);
@@ -45,7 +51,7 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Set> {
     let others = names.iter().map(|name| (Var::Param(name.as_str().into()), LARGE));
     let mut sample = scop.context().clone();
     for (parameter, wish) in
-        windows.into_iter().chain(large.into_iter().map(|size| (size, LARGE))).chain(others)
+        windows.into_iter().chain(large.into_iter().map(|size| (size, long))).chain(others)
     {
         let Some(position) = names.iter().position(|name| *name == parameter.to_string()) else {
             continue;

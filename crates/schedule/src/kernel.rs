@@ -22,6 +22,7 @@ const MAX_LANES: u32 = 128;
 const MAX_VECTOR_TILE: u32 = 4096;
 /// In groups of copies.
 const JAM_TILE: u32 = 16;
+const BATCH_RISK: f64 = 0.1;
 /// What generating more code must gain.
 const COST_PER_REGISTER: f64 = 0.001;
 const STREAMING_COST_PER_REGISTER: f64 = 0.02;
@@ -329,7 +330,7 @@ impl Group {
             lanes.div_ceil(native_lanes(&patterns, self.target))
                 * shape.jam.map_or(1, |(_, copies)| copies),
         );
-        (nest.cycles() * self.masking(shape) + packing.sum::<f64>())
+        (nest.cycles() * self.masking(shape) + packing.sum::<f64>()) * self.batch_risk(shape)
             * (1.0
                 + size
                     * if shape.inner.is_empty() {
@@ -337,6 +338,12 @@ impl Group {
                     } else {
                         COST_PER_REGISTER
                     })
+    }
+
+    /// Of several row loops, the outer ones are the likeliest to be a short batch.
+    fn batch_risk(&self, shape: &Shape) -> f64 {
+        let jam = shape.jam.map(|(depth, _)| depth).filter(|depth| self.extents[*depth].bound.is_none());
+        1.0 + BATCH_RISK * shape.rows.iter().filter(|row| jam.is_some_and(|jam| jam < **row)).count() as f64
     }
 
     /// How much the tiles that are not full slow the kernel down. SSE2 has no masked instructions.
