@@ -195,6 +195,13 @@ impl Target {
     pub const VECTOR_REGISTERS: RangeInclusive<u16> = 8..=128;
 }
 
+impl Target {
+    /// How many elements of this size one vector register holds: a power of two.
+    pub fn lanes(self, element_bytes: u32) -> u32 {
+        1 << (u32::from(self.vector_bits) / 8 / element_bytes).max(1).ilog2()
+    }
+}
+
 impl Default for Target {
     /// A machine of the kind that AVX2 came with.
     fn default() -> Self {

@@ -26,7 +26,9 @@ pub(crate) fn merge(drafts: &mut Vec<Draft>, variables: &[Variable], context: &S
                     .filter(|reference| reference.array == scalar)
                     .for_each(|reference| reference.clone_from(&cell));
             }
-            if is_plainly_free(drafts, scalar, &cell)? || same_values([drafts, &merged], variables, scalar, cell.array, context)? {
+            if is_plainly_free(drafts, scalar, &cell)?
+                || same_values([drafts, &merged], variables, scalar, cell.array, context)?
+            {
                 *drafts = merged;
                 drafts.retain(|draft| !draft.is_idle());
                 break;
@@ -56,9 +58,14 @@ fn destinations(drafts: &[Draft], variables: &[Variable], scalar: usize) -> Vec<
 /// The common case, which needs no dataflow: in each iteration, the scalar's first statement sets
 /// it, its last one overwrites the cell, and in between nothing touches the cell's array.
 fn is_plainly_free(drafts: &[Draft], scalar: usize, cell: &Reference) -> Result<bool> {
-    let touches = |draft: &Draft, array| draft.references().any(|reference| reference.array == array);
+    let touches =
+        |draft: &Draft, array| draft.references().any(|reference| reference.array == array);
     let reads = |draft: &Draft, array| draft.reads.iter().any(|reference| reference.array == array);
-    let Some((from, to)) = drafts.iter().positions(|draft| touches(draft, scalar)).minmax().into_option() else { return Ok(false) };
+    let Some((from, to)) =
+        drafts.iter().positions(|draft| touches(draft, scalar)).minmax().into_option()
+    else {
+        return Ok(false);
+    };
     let [first, between @ .., last] = &drafts[from..=to] else { return Ok(false) };
     if first.write.array != scalar
         || reads(first, scalar)
@@ -71,7 +78,8 @@ fn is_plainly_free(drafts: &[Draft], scalar: usize, cell: &Reference) -> Result<
     }
     let depth = first.site.loops.len();
     for draft in between.iter().filter(|draft| touches(draft, scalar)) {
-        let iterations = draft.site.domain.project_out(Dim::Out, depth, draft.site.loops.len() - depth);
+        let iterations =
+            draft.site.domain.project_out(Dim::Out, depth, draft.site.loops.len() - depth);
         if !iterations.is_subset(&first.site.domain)? {
             return Ok(false);
         }
@@ -91,7 +99,8 @@ fn same_values(
     let (old, new) =
         (Execution::new(&old_statements, &order), Execution::new(&new_statements, &order));
     let accesses = new.accesses_to(array).collect_vec();
-    let depth = accesses.iter().map(|id| versions[0][id.statement].site.loops.len()).max().unwrap_or(0);
+    let depth =
+        accesses.iter().map(|id| versions[0][id.statement].site.loops.len()).max().unwrap_or(0);
     if accesses.len() > MAX_ACCESSES || depth > MAX_DEPTH {
         return Ok(false);
     }

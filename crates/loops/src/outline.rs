@@ -58,10 +58,17 @@ impl Outline<'_> {
     /// The kernels for a run of leaves, and how many of the loops around them are left to isl.
     fn innermost(&mut self, body: &Tree, outer: usize) -> Result<(Option<Schedule>, usize)> {
         let depth = self.marks.len();
+        let accesses = body
+            .leaves()
+            .into_iter()
+            .flat_map(|leaf| &self.checked.statements()[leaf.statement].accesses);
+        let widest =
+            accesses.map(|access| self.checked.arrays()[access.array].element_bytes()).max();
+        let lanes = self.checked.target().lanes(widest.unwrap_or(1));
         let mut groups: Vec<Vec<Placement>> = Vec::new();
         for leaf in body.leaves() {
             let Some(placement) =
-                Placement::new(leaf, &self.marks, self.checked.statements(), self.known)?
+                Placement::new(leaf, &self.marks, self.checked.statements(), self.known, lanes)?
             else {
                 continue;
             };

@@ -54,6 +54,7 @@ impl Placement {
         marks: &[Option<Mark>],
         statements: &[Statement],
         known: &Set,
+        native_lanes: u32,
     ) -> Result<Option<Self>> {
         let instances = leaf.instances(statements).intersect_params(known).coalesce();
         if instances.is_empty()? {
@@ -70,7 +71,7 @@ impl Placement {
             if matches!(mark, Some(Mark::Jam(_))) { copies.push(point) } else { lane = Some(point) }
         }
         if let Some(whole) = lane.take() {
-            let (pieces, piece) = in_pieces(whole);
+            let (pieces, piece) = in_pieces(whole, native_lanes);
             copies.extend(pieces);
             lane = Some(piece);
         }
@@ -105,10 +106,13 @@ impl Placement {
     }
 }
 
-/// LLVM makes poor code of 24 lanes, and good code of three times eight.
-fn in_pieces(lanes: Point) -> (Option<Point>, Point) {
+/// Splits the lanes into machine vectors: LLVM would make poor code of 24 lanes, and of masks that
+/// span several registers.
+fn in_pieces(lanes: Point, native: u32) -> (Option<Point>, Point) {
     const MAX_PIECES: u32 = 8;
-    let width = 1 << lanes.count.trailing_zeros();
+    let width = native
+        .max(lanes.count.div_ceil(MAX_PIECES).next_power_of_two())
+        .min(1 << lanes.count.trailing_zeros());
     match lanes.count / width {
         count @ 2..=MAX_PIECES => {
             let (value, piece) = Point::split(&lanes.value, width);

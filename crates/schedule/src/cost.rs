@@ -54,7 +54,7 @@ pub(crate) struct Nest<'a> {
 /// The lanes of one machine vector.
 pub(crate) fn native_lanes(patterns: &[Pattern], target: Target) -> u32 {
     let widest = patterns.iter().map(|pattern| pattern.element_bytes).fold(1.0, f64::max);
-    (u32::from(target.vector_bits) / 8 / widest as u32).clamp(1, 32)
+    target.lanes(widest as u32).min(32)
 }
 
 impl Nest<'_> {

@@ -1,11 +1,11 @@
 //! The cost model's view of any proposal, whoever made it.
 
 use jscop_expr::{Atom, Expr, Var};
-use jscop_isl::{Dim, Result, Set};
+use jscop_isl::{Dim, Result};
 use jscop_model::{Error, Leaf, Mark, Proposal, Scop, Tree};
 
 use crate::cost::{Loop, Nest, Tile, unmarked_cycles};
-use crate::extents::{extents, nominal_parameters};
+use crate::extents::{Sample, extents, nominal_parameters};
 use crate::profile::{Pattern, Work};
 
 /// Cycles at nominal sizes. It is only good for comparing proposals for one SCoP.
@@ -18,7 +18,7 @@ fn of_tree(
     proposal: &Proposal,
     tree: &Tree,
     marks: &[Option<Mark>],
-    sample: &Set,
+    sample: &Sample,
 ) -> Result<f64> {
     match tree {
         Tree::Leaf(leaf) => of_leaf(scop, proposal, leaf, marks, sample),
@@ -36,13 +36,19 @@ fn of_leaf(
     proposal: &Proposal,
     leaf: &Leaf,
     marks: &[Option<Mark>],
-    sample: &Set,
+    sample: &Sample,
 ) -> Result<f64> {
     let (statement, instances) =
         (&proposal.statements[leaf.statement], leaf.instances(&proposal.statements));
     let coordinates: Vec<_> = (0..instances.dim(Dim::Out)?).map(Expr::dim).collect();
     let patterns = statement.accesses.iter().map(|access| {
-        Pattern::new(access, &proposal.arrays[access.array], &coordinates, coordinates.len())
+        Pattern::new(
+            access,
+            &proposal.arrays[access.array],
+            &coordinates,
+            coordinates.len(),
+            sample,
+        )
     });
     let patterns = patterns.collect::<Result<Vec<_>>>()?;
 

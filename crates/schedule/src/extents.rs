@@ -1,6 +1,6 @@
 //! How long loops are, with guesses for the sizes that only the running program knows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jscop_expr::{Cond, Expr, Var};
 use jscop_isl::{Dim, Result, Set};
@@ -25,7 +25,20 @@ pub(crate) struct Extent {
 }
 
 /// One value for each parameter, within the context.
-pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Set> {
+pub(crate) struct Sample {
+    point: Set,
+    values: BTreeMap<Var, i128>,
+}
+
+impl Sample {
+    pub fn value_of(&self, parametric: &Expr) -> i128 {
+        parametric
+            .substitute(&|variable| self.values.get(variable).map(|value| (*value).into()))
+            .constant_term()
+    }
+}
+
+pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
     let (mut windows, mut large, mut long) = (Vec::new(), BTreeSet::new(), LARGE);
     for statement in scop.statements() {
         let sliding = window_dimensions(statement)?;
@@ -59,7 +72,16 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Set> {
         let exact = sample.fix(Dim::Param, position, &wish.into());
         sample = if exact.is_empty()? { nearest(&sample, position, wish)? } else { exact };
     }
-    Ok(sample)
+    let point = sample.sample_point();
+    let value = |(position, name): (usize, &String)| {
+        Ok((Var::Param(name.as_str().into()), point.coordinate(Dim::Param, position).to_integer()?))
+    };
+    let values = if sample.is_empty()? {
+        BTreeMap::new()
+    } else {
+        names.iter().enumerate().map(value).collect::<Result<_>>()?
+    };
+    Ok(Sample { point: sample, values })
 }
 
 fn nearest(parameters: &Set, position: usize, wish: i128) -> Result<Set> {
@@ -106,11 +128,11 @@ fn sizes_of(bounds: &Cond, dimension: usize) -> Vec<Var> {
     }
 }
 
-pub(crate) fn extents(domain: &Set, sample: &Set) -> Result<Vec<Extent>> {
+pub(crate) fn extents(domain: &Set, sample: &Sample) -> Result<Vec<Extent>> {
     let range = |set: &Set, dimension| {
         Ok(set.dim_min_val(dimension).integer()?.zip(set.dim_max_val(dimension).integer()?))
     };
-    let nominal = domain.intersect_params(sample);
+    let nominal = domain.intersect_params(&sample.point);
     let (mut slice, mut middles) = (nominal.clone(), Vec::new());
     for dimension in 0..domain.dim(Dim::Out)? {
         let (least, most) = range(&slice, dimension)?.unwrap_or((0, 0));

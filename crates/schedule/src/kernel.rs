@@ -330,7 +330,8 @@ impl Group {
             lanes.div_ceil(native_lanes(&patterns, self.target))
                 * shape.jam.map_or(1, |(_, copies)| copies),
         );
-        (nest.cycles() * self.masking(shape) + packing.sum::<f64>()) * self.batch_risk(shape)
+        (nest.cycles() * self.masking(shape) + packing.sum::<f64>())
+            * self.batch_risk(shape)
             * (1.0
                 + size
                     * if shape.inner.is_empty() {
@@ -342,8 +343,10 @@ impl Group {
 
     /// Of several row loops, the outer ones are the likeliest to be a short batch.
     fn batch_risk(&self, shape: &Shape) -> f64 {
-        let jam = shape.jam.map(|(depth, _)| depth).filter(|depth| self.extents[*depth].bound.is_none());
-        1.0 + BATCH_RISK * shape.rows.iter().filter(|row| jam.is_some_and(|jam| jam < **row)).count() as f64
+        let jam =
+            shape.jam.map(|(depth, _)| depth).filter(|depth| self.extents[*depth].bound.is_none());
+        1.0 + BATCH_RISK
+            * shape.rows.iter().filter(|row| jam.is_some_and(|jam| jam < **row)).count() as f64
     }
 
     /// How much the tiles that are not full slow the kernel down. SSE2 has no masked instructions.

@@ -5,7 +5,11 @@ use jscop_isl::Result;
 use jscop_model::{Access, Array, Statement};
 use jscop_schema::Target;
 
-/// Stands for the length of a row that is only known at run time.
+use crate::extents::Sample;
+
+/// Shorter strides count as ones that a shuffle can serve, which needs a constant.
+const LEAST_VARIABLE_SIZE: i128 = 5;
+/// Stands for the length of a row that the file does not give.
 const UNKNOWN_SIZE: f64 = 1000.0;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +42,13 @@ pub(crate) fn subscripts(access: &Access) -> Result<Option<Vec<Expr>>> {
 
 impl Pattern {
     /// `coordinates` gives the instance as a function of `loops` counters.
-    pub fn new(access: &Access, array: &Array, coordinates: &[Expr], loops: usize) -> Result<Self> {
+    pub fn new(
+        access: &Access,
+        array: &Array,
+        coordinates: &[Expr],
+        loops: usize,
+        sample: &Sample,
+    ) -> Result<Self> {
         let subscripts = subscripts(access)?.map(|subscripts| {
             subscripts.iter().map(|subscript| subscript.at(coordinates)).collect::<Vec<_>>()
         });
@@ -52,10 +62,12 @@ impl Pattern {
                     .constant_term()
             };
             subscripts.iter().zip(&array.sizes).fold(0.0, |outer, (subscript, size)| {
-                let size = size
-                    .as_ref()
-                    .and_then(Expr::as_constant)
-                    .map_or(UNKNOWN_SIZE, |size| size as f64);
+                let nominal = |size: &Expr| {
+                    size.as_constant()
+                        .unwrap_or_else(|| sample.value_of(size).max(LEAST_VARIABLE_SIZE))
+                        as f64
+                };
+                let size = size.as_ref().map_or(UNKNOWN_SIZE, nominal);
                 outer * size + (at(subscript, 1) - at(subscript, 0)) as f64
             })
         };

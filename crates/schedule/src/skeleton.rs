@@ -7,7 +7,7 @@ use jscop_expr::{Atom, Expr, Var, relation};
 use jscop_isl::{Map, Result, Set};
 use jscop_model::{Leaf, Scop, Tree};
 
-use crate::extents::{Extent, extents};
+use crate::extents::{Extent, Sample, extents};
 use crate::profile::{Pattern, Work};
 
 pub(crate) struct Skeleton {
@@ -37,7 +37,7 @@ impl Member {
     }
 
     /// `None` unless the counters are affine and tell the instances apart.
-    fn new(scop: &Scop, leaf: &Leaf, loops: Vec<usize>) -> Result<Option<Self>> {
+    fn new(scop: &Scop, leaf: &Leaf, loops: Vec<usize>, sample: &Sample) -> Result<Option<Self>> {
         let statement = &scop.statements()[leaf.statement];
         let counters = leaf.times.iter().map(Expr::from_function).collect::<Result<Vec<_>>>()?;
         let is_affine = |value: &Expr| {
@@ -61,11 +61,11 @@ impl Member {
             patterns: Vec::new(),
             work,
         };
-        member.find_patterns(scop)?;
+        member.find_patterns(scop, sample)?;
         Ok(Some(member))
     }
 
-    fn find_patterns(&mut self, scop: &Scop) -> Result<()> {
+    fn find_patterns(&mut self, scop: &Scop, sample: &Sample) -> Result<()> {
         let domain = &scop.statements()[self.statement].domain;
         // Where the domain fixes a dimension, the counters need not tell it.
         let one_to_one = if self.to_counters.is_injective()? {
@@ -77,32 +77,38 @@ impl Member {
         let accesses = scop.statements()[self.statement].accesses.iter();
         self.patterns = accesses
             .map(|access| {
-                Pattern::new(access, &scop.arrays()[access.array], &coordinates, self.loops.len())
+                Pattern::new(
+                    access,
+                    &scop.arrays()[access.array],
+                    &coordinates,
+                    self.loops.len(),
+                    sample,
+                )
             })
             .collect::<Result<_>>()?;
         Ok(())
     }
 
     /// Adds `offset`, a function of outer counters, to one counter. The order stays the same.
-    fn skew(&mut self, scop: &Scop, depth: usize, offset: &Expr) -> Result<()> {
+    fn skew(&mut self, scop: &Scop, depth: usize, offset: &Expr, sample: &Sample) -> Result<()> {
         let domain = &scop.statements()[self.statement].domain;
         self.counters[depth] = &self.counters[depth] + offset.at(&self.counters);
         self.to_counters = relation(&domain.space(), None, &self.counters);
         self.iterations = domain.apply(&self.to_counters);
-        self.find_patterns(scop)
+        self.find_patterns(scop, sample)
     }
 }
 
 impl Skeleton {
     /// `None` unless each statement is in one piece, in affine loops. `sample` fixes the parameters.
-    pub fn new(scop: &Scop, order: &Tree, sample: &Set) -> Result<Option<Self>> {
+    pub fn new(scop: &Scop, order: &Tree, sample: &Sample) -> Result<Option<Self>> {
         let mut leaves = Vec::new();
         number_loops(order, &mut Vec::new(), &mut 0, &mut leaves);
         let mut statements: Vec<_> = leaves.iter().map(|(leaf, _)| leaf.statement).collect();
         statements.sort_unstable();
         let members = leaves
             .into_iter()
-            .map(|(leaf, loops)| Member::new(scop, leaf, loops))
+            .map(|(leaf, loops)| Member::new(scop, leaf, loops, sample))
             .collect::<Result<Option<Vec<_>>>>()?;
         let Some(members) =
             members.filter(|_| statements.into_iter().eq(0..scop.statements().len()))
@@ -117,7 +123,8 @@ impl Skeleton {
                 .filter(|nest| nest[0].loops.len() > depth)
             {
                 if let Some(offset) = natural_offset(nest, depth) {
-                    nest.iter_mut().try_for_each(|member| member.skew(scop, depth, &offset))?;
+                    nest.iter_mut()
+                        .try_for_each(|member| member.skew(scop, depth, &offset, sample))?;
                 }
             }
         }
