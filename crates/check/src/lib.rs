@@ -36,7 +36,7 @@ use std::collections::BTreeSet;
 
 use jscop_isl::{Map, Set};
 use jscop_model::{AccessId, Array, Dependence, Execution, Proposal, Scop, Statement, Tree};
-use jscop_schema::{Counterexample, Verdict};
+use jscop_schema::{Counterexample, Target, Verdict};
 
 use crate::changes::Changes;
 
@@ -47,6 +47,7 @@ pub struct Checked {
     when: Option<Set>,
     arrays: Vec<Array>,
     own_arrays: usize,
+    target: Target,
     statements: Vec<Statement>,
     origins: Vec<Option<usize>>,
     moved: BTreeSet<AccessId>,
@@ -87,6 +88,11 @@ impl Checked {
     /// Whether an access is added, private, or touches other cells than in the original.
     pub fn is_moved(&self, statement: usize, position: usize) -> bool {
         self.moved.contains(&AccessId { statement, position })
+    }
+
+    /// The machine that the original is compiled for.
+    pub fn target(&self) -> Target {
+        self.target
     }
 
     pub fn order(&self) -> &Tree {
@@ -171,6 +177,7 @@ fn judge(
     races::check(&case)?;
     values::check(&case)?;
     Ok(Checked {
+        target: scop.target(),
         moved: case.changes.changed().collect(),
         when: proposal.when.clone(),
         own_arrays: scop.arrays().len(),
