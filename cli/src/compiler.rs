@@ -67,13 +67,12 @@ pub fn command(language: Language, options: &PluginOptions) -> Result<Command> {
     if language == Language::Fortran {
         command.arg(load);
     } else {
-        // Arrays and parameters take their names from the IR's. A link uses neither option.
-        command
-            .arg("--start-no-unused-arguments")
-            .arg(load)
-            .args(["-fno-discard-value-names", "--end-no-unused-arguments"]);
+        // A link uses none of these options.
+        command.arg("--start-no-unused-arguments").arg(load);
+        // Arrays and parameters take their names from the IR's.
+        command.arg("-fno-discard-value-names");
         // Our warnings are about the optimizer, not about the program.
-        command.arg("-Wno-error=backend-plugin");
+        command.args(["-Wno-error=backend-plugin", "--end-no-unused-arguments"]);
     }
     command.env(
         PLUGIN_OPTIONS,

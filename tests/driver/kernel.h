@@ -32,7 +32,7 @@ void keep(const void *data, size_t bytes);
 #define RESTRICT declare_trait(TRAIT_RESTRICT)
 // The kernel leaves out some array's first or last element, so sharing it is no real overlap.
 #define UNUSED_ENDS declare_trait(TRAIT_UNUSED_ENDS)
-// Leaves out sizes that would take too long.
+// Leaves out sizes that make no sense, or that would take too long.
 #define ONLY_IF(condition) ((condition) ? (void)0 : declare_trait(TRAIT_EXCLUDED))
 // Ends the declarations, where a test prepares its arrays before RUN.
 #define PREPARE if (!current_version()) return

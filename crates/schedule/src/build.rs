@@ -1,15 +1,15 @@
-//! Turns an arrangement into a proposal: the tree, the new arrays and the copies.
+//! Turns an arrangement into a proposal.
 //!
 //! `times` is always the list of the loops so far, as functions of the loop coordinates.
 
 use itertools::Itertools;
-use jscop_expr::{Expr, relation};
-use jscop_isl::{Dim, Id, Result, Set};
-use jscop_model::{Array, Leaf, Mark, Proposal, Statement, Tree};
+use jscop_expr::Expr;
+use jscop_isl::Result;
+use jscop_model::{Leaf, Mark, Proposal, Tree};
 
-use crate::arrange::{Arrangement, Kernel, Problem};
-use crate::pack::packing;
+use crate::arrange::{Arrangement, Kernel};
 use crate::privatize::Temporary;
+use crate::problem::Problem;
 
 pub(crate) fn proposal(
     problem: &Problem,
@@ -37,12 +37,12 @@ pub(crate) fn proposal(
     Ok((builder.proposal, builder.notes))
 }
 
-struct Builder<'a> {
-    problem: &'a Problem<'a>,
-    proposal: Proposal,
+pub(crate) struct Builder<'a> {
+    pub problem: &'a Problem<'a>,
+    pub proposal: Proposal,
     /// By member and access: the array and the subscripts that it has by now.
-    cells: Vec<Vec<(usize, Option<Vec<Expr>>)>>,
-    notes: Vec<String>,
+    pub cells: Vec<Vec<(usize, Option<Vec<Expr>>)>>,
+    pub notes: Vec<String>,
 }
 
 /// What happens at one place in a kernel's loops.
@@ -197,197 +197,6 @@ impl Builder<'_> {
         let times =
             times.iter().map(|time| time.at(&member.counters).to_function(&space)).collect();
         Tree::Leaf(Leaf { statement: member.statement, filter: space.universe(), times })
-    }
-
-    fn new_array(&mut self, like: usize, purpose: &str, sizes: Vec<Expr>) -> usize {
-        let model = &self.proposal.arrays[like];
-        let name = self.unused_name(&format!("{}_{purpose}", model.name));
-        let array = Array {
-            name,
-            sizes: sizes.into_iter().map(Some).collect(),
-            live: false,
-            variable: None,
-            element: model.element.clone(),
-        };
-        self.proposal.arrays.push(array);
-        self.proposal.arrays.len() - 1
-    }
-
-    fn unused_name(&self, wish: &str) -> String {
-        let is_free = |name: &String| {
-            self.proposal.arrays.iter().all(|array| array.name != *name)
-                && self.proposal.statements.iter().all(|statement| statement.name != *name)
-        };
-        std::iter::once(wish.to_owned())
-            .chain((2..).map(|number| format!("{wish}{number}")))
-            .find(is_free)
-            .expect("the numbers do not run out")
-    }
-
-    fn redirect(&mut self, member: usize, position: usize, array: usize, subscripts: Vec<Expr>) {
-        let own = self.problem.member(member);
-        let by_instance =
-            subscripts.iter().map(|subscript| subscript.at(&own.counters)).collect_vec();
-        let statement = &mut self.proposal.statements[own.statement];
-        statement.accesses[position].relation = relation(
-            &statement.domain.space(),
-            Some(&self.proposal.arrays[array].name),
-            &by_instance,
-        );
-        statement.accesses[position].array = array;
-        self.cells[member][position] = (array, Some(subscripts));
-    }
-
-    /// Adds a copy with one instance for each value that `times` and the coordinates of `loops` take
-    /// in `points`. The cells depend on no coordinates but those and the `fixed` ones.
-    fn copy(
-        &mut self,
-        name: &str,
-        points: &Set,
-        times: &[Expr],
-        loops: &[(usize, Option<Mark>)],
-        cells: [(usize, &[Expr]); 2],
-    ) -> Result<Tree> {
-        let name = Id::new(&self.unused_name(name));
-        let is_used = |depth: &usize| {
-            cells
-                .iter()
-                .flat_map(|(_, subscripts)| *subscripts)
-                .any(|subscript| subscript.uses(&jscop_expr::Var::Dim(*depth)))
-        };
-        let dimensions = points.dim(Dim::Out)?;
-        let fixed = (0..dimensions).filter(|depth| {
-            is_used(depth)
-                && loops.iter().all(|(own, _)| own != depth)
-                && !times.contains(&Expr::dim(*depth))
-        });
-        let coordinates = times
-            .iter()
-            .cloned()
-            .chain(loops.iter().map(|(depth, _)| *depth).chain(fixed).map(Expr::dim))
-            .collect_vec();
-        let domain = points
-            .apply(&relation(&points.space(), None, &coordinates))
-            .coalesce()
-            .detect_equalities()
-            .remove_redundancies()
-            .with_tuple(&name);
-        let renamed = (0..dimensions)
-            .map(|depth| {
-                Expr::dim(
-                    coordinates.iter().rposition(|known| *known == Expr::dim(depth)).unwrap_or(0),
-                )
-            })
-            .collect_vec();
-        let space = domain.space();
-        let [read, write] = cells.map(|(array, subscripts)| {
-            let subscripts =
-                subscripts.iter().map(|subscript| subscript.at(&renamed)).collect_vec();
-            (array, relation(&space, Some(&self.proposal.arrays[array].name), &subscripts))
-        });
-        self.proposal.statements.push(Statement::copy(domain, read, write));
-        let times = (0..times.len() + loops.len())
-            .map(|position| Expr::dim(position).to_function(&space))
-            .collect();
-        let leaf = Tree::Leaf(Leaf {
-            statement: self.proposal.statements.len() - 1,
-            filter: space.universe(),
-            times,
-        });
-        Ok(loops.iter().rev().fold(leaf, |body, (_, mark)| Tree::looping(*mark, body)))
-    }
-
-    /// The buffer, and the loops that fill it.
-    fn pack(&mut self, kernel: &Kernel, position: usize, times: &[Expr]) -> Result<(usize, Tree)> {
-        let pattern = &kernel.group.patterns[position];
-        let packing = packing(kernel, pattern);
-        let buffer = self.new_array(pattern.array, "packed", packing.sizes);
-        let readers = kernel.members.iter().flat_map(|member| {
-            self.problem
-                .member(*member)
-                .patterns
-                .iter()
-                .positions(|other| other.is_same_cell(pattern))
-                .map(|access| (*member, access))
-        });
-        let readers = readers.collect_vec();
-        let (source, subscripts) = self.cells[readers[0].0][readers[0].1].clone();
-        for (member, access) in &readers {
-            self.redirect(*member, *access, buffer, packing.subscripts.clone());
-        }
-        let points = readers
-            .iter()
-            .map(|(member, _)| self.problem.member(*member).iterations.clone())
-            .reduce(|all, some| all.union(&some));
-        let cells = [
-            (source, subscripts.as_deref().unwrap_or_default()),
-            (buffer, &packing.subscripts[..]),
-        ];
-        Ok((
-            buffer,
-            self.copy("Pack", &points.expect("the operand is read"), times, &packing.loops, cells)?,
-        ))
-    }
-
-    /// Gives each temporary a copy for each offset within the tiles of `spread`: the new arrays, and
-    /// the loops that store the final values of those that are live.
-    fn privatize<'t>(
-        &mut self,
-        temporaries: impl Iterator<Item = &'t Temporary>,
-        spread: &[(usize, u32)],
-        times: &[Expr],
-    ) -> Result<(Vec<usize>, Vec<Tree>)> {
-        let (mut arrays, mut copies) = (Vec::new(), Vec::new());
-        for temporary in temporaries {
-            let spread = spread.iter().filter(|(depth, _)| *depth < temporary.depth).collect_vec();
-            if spread.is_empty() {
-                continue;
-            }
-            let offsets = spread
-                .iter()
-                .map(|(depth, tile)| Expr::dim(*depth).modulo((*tile).into()))
-                .collect_vec();
-            let sizes = spread
-                .iter()
-                .map(|(_, tile)| Expr::from(i128::from(*tile)))
-                .chain(temporary.sizes.iter().cloned());
-            let array = self.new_array(temporary.array, "private", sizes.collect());
-            for &member in &temporary.users {
-                for (position, (_, subscripts)) in self.cells[member]
-                    .clone()
-                    .into_iter()
-                    .enumerate()
-                    .filter(|(_, (old, _))| *old == temporary.array)
-                {
-                    self.redirect(
-                        member,
-                        position,
-                        array,
-                        [offsets.clone(), subscripts.unwrap_or_default()].concat(),
-                    );
-                }
-            }
-            if let Some(last_writes) = &temporary.last_writes {
-                let points = last_writes.without_tuple(Dim::Out).wrap().flatten();
-                let shared = last_writes.dim(Dim::In)?;
-                let own = shared..shared + temporary.sizes.len();
-                let cell = own.clone().map(Expr::dim).collect_vec();
-                let loops = own.map(|depth| (depth, None)).collect_vec();
-                copies.push(self.copy(
-                    "Keep",
-                    &points,
-                    times,
-                    &loops,
-                    [(array, &[&offsets[..], &cell].concat()), (temporary.array, &cell)],
-                )?);
-            }
-            self.notes.push(format!(
-                "`{}` is private to each iteration",
-                self.proposal.arrays[temporary.array].source_name()
-            ));
-            arrays.push(array);
-        }
-        Ok((arrays, copies))
     }
 
     fn describe(&mut self, Kernel { members, group, shape, .. }: &Kernel) {

@@ -9,7 +9,7 @@
 use itertools::{Itertools, iproduct};
 use jscop_schema::Target;
 
-use crate::cost::{Loop, Nest, Tile, USABLE_CACHE, native_lanes, unmarked_cycles};
+use crate::cost::{Loop, USABLE_CACHE, native_lanes};
 use crate::extents::Extent;
 use crate::profile::{Pattern, Work};
 
@@ -22,11 +22,6 @@ const MAX_LANES: u32 = 128;
 const MAX_VECTOR_TILE: u32 = 4096;
 /// In groups of copies.
 const JAM_TILE: u32 = 16;
-const BATCH_RISK: f64 = 0.1;
-/// What generating more code must gain.
-const COST_PER_REGISTER: f64 = 0.001;
-const STREAMING_COST_PER_REGISTER: f64 = 0.02;
-
 #[derive(Clone)]
 pub(crate) struct Group {
     pub patterns: Vec<Pattern>,
@@ -247,142 +242,6 @@ impl Group {
             .filter(|(cycles, _)| cycles.is_finite())
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(cycles, shape)| (shape, cycles))
-    }
-
-    /// The loops from the outside in, and how many of them are around each of the two packings.
-    fn loops(&self, shape: &Shape) -> (Vec<Loop>, [usize; 2]) {
-        let mut loops = self.outer.clone();
-        let whole = |depth: &usize| Loop { dimension: *depth, trips: self.extents[*depth].trips };
-        let tiles = |depth: usize| {
-            (self.extents[depth].trips / shape.tile_of(depth).map_or(f64::MAX, f64::from)).max(1.0)
-        };
-        let tile = |depth: usize| Loop { dimension: depth, trips: tiles(depth) };
-        // The last group of lanes or copies is partly empty: by a known share, or else by half.
-        let groups = |(depth, size): (usize, u32)| {
-            let (extent, size) = (self.extents[depth], f64::from(size));
-            let is_exact = extent.bound.is_some_and(|bound| f64::from(bound) == extent.trips)
-                || extent.trips <= size;
-            let count = if is_exact {
-                (extent.trips / size).ceil()
-            } else {
-                (extent.trips + (size - 1.0) / 2.0) / size
-            };
-            Loop { dimension: depth, trips: count / tiles(depth) }
-        };
-        loops.extend(shape.leading.iter().map(whole));
-        loops.extend(
-            shape
-                .vector
-                .map(|(depth, _)| depth)
-                .into_iter()
-                .chain(shape.inner.first().copied())
-                .map(tile),
-        );
-        let around_operands = loops.len();
-        loops.extend(shape.rows.iter().map(whole).chain(shape.jam.map(|(depth, _)| tile(depth))));
-        let around_rows = loops.len();
-        loops.extend(shape.jam.into_iter().chain(shape.vector).map(groups));
-        loops.extend(shape.inner.iter().map(|depth| groups((*depth, 1))));
-        (loops, [around_operands, around_rows])
-    }
-
-    pub fn cycles(&self, shape: &Shape) -> f64 {
-        let (loops, around) = self.loops(shape);
-        let mut patterns = self.patterns.clone();
-        let Some((vector, lanes)) = shape.vector.or(shape.jam.map(|(depth, _)| (depth, 1))) else {
-            return unmarked_cycles(&patterns, self.work, &loops, self.ends_parallel, self.target);
-        };
-        for pattern in &mut patterns {
-            if self.in_tile.contains(&pattern.array) {
-                pattern.strides.fill(0.0);
-                pattern.strides[vector] = 1.0;
-                shape.jam.into_iter().for_each(|(depth, _)| pattern.strides[depth] = lanes.into());
-            }
-        }
-        let tile = Tile {
-            vector: shape.vector.filter(|_| lanes > 1),
-            jam: shape.jam,
-            is_recurrence: !shape.inner.is_empty(),
-        };
-        let nest = Nest {
-            patterns: &patterns,
-            packed: &shape.packed,
-            work: self.work,
-            loops: &loops,
-            tile,
-            target: self.target,
-        };
-        let registers = nest.registers();
-        let is_minimal = shape.jam.is_none() && lanes <= native_lanes(&patterns, self.target);
-        if registers > self.target.vector_registers.into() && !is_minimal {
-            return f64::INFINITY;
-        }
-        let packing = shape.packed.iter().map(|position| {
-            let pattern = &patterns[*position];
-            let (along, group) = if pattern.moves_with(vector) {
-                (0, (vector, lanes))
-            } else {
-                (1, shape.jam.unwrap_or((vector, lanes)))
-            };
-            self.packing_cycles(pattern, &loops, around[along], group)
-        });
-        let size = f64::from(
-            lanes.div_ceil(native_lanes(&patterns, self.target))
-                * shape.jam.map_or(1, |(_, copies)| copies),
-        );
-        (nest.cycles() * self.masking(shape) + packing.sum::<f64>())
-            * self.batch_risk(shape)
-            * (1.0
-                + size
-                    * if shape.inner.is_empty() {
-                        STREAMING_COST_PER_REGISTER
-                    } else {
-                        COST_PER_REGISTER
-                    })
-    }
-
-    /// Of several row loops, the outer ones are the likeliest to be a short batch.
-    fn batch_risk(&self, shape: &Shape) -> f64 {
-        let jam =
-            shape.jam.map(|(depth, _)| depth).filter(|depth| self.extents[*depth].bound.is_none());
-        1.0 + BATCH_RISK
-            * shape.rows.iter().filter(|row| jam.is_some_and(|jam| jam < **row)).count() as f64
-    }
-
-    /// How much the tiles that are not full slow the kernel down. SSE2 has no masked instructions.
-    fn masking(&self, shape: &Shape) -> f64 {
-        let full_share = |(depth, size): (usize, u32)| {
-            let (trips, size) = (self.extents[depth].trips, f64::from(size));
-            let is_exact = self.extents[depth].bound.is_some_and(|bound| f64::from(bound) == trips);
-            if is_exact {
-                (trips / size).floor() / (trips / size).ceil()
-            } else {
-                1.0 - ((size - 1.0) / trips).min(1.0)
-            }
-        };
-        let extra = match self.target.vector_bits {
-            512.. => 0.2,
-            256.. => 0.6,
-            _ => 1.5,
-        };
-        1.0 + extra
-            * (1.0 - shape.vector.into_iter().chain(shape.jam).map(full_share).product::<f64>())
-    }
-
-    fn packing_cycles(
-        &self,
-        pattern: &Pattern,
-        loops: &[Loop],
-        around: usize,
-        (along, group): (usize, u32),
-    ) -> f64 {
-        let copied = loops
-            .iter()
-            .enumerate()
-            .filter(|(position, inner)| *position < around || pattern.moves_with(inner.dimension));
-        let elements = copied.map(|(_, inner)| inner.trips).product::<f64>() * f64::from(group);
-        elements
-            * (pattern.element_bytes / 8.0 + if pattern.strides[along] == 1.0 { 0.1 } else { 0.8 })
     }
 }
 

@@ -7,12 +7,15 @@ mod edges;
 mod estimate;
 mod extents;
 mod kernel;
+mod kernel_cost;
 mod pack;
 mod plain;
 mod privatize;
+mod problem;
 mod profile;
 mod skeleton;
 mod solver;
+mod storage;
 mod threshold;
 mod tuned;
 

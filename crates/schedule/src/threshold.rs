@@ -3,8 +3,9 @@
 use jscop_expr::{Cond, Expr};
 use jscop_isl::{Result, Set};
 
-use crate::arrange::{Arrangement, Kernel, Problem};
+use crate::arrange::{Arrangement, Kernel};
 use crate::kernel::Group;
+use crate::problem::Problem;
 use crate::tuned::ENTRY_CYCLES;
 
 const SIZES: [u32; 13] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128];

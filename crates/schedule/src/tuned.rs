@@ -7,16 +7,17 @@
 //!
 //! The cheapest is turned into a proposal by `build`, for the sizes at which `threshold` says it pays.
 
-use jscop_isl::{Schedule, SchedulerOptions, attempt};
+use jscop_isl::{SchedulerOptions, attempt};
 use jscop_model::{Dependence, Error, Scop, Tree, direct_dependences};
 
-use crate::arrange::{Arrangement, Problem};
+use crate::arrange::Arrangement;
 use crate::extents::nominal_parameters;
+use crate::problem::Problem;
 use crate::skeleton::Skeleton;
 use crate::{Outcome, build, solve, threshold};
 
 /// The cost model is rough, so a small gain in it is none.
-pub(crate) const LEAST_GAIN: f64 = 1.4;
+const LEAST_GAIN: f64 = 1.4;
 /// The run-time checks and the scratch memory, in cycles.
 pub(crate) const ENTRY_CYCLES: f64 = 400.0;
 /// isl's scheduler grows steeply with both.
@@ -32,40 +33,65 @@ const SOLVER: SchedulerOptions = SchedulerOptions {
     max_constant: Some(1),
 };
 
+struct Candidate<'a> {
+    problem: Problem<'a>,
+    arrangement: Arrangement,
+}
+
+impl<'a> Candidate<'a> {
+    /// `None` unless the order is one of plain loop nests.
+    fn new(
+        scop: &'a Scop,
+        dependences: &[Dependence],
+        order: &Tree,
+    ) -> Result<Option<Self>, Error> {
+        let Some(skeleton) = Skeleton::new(scop, order, &nominal_parameters(scop)?)? else {
+            return Ok(None);
+        };
+        let problem = Problem::new(scop, dependences, skeleton)?;
+        Ok(Some(Self { arrangement: problem.arrange(), problem }))
+    }
+
+    /// Where loops can be distributed and permuted as they stand, isl would find nothing else.
+    fn is_worth_solving(&self) -> bool {
+        self.arrangement.keeps_nested_recurrence()
+            && self.problem.skeleton.members.len() <= MAX_SOLVED_STATEMENTS
+            && self.problem.skeleton.depth() <= MAX_SOLVED_DEPTH
+    }
+
+    fn outcome(&self, force: bool) -> Result<Outcome, Error> {
+        let (mut proposal, notes) = build::proposal(&self.problem, &self.arrangement)?;
+        if !force && !self.problem.scop.is_stock() {
+            proposal.when = threshold::find(&self.problem, &self.arrangement)?;
+        }
+        Ok(Outcome { proposal: Some(proposal), notes })
+    }
+}
+
 /// With `force`, something is proposed whether or not it pays.
 pub fn tuned(scop: &Scop, dependences: &[Dependence], force: bool) -> Result<Outcome, Error> {
-    let Some(source) = candidate(scop, dependences, scop.order())? else {
-        return Ok(declined(scop, force, "the order is not one of plain loop nests"));
+    let declined =
+        |reason| Outcome { proposal: force.then(|| scop.unchanged()), notes: vec![reason] };
+    let Some(mut best) = Candidate::new(scop, dependences, scop.order())? else {
+        return Ok(declined("the order is not one of plain loop nests".into()));
     };
-    let (before, is_open) = (source.0.unchanged_cycles(), source.1.keeps_nested_recurrence());
-    let mut best = source;
-    // Where loops can be distributed and permuted as they stand, isl would find nothing else.
-    let is_small = scop.statements().len() <= MAX_SOLVED_STATEMENTS
-        && best.0.skeleton.depth() <= MAX_SOLVED_DEPTH;
-    if is_open
-        && is_small
-        && let Some(schedule) = solved(scop, dependences)?
+    let before = best.problem.unchanged_cycles();
+    if best.is_worth_solving()
+        && let Some(order) = solved(scop, dependences)?
+        && let Some(other) = Candidate::new(scop, dependences, &order)?
+        && other.arrangement.cycles() * LEAST_GAIN < best.arrangement.cycles()
     {
-        let order = Tree::from_isl(&schedule, scop.statements(), scop.arrays(), scop.context())?;
-        best = candidate(scop, dependences, &order)?
-            .filter(|other| other.1.cycles() * LEAST_GAIN < best.1.cycles())
-            .unwrap_or(best);
+        best = other;
     }
-    let (problem, arrangement) = &best;
-    let gain = before / (arrangement.cycles() + ENTRY_CYCLES);
+    let gain = before / (best.arrangement.cycles() + ENTRY_CYCLES);
     if gain < LEAST_GAIN && !force {
-        return Ok(declined(
-            scop,
-            force,
-            &format!("no schedule is expected to be much faster (the best, {gain:.1}x)"),
-        ));
+        return Ok(declined(format!(
+            "no schedule is expected to be much faster (the best, {gain:.1}x)"
+        )));
     }
-    let (mut proposal, mut notes) = build::proposal(problem, arrangement)?;
-    if !force && !scop.is_stock() {
-        proposal.when = threshold::find(problem, arrangement)?;
-    }
-    notes.push(format!("expected gain {gain:.1}x"));
-    Ok(Outcome { proposal: Some(proposal), notes })
+    let mut outcome = best.outcome(force)?;
+    outcome.notes.push(format!("expected gain {gain:.1}x"));
+    Ok(outcome)
 }
 
 /// Our tiles and vector kernels on top of another scheduler's legal order, whatever they gain.
@@ -76,36 +102,20 @@ pub fn tune_order(
     order: &Tree,
     force: bool,
 ) -> Result<Outcome, Error> {
-    let Some((problem, arrangement)) = candidate(scop, dependences, order)? else {
-        return Ok(Outcome {
+    match Candidate::new(scop, dependences, order)? {
+        Some(candidate) => candidate.outcome(force),
+        None => Ok(Outcome {
             proposal: None,
             notes: vec!["the order is already tiled or split, so it is not tuned".into()],
-        });
-    };
-    let (mut proposal, notes) = build::proposal(&problem, &arrangement)?;
-    if !force && !scop.is_stock() {
-        proposal.when = threshold::find(&problem, &arrangement)?;
+        }),
     }
-    Ok(Outcome { proposal: Some(proposal), notes })
 }
 
 /// isl's order, unless it finds none within the limits on its coefficients.
-fn solved(scop: &Scop, dependences: &[Dependence]) -> Result<Option<Schedule>, Error> {
-    Ok(attempt(|| solve(scop, &direct_dependences(scop, dependences)?, SOLVER))?.flatten())
-}
-
-fn candidate<'a>(
-    scop: &'a Scop,
-    dependences: &[Dependence],
-    order: &Tree,
-) -> Result<Option<(Problem<'a>, Arrangement)>, Error> {
-    let sample = nominal_parameters(scop)?;
-    let Some(skeleton) = Skeleton::new(scop, order, &sample)? else { return Ok(None) };
-    let problem = Problem::new(scop, dependences, skeleton)?;
-    let arrangement = problem.arrange();
-    Ok(Some((problem, arrangement)))
-}
-
-fn declined(scop: &Scop, force: bool, reason: &str) -> Outcome {
-    Outcome { proposal: force.then(|| scop.unchanged()), notes: vec![reason.into()] }
+fn solved(scop: &Scop, dependences: &[Dependence]) -> Result<Option<Tree>, Error> {
+    let schedule =
+        attempt(|| solve(scop, &direct_dependences(scop, dependences)?, SOLVER))?.flatten();
+    schedule
+        .map(|schedule| Tree::from_isl(&schedule, scop.statements(), scop.arrays(), scop.context()))
+        .transpose()
 }

@@ -9,4 +9,5 @@ mod lint;
 mod random;
 mod service;
 mod stock_polly;
+mod tuning;
 mod verdicts;

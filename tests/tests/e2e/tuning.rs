@@ -1,0 +1,51 @@
+//! What the tuned scheduler decides when nothing forces it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use jscop_tests::{polly_jscop, succeed};
+use rstest::rstest;
+
+fn explain(source: &Path, level: &str) -> String {
+    let output =
+        succeed(polly_jscop().arg("explain").arg(source).args(["--", &format!("-march={level}")]));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn explain_loops(loops: &str) -> String {
+    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    let prelude = "#define FOR(i, n) for (int i = 0; i < n; i++)\n";
+    let signature = "void f(int n, double *a, double *b, double *c, double *restrict t)";
+    fs::write(&source, format!("{prelude}{signature} {{ {loops} }}")).unwrap();
+    explain(source.path(), "x86-64-v4")
+}
+
+#[rstest]
+fn every_example_gets_a_vector_kernel(
+    #[files("../examples/kernels/*.c")] source: PathBuf,
+    #[values("x86-64", "x86-64-v4")] level: &str,
+) {
+    let report = explain(&source, level);
+    assert!(report.contains("is optimized") && report.contains("lanes"), "{report}");
+}
+
+#[rstest]
+#[case::transposed_operand(
+    "FOR(i, n) FOR(j, n) FOR(k, n) c[i * n + j] += a[i * n + k] * b[j * n + k];",
+    "packed"
+)]
+#[case::row_sums("FOR(i, n) FOR(j, n) c[i] += a[i * n + j] * b[j];", "loop 0 jammed")]
+#[case::column_sums("FOR(j, n) FOR(i, n) c[j] += a[i * n + j];", "loop 0 in")]
+#[case::reused_row(
+    "FOR(i, n) { FOR(j, n) { t[j] = 0; FOR(k, n) t[j] += a[i * n + k] * b[k * n + j]; } FOR(j, n) a[i * n + j] = t[j]; }",
+    "`t` is private"
+)]
+#[case::factorization_through_isl(
+    "FOR(i, n) { FOR(j, i) { FOR(k, j) a[i * n + j] -= a[i * n + k] * a[k * n + j]; a[i * n + j] /= a[j * n + j]; } }",
+    "lanes"
+)]
+#[case::stream("FOR(i, n) FOR(j, n) c[i * n + j] = a[i * n + j] + b[j];", "is left alone")]
+fn each_mechanism_is_chosen_where_it_pays(#[case] loops: &str, #[case] expected: &str) {
+    let report = explain_loops(loops);
+    assert!(report.contains(expected), "{report}");
+}
