@@ -1,8 +1,11 @@
 //! JSON to wire types, with errors that say where.
 
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 /// The largest JSON document that is read.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -33,17 +36,44 @@ pub fn from_json<T: DeserializeOwned + JsonSchema>(bytes: &[u8]) -> Result<T, In
     match serde_json::from_slice(bytes) {
         Ok(parsed) if is_object => Ok(parsed),
         Ok(_) => Err(Invalid::new("/", "this is not a JSON object")),
-        Err(error) => Err(against_schema::<T>(bytes).unwrap_or_else(|| by_position(&error))),
+        Err(error) => second_look(bytes).ok_or_else(|| by_position(&error))?,
     }
 }
 
 /// The schema is consulted only after a failure, so good files do not pay for compiling it.
-fn against_schema<T: JsonSchema>(bytes: &[u8]) -> Option<Invalid> {
-    let document = serde_json::from_slice(bytes).ok()?;
+fn second_look<T: DeserializeOwned + JsonSchema>(bytes: &[u8]) -> Option<Result<T, Invalid>> {
+    let mut document = serde_json::from_slice(bytes).ok()?;
     let validator = jsonschema::validator_for(schemars::schema_for!(T).as_value()).ok()?;
-    let error = validator.validate(&document).err()?;
+    if let Err(error) = validator.validate(&document) {
+        return Some(Err(by_path(&error)));
+    }
+    make_whole(&mut document);
+    serde_json::from_value(document).ok().map(Ok)
+}
+
+fn by_path(error: &ValidationError) -> Invalid {
+    // An optional object is "this or null", and the fault is in "this".
+    if let ValidationErrorKind::AnyOf { context } = error.kind()
+        && let Some(inner) = context.iter().flatten().next()
+    {
+        return by_path(inner);
+    }
     let place = error.instance_path().to_string();
-    Some(Invalid::new(if place.is_empty() { "/" } else { &place }, error.masked().to_string()))
+    Invalid::new(if place.is_empty() { "/" } else { &place }, error.masked().to_string())
+}
+
+/// To JSON Schema, and to many a client's language, `32.0` is an integer.
+pub fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(members) => members.values_mut().for_each(make_whole),
+        _ => {
+            let is_whole = |real: &f64| real.fract() == 0.0 && real.abs() <= (1u64 << 53) as f64;
+            if let Some(real) = value.as_f64().filter(|real| value.is_f64() && is_whole(real)) {
+                *value = (real as i64).into();
+            }
+        }
+    }
 }
 
 fn by_position(error: &serde_json::Error) -> Invalid {
@@ -72,6 +102,18 @@ mod tests {
         let text =
             br#"{"context": "{ : }", "statements": [{"name": "S", "domain": 7, "accesses": []}]}"#;
         assert_eq!(from_json::<Jscop>(text).unwrap_err().place, "/statements/0/domain");
+    }
+
+    #[test]
+    fn a_fault_in_an_optional_object_is_reported_by_its_own_path() {
+        let text = br#"{"context": "", "statements": [], "digests": {"maps": "", "tree": 1}}"#;
+        assert_eq!(from_json::<Jscop>(text).unwrap_err().place, "/digests/tree");
+    }
+
+    #[test]
+    fn a_whole_float_is_an_integer() {
+        let text = br#"{"version": 1.0, "context": "", "statements": []}"#;
+        assert_eq!(from_json::<Jscop>(text).unwrap().version, Some(1));
     }
 
     #[test]

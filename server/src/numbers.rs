@@ -20,17 +20,3 @@ pub(crate) fn generator(settings: SchemaSettings) -> SchemaGenerator {
     };
     settings.with_transform(RecursiveTransform(bound)).into_generator()
 }
-
-/// To JSON Schema, and to many a client's language, `32.0` is an integer.
-pub(crate) fn make_whole(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(make_whole),
-        Value::Object(members) => members.values_mut().for_each(make_whole),
-        _ => {
-            let is_whole = |real: &f64| real.fract() == 0.0 && real.abs() <= MAX_EXACT as f64;
-            if let Some(real) = value.as_f64().filter(|real| value.is_f64() && is_whole(real)) {
-                *value = (real as i64).into();
-            }
-        }
-    }
-}

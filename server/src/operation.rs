@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use axum::http::StatusCode;
 use jscop_schema::{
     BatchReply, BatchRequest, DependencesReply, DependencesRequest, LoopsReply, OptimizeReply,
-    OptimizeRequest, ScopRequest, ValidateReply, ValidateRequest,
+    OptimizeRequest, ScopRequest, ValidateReply, ValidateRequest, make_whole,
 };
 use jsonschema::Validator;
 use schemars::generate::{SchemaGenerator, SchemaSettings};
@@ -13,7 +13,7 @@ use schemars::{JsonSchema, Schema};
 use serde_json::{Value, from_value};
 
 use crate::job::{Job, Ticket};
-use crate::numbers::{generator, make_whole};
+use crate::numbers::generator;
 use crate::problem::Refusal;
 
 /// Far more than any request needs, and safe for everything that recurses on one.
