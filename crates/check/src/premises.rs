@@ -36,10 +36,13 @@ pub(crate) fn accept(scop: &Scop, proposal: &Proposal, context: &Set) -> Result<
                 .skip(1)
                 .any(|(own, new)| own.is_some() && own != new);
         if own.name != declared.name || is_retyped || is_resized {
-            return Err(refuse(
-                Rule::Premises,
-                format!("`{}` has another type or shape than in the original", own.name),
-            ));
+            let message = match &own.element {
+                Some(element) if is_retyped => {
+                    format!("`{}` has another type than the original's `{element}`", own.name)
+                }
+                _ => format!("`{}` has another shape than in the original", own.name),
+            };
+            return Err(refuse(Rule::Premises, message));
         }
     }
     arrays.extend(

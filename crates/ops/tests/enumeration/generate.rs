@@ -23,8 +23,33 @@ pub fn original(rng: &mut Rng) -> Program {
         |rank| Array { sizes: vec![N + 1; rank], is_live: rng.percent(60), is_float: false };
     let (arrays, mut statements) = (RANKS.map(array).to_vec(), Vec::new());
     let tree = body(rng, 0, &Vec::new(), &mut statements);
+    if rng.percent(20) {
+        statements.iter_mut().for_each(|statement| accumulate(rng, statement));
+    }
     let context = vec![N - *CONTEXT.start(), Number(*CONTEXT.end()) - N];
     Program { arrays, statements, tree, is_flat: rng.bool(), context, when: Vec::new() }
+}
+
+/// Makes the statement one of several updates of the same few cells.
+fn accumulate(rng: &mut Rng, statement: &mut Statement) {
+    let (array, subscripts) =
+        if statement.dimensions > 1 && rng.bool() { (2, vec![Dim(0)]) } else { (4, vec![]) };
+    let read = Access {
+        is_write: false,
+        must: true,
+        array,
+        subscripts,
+        is_spread: false,
+        only_if: Vec::new(),
+    };
+    if rng.percent(85) {
+        statement.accesses = vec![
+            read.clone(),
+            access(rng, statement.dimensions),
+            Access { is_write: true, ..read },
+        ];
+        statement.reduction = Some(0);
+    }
 }
 
 fn body(rng: &mut Rng, depth: usize, domain: &Condition, statements: &mut Vec<Statement>) -> Tree {

@@ -12,6 +12,12 @@ pub fn candidate(rng: &mut Rng, original: &Program) -> Program {
         let (node, depth) = pick(rng, &mut program.tree);
         reorder(rng, node, depth);
     }
+    let is_reduction = |statement: &Statement| statement.reduction.is_some();
+    if program.statements.iter().all(is_reduction) && rng.bool() {
+        program.tree.edit_leaves(&mut |leaf| {
+            leaf.times.iter_mut().for_each(|time| *time = Number(0) - time.clone())
+        });
+    }
     let storage = rng.u8(..10);
     match storage {
         0..=2 => pack(rng, &mut program),
@@ -209,8 +215,8 @@ fn pack(rng: &mut Rng, program: &mut Program) {
     let leaves: Vec<Leaf> = node.leaves().into_iter().cloned().collect();
     let chosen = &program.statements[rng.choice(&leaves).unwrap().statement];
     let array = rng.choice(&chosen.accesses).unwrap().array;
-    let buffer = new_array(rng, program, program.arrays[array].sizes.len());
-    let (moves_writes, transposes) = (rng.percent(75), rng.bool());
+    let (moves_writes, transposes, has_rows) = (rng.percent(60), rng.bool(), rng.percent(20));
+    let buffer = new_array(rng, program, program.arrays[array].sizes.len() + usize::from(has_rows));
     let before = program.statements.clone();
     let (mut copies_in, mut copies_out) = (Vec::new(), Vec::new());
     for leaf in &leaves {
@@ -221,6 +227,9 @@ fn pack(rng: &mut Rng, program: &mut Program) {
             }
             let mut moved = Access { array: buffer, ..access.clone() };
             moved.subscripts.iter_mut().for_each(|subscript| *subscript = subscript.clone() + 1);
+            if has_rows {
+                moved.subscripts.push(if statement.dimensions > 0 { Dim(0) } else { Number(0) });
+            }
             if transposes {
                 moved.subscripts.reverse();
             }
@@ -233,7 +242,11 @@ fn pack(rng: &mut Rng, program: &mut Program) {
             }
         }
     }
-    *node = Tree::sequence([copies_in, vec![node.clone()], copies_out].concat());
+    let mut parts = [copies_in, vec![node.clone()], copies_out];
+    if rng.percent(10) {
+        parts.swap(0, 1);
+    }
+    *node = Tree::sequence(parts.concat());
     if rng.bool() {
         *node = Tree::Private(buffer, node.clone().into());
     }
