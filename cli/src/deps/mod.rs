@@ -1,7 +1,9 @@
 mod discopop;
 mod dot;
+mod scops;
 mod text;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -13,7 +15,7 @@ use crate::status::Status;
 /// Print a SCoP's dependences, and which of its loops are parallel.
 #[derive(clap::Args)]
 pub struct Args {
-    /// JSCoP files.
+    /// JSCoP files, or C, C++, .ll or .bc files.
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
@@ -28,6 +30,9 @@ pub struct Args {
     file_mapping: Option<PathBuf>,
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
+    /// More arguments for clang, which gets -O3 before them.
+    #[arg(last = true)]
+    clang_args: Vec<OsString>,
     #[command(flatten)]
     budgets: BudgetOptions,
 }
@@ -52,7 +57,7 @@ pub fn run(args: &Args) -> Result<Status> {
     );
     let mut replies = Vec::new();
     for path in &args.inputs {
-        for jscop in [documents::read_jscop(path)?] {
+        for jscop in scops::read(path, &args.clang_args, args.budgets)? {
             let request = DependencesRequest { jscop, analysis: args.analysis };
             let reply = jscop_ops::dependences(request, &args.budgets.into());
             let reply = reply.with_context(|| documents::name(path))?;
@@ -69,7 +74,9 @@ pub fn run(args: &Args) -> Result<Status> {
     }
     let text = match (format, replies.as_slice()) {
         (Format::Text, _) => replies.iter().map(text::render).collect::<Vec<_>>().join("\n"),
-        (Format::Json, [reply]) => to_json(reply),
+        (Format::Json, [reply]) if !args.inputs.iter().any(|path| scops::is_program(path)) => {
+            to_json(reply)
+        }
         (Format::Json, _) => to_json(&replies),
         (Format::Dot, _) => replies.iter().map(dot::render).collect(),
         (Format::Discopop, _) => discopop::render(&replies, args.file_mapping.as_deref())?,

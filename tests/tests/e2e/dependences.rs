@@ -92,3 +92,30 @@ fn discopop_keeps_known_file_ids_and_adds_new_ones() {
     assert!(fs::read_to_string(&mapping).unwrap().ends_with("/src/b.c\n5\t/src/a.c\n"));
     run(&arguments, &[&row_sums()]).expect(2, "S has no `file` and `line`");
 }
+
+#[test]
+fn two_source_files_keep_their_lines_and_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().canonicalize().unwrap().join(name).display().to_string();
+    let blur = "void blur(int n, double *signal, double *smooth) {
+        for (int i = 2; i < n; i++) {
+            smooth[i] = signal[i - 2] * 0.5;
+            signal[i] = smooth[i - 2] + 1;
+        }
+    }";
+    let columns = "\n\nvoid columns(int n, double table[n][n]) {
+        for (int i = 1; i < n; i++)
+            for (int j = 0; j < n; j++)
+                table[i][j] += table[i - 1][j];
+    }";
+    let [first, second, mapping] = ["blur.c", "columns.c", "FileMapping.txt"].map(path);
+    fs::write(&first, blur).unwrap();
+    fs::write(&second, columns).unwrap();
+    let outcome =
+        run(&["deps", "--format", "discopop", "--file-mapping", &mapping, &first, &second], &[]);
+    assert_eq!(
+        outcome.text,
+        "1:3 NOM  RAW 1:4|signal\n1:4 NOM  RAW 1:3|smooth\n2:6 NOM  RAW 2:6|table\n"
+    );
+    assert_eq!(fs::read_to_string(mapping).unwrap(), format!("1\t{first}\n2\t{second}\n"));
+}
