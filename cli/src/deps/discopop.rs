@@ -4,27 +4,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use jscop_schema::{DependencesReply, Site};
 
 use crate::documents;
 
-fn source_line(site: &Site) -> Result<(&str, u32)> {
-    let (Some(file), Some(line)) = (&site.file, site.line) else {
-        bail!(
-            "{} has no `file` and `line`, which DiscoPoP's format needs; \
-             give `deps` the source file, or what `polly-jscop export` made of it",
-            site.statement
-        );
-    };
-    Ok((file, line))
+fn source_line(site: &Site) -> Option<(&str, u32)> {
+    site.file.as_deref().zip(site.line)
 }
 
+/// A statement that the compiler made may have no line, but some statement must.
 pub fn check_lines(reply: &DependencesReply) -> Result<()> {
-    let mut ends =
-        reply.dependences.iter().flatten().flat_map(|found| [&found.source, &found.sink]);
-    ends.try_for_each(|site| source_line(site).map(drop))
+    let ends = reply.dependences.iter().flatten().flat_map(|found| [&found.source, &found.sink]);
+    let (placed, unplaced): (Vec<_>, Vec<_>) = ends.partition(|site| source_line(site).is_some());
+    for name in unplaced.iter().map(|site| &site.statement).unique() {
+        ensure!(
+            !placed.is_empty(),
+            "{name} has no `file` and `line`, which DiscoPoP's format needs; \
+             give `deps` the source file, or what `polly-jscop export` made of it"
+        );
+        eprintln!("{}: warning: {name} has no line, so its dependences are left out", reply.name);
+    }
+    Ok(())
 }
 
 pub fn render(replies: &[DependencesReply], mapping: Option<&Path>) -> Result<String> {
@@ -35,7 +37,11 @@ pub fn render(replies: &[DependencesReply], mapping: Option<&Path>) -> Result<St
     let before = files.text.clone();
     let mut sources = BTreeMap::<_, BTreeSet<_>>::new();
     for dependence in replies.iter().flat_map(|reply| reply.dependences.iter().flatten()) {
-        let (source, sink) = (files.place(&dependence.source)?, files.place(&dependence.sink)?);
+        let [Some(source), Some(sink)] = [&dependence.source, &dependence.sink].map(source_line)
+        else {
+            continue;
+        };
+        let (source, sink) = (files.place(source)?, files.place(sink)?);
         // The reader splits at these characters.
         let variable =
             dependence.variable.replace(|c: char| c.is_whitespace() || "|()".contains(c), "_");
@@ -85,8 +91,7 @@ impl FileMapping {
     }
 
     /// The file's id, which it gets now if it has none, and the line.
-    fn place(&mut self, site: &Site) -> Result<(u64, u32)> {
-        let (file, line) = source_line(site)?;
+    fn place(&mut self, (file, line): (&str, u32)) -> Result<(u64, u32)> {
         let id = self.ids.entry(resolved(file)?).or_insert_with_key(|file| {
             self.last_id += 1;
             let is_open = !self.text.is_empty() && !self.text.ends_with('\n');

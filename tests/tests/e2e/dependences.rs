@@ -90,6 +90,8 @@ fn discopop_keeps_known_file_ids_and_adds_new_ones() {
     let text = run(&arguments, &[&a, &b]).text;
     assert_eq!(text, "4:7 NOM  RAW 4:7|signal\n5:7 NOM  RAW 5:7|signal\n");
     assert!(fs::read_to_string(&mapping).unwrap().ends_with("/src/b.c\n5\t/src/a.c\n"));
+    let start = statement("Start[]", "true", "[-1]", &["=A[0]"]);
+    run(&arguments, &[&with(b, "/statements/-", start)]).expect(0, "Start has no line");
     run(&arguments, &[&row_sums()]).expect(2, "S has no `file` and `line`");
 }
 
