@@ -7,13 +7,16 @@ use jscop_expr::{Cond, Expr};
 use jscop_llvm::{Type, Value};
 use jscop_schema::AssumptionKind;
 
-use crate::assumptions::Cause;
+use crate::assumptions::{Cause, parameter_names};
 use crate::domains::Modeller;
 use crate::draft::{Reference, Site, Variable};
 use crate::memory::{Extent, Touch};
 use crate::parameters::{Identifiers, source_name};
 use crate::shapes::{self, Shape};
 use crate::{Result, refuse};
+
+/// isl tells apart every order that the parameters of one dimension can be in.
+const MAX_OFFSETS: usize = 5;
 
 #[derive(Default)]
 pub(crate) struct Arrays {
@@ -30,6 +33,15 @@ impl Arrays {
             let (indices, own): (Vec<_>, Vec<_>) =
                 touches.iter().enumerate().filter(|(_, touch)| touch.base == base).unzip();
             let mut shape = shapes::infer(modeller, &own, copied_type(touches, base))?;
+            let offsets = |dimension: usize| {
+                let subscripts = shape.subscripts.iter().map(|cell| &cell[dimension]);
+                subscripts.flat_map(parameter_names).unique().count()
+            };
+            if (0..shape.sizes.len()).any(|dimension| offsets(dimension) > MAX_OFFSETS) {
+                let name = shapes::describe(base);
+                let reason = format!("the subscripts of {name} use over {MAX_OFFSETS} variables");
+                return refuse(own[0].instruction, reason);
+            }
             let array = arrays.variables.len();
             cells.extend(
                 indices.into_iter().zip(

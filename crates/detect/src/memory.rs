@@ -167,6 +167,8 @@ impl Memory {
                     .evaluator
                     .operand(operands[2], block)
                     .map_err(not_affine("the length of a fill or copy", instruction))?;
+                let bits = operands[2].ty().integer_bits().filter(|bits| *bits < 64);
+                let length = bits.map_or(length.clone(), |bits| length.as_unsigned(bits));
                 modeller.meet(&length.needs, block, instruction)?;
                 if matches!(effect, Effect::Copy) {
                     self.touch(
