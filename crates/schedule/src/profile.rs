@@ -12,6 +12,11 @@ const LEAST_VARIABLE_SIZE: i128 = 5;
 /// Stands for the length of a row that the file does not give.
 const UNKNOWN_SIZE: f64 = 1000.0;
 
+/// An accumulator enters only its statement's last operation.
+const ACCUMULATION_CYCLES: f64 = 4.0;
+/// Any other recurrence passes through most of them.
+const SHARE_ON_CHAIN: f64 = 0.8;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Pattern {
     pub array: usize,
@@ -93,6 +98,19 @@ impl Pattern {
     }
 }
 
+/// Whether the statement reads its own array, but never the cell that it writes.
+fn reads_earlier_results(statement: &Statement) -> bool {
+    statement.accesses.iter().filter(|access| access.is_write()).any(|write| {
+        let mut own = statement
+            .accesses
+            .iter()
+            .filter(|read| !read.is_write() && read.array == write.array)
+            .peekable();
+        own.peek().is_some()
+            && own.all(|read| read.relation.plain_is_equal(&write.relation) == Ok(false))
+    })
+}
+
 impl Work {
     pub fn new(statement: &Statement, target: Target) -> Self {
         let reads = statement.accesses.iter().filter(|access| !access.is_write()).count() as f64;
@@ -102,6 +120,7 @@ impl Work {
             latency: 1.0,
             ..Self::default()
         };
+        let mut chain = 0.0;
         for (operation, count) in &statement.operations {
             let (slots, lane_slots, latency) = match operation.as_str() {
                 "fmuladd" if !target.fma => (1.5, 0.0, 3.0),
@@ -116,10 +135,13 @@ impl Work {
             };
             work.slots += slots * f64::from(*count);
             work.lane_slots += lane_slots * f64::from(*count);
-            work.latency = work.latency.max(f64::min(latency, 4.0));
+            work.latency = work.latency.max(f64::min(latency, ACCUMULATION_CYCLES));
+            chain += latency * f64::from(*count);
         }
         if statement.operations.is_empty() {
-            work.latency = 4.0;
+            work.latency = ACCUMULATION_CYCLES;
+        } else if reads_earlier_results(statement) {
+            work.latency = work.latency.max(chain * SHARE_ON_CHAIN);
         }
         work.temporaries =
             if work.slots > 1.0 { 1.0 } else { 0.0 } + if work.slots > 4.0 { 2.0 } else { 0.0 };
