@@ -125,7 +125,6 @@ pub fn compile(
 
 /// Compiles only for the events, with source lines and variable names.
 pub fn inspect(file: &Path, arguments: &[OsString], options: PluginOptions) -> Result<Compilation> {
-    // With the real directory, clang would cut from a file's name what the two share.
-    let own = ["-g", "-fdebug-compilation-dir=.", "-w", "-c", "-emit-llvm", "-o", "/dev/null"];
+    let own = ["-g", "-w", "-c", "-emit-llvm", "-o", "/dev/null"];
     compile(file, &own.map(AsRef::as_ref), arguments, options)
 }

@@ -22,6 +22,7 @@ fn opt(passes: &str, input: &Path, output: &Path) -> Command {
 #[rstest]
 fn round_trip(
     #[values(
+        "factorization",
         "fixed_sizes",
         "imperfect_vla",
         "time_stencil",
