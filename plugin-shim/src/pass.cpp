@@ -18,16 +18,14 @@ namespace {
 constexpr const char *PassName = "polly-jscop";
 
 // Returns whether it changed the function.
-using RunFunction = bool (*)(Function *, FunctionAnalysisManager *, bool IsLevelOne);
+using RunFunction = bool (*)(Function *, FunctionAnalysisManager *);
 RunFunction Run;
 
 struct JscopPass : PassInfoMixin<JscopPass> {
-  bool IsLevelOne;
-
   static StringRef name() { return PassName; }
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-    if (Analyses.getResult<LoopAnalysis>(F).empty() || !Run(&F, &Analyses, IsLevelOne))
+    if (Analyses.getResult<LoopAnalysis>(F).empty() || !Run(&F, &Analyses))
       return PreservedAnalyses::all();
     Analyses.invalidate(F, PreservedAnalyses::none());
     // The new code keeps registers in stack slots and repeats shared loads, and nothing later in
@@ -40,15 +38,15 @@ struct JscopPass : PassInfoMixin<JscopPass> {
   }
 };
 
-void addPasses(FunctionPassManager &Passes, bool IsLevelOne) {
+void addPasses(FunctionPassManager &Passes) {
   Passes.addPass(LoopSimplifyPass());
-  Passes.addPass(JscopPass{{}, IsLevelOne});
+  Passes.addPass(JscopPass());
 }
 
 void registerCallbacks(PassBuilder &Builder) {
   Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel Level) {
     if (Level != OptimizationLevel::O0)
-      addPasses(Passes, Level == OptimizationLevel::O1);
+      addPasses(Passes);
   });
   // The compile step of ThinLTO stops short of the vectorizer, and the linker has no plugin.
   Builder.registerOptimizerLastEPCallback(
@@ -56,13 +54,13 @@ void registerCallbacks(PassBuilder &Builder) {
         if (Level == OptimizationLevel::O0 || Phase != ThinOrFullLTOPhase::ThinLTOPreLink)
           return;
         FunctionPassManager Own;
-        addPasses(Own, Level == OptimizationLevel::O1);
+        addPasses(Own);
         Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Own)));
       });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == PassName)
-          addPasses(Passes, false);
+          addPasses(Passes);
         return Name == PassName;
       });
 }

@@ -1,7 +1,7 @@
-// remark: pragmas.c:19:1: remark: the loop is left alone: a pragma or an option disables vectorization
-// remark: pragmas.c:20:1: remark: the loop is left alone: a pragma or an option disables unrolling
-// remark: pragmas.c:21:1: remark: the loop is left alone: a pragma or an option disables distribution
-// remark: pragmas.c:22:1: remark: the loop is left alone: a pragma or an option disables vectorization
+// remark: pragmas.c:19:1: remark: the loop is left alone: a pragma disables vectorization
+// remark: pragmas.c:20:1: remark: the loop is left alone: a pragma disables unrolling
+// remark: pragmas.c:21:1: remark: the loop is left alone: a pragma disables distribution
+// remark: pragmas.c:22:1: remark: the loop is left alone: a pragma disables vectorization
 // trace: interleaved.0: optimized
 // never: scalar.0
 // never: rolled.0

@@ -1,4 +1,4 @@
-; remark: a pragma or an option disables transformations
+; remark: a pragma disables transformations
 ; never: kernel.0
 
 define i64 @kernel(i64 %n) {

@@ -16,13 +16,15 @@ const PROHIBITIONS: [(&str, u64, &str); 7] = [
 ];
 
 pub(crate) fn screen(chain: &Chain) -> Result<()> {
-    // At -O1, clang puts this mark on every loop.
-    let is_default = |name| name == NO_UNROLLING && chain.graph.function.is_level_one;
+    // At -O1, and with -fno-unroll-loops, clang puts this mark on every loop.
+    let is_everywhere =
+        |name| chain.graph.loops().iter().all(|inner| inner.property(name).is_some());
+    let is_default = |name| name == NO_UNROLLING && is_everywhere(name);
     for inner in chain.blocks.iter().filter_map(|block| chain.loop_headed_by(*block)) {
         for (name, number, what) in PROHIBITIONS {
             if inner.property(name) == Some(number) && !is_default(name) {
                 let at = chain.entry_and_latch(inner).1.terminator();
-                return refuse(at, format!("a pragma or an option disables {what}"));
+                return refuse(at, format!("a pragma disables {what}"));
             }
         }
     }

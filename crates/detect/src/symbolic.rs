@@ -245,10 +245,42 @@ impl<'a> Evaluator<'a> {
         Ok(result)
     }
 
+    /// `usual`, if the phi's other value is the same wherever its edge is taken. LLVM leaves such
+    /// phis after a loop that may be empty: `i * n` where `j` is zero, and else `i * n + j`.
+    fn unless_skipped(
+        &mut self,
+        phi: Value,
+        block: Block,
+        (from, special): (Block, Value),
+        usual: Value,
+    ) -> Evaluated {
+        let (holds, needs) = self.condition(from.condition().ok_or(phi)?, block)?;
+        let [then, otherwise] = from.successors()[..] else { return Err(phi) };
+        let Cond::Zero(zero) = (if then == block { holds } else { !holds }) else {
+            return Err(phi);
+        };
+        let (special, mut usual) = (self.operand(special, block)?, self.operand(usual, block)?);
+        if then == otherwise
+            || special.base != usual.base
+            || (&usual.value - &special.value).divide_exactly(&zero).is_none()
+        {
+            return Err(phi);
+        }
+        (usual.signed, usual.unsigned) =
+            (usual.signed && special.signed, usual.unsigned && special.unsigned);
+        usual.needs.extend(needs.into_iter().chain(special.needs));
+        Ok(usual)
+    }
+
     fn phi(&mut self, phi: Value, block: Block) -> Evaluated {
         let Some((_, start, next)) = self.chain.recurrence(phi) else {
-            let [(_, only)] = self.chain.incoming(phi)[..] else { return Err(phi) };
-            return self.operand(only, block);
+            return match self.chain.incoming(phi)[..] {
+                [(_, only)] => self.operand(only, block),
+                [a, b] => self
+                    .unless_skipped(phi, block, a, b.1)
+                    .or_else(|_| self.unless_skipped(phi, block, b, a.1)),
+                _ => Err(phi),
+            };
         };
         let depth = self.chain.loops(block).len() - 1;
         let (counter, itself) =

@@ -14,8 +14,6 @@ use crate::{NO_NAME, Type, Value, text};
 pub struct Function {
     pub(crate) raw: LLVMValueRef,
     pub(crate) analyses: Analyses,
-    /// Whether the pipeline is that of `-O1`.
-    pub is_level_one: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

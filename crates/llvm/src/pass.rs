@@ -16,8 +16,8 @@ pub trait Pass {
 #[repr(C)]
 pub struct PluginInfo([*const c_void; 5]);
 
-extern "C" fn run<P: Pass>(raw: LLVMValueRef, analyses: Analyses, is_level_one: bool) -> bool {
-    P::run(Function { raw, analyses, is_level_one })
+extern "C" fn run<P: Pass>(raw: LLVMValueRef, analyses: Analyses) -> bool {
+    P::run(Function { raw, analyses })
 }
 
 pub fn describe_plugin<P: Pass>() -> PluginInfo {

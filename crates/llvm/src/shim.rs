@@ -6,7 +6,7 @@ use inkwell::llvm_sys::prelude::*;
 
 pub(crate) type Analyses = *mut c_void;
 pub(crate) type LoopRef = *mut c_void;
-pub(crate) type Run = extern "C" fn(LLVMValueRef, Analyses, bool) -> bool;
+pub(crate) type Run = extern "C" fn(LLVMValueRef, Analyses) -> bool;
 
 unsafe extern "C" {
     pub(crate) fn jscop_describe_plugin(info: *mut c_void, version: *const c_char, run: Run);

@@ -41,8 +41,9 @@ fn every_example_gets_a_vector_kernel(
     "`t` is private"
 )]
 #[case::factorization_through_isl(
-    "FOR(i, n) { FOR(j, i) { FOR(k, j) a[i * n + j] -= a[i * n + k] * a[k * n + j]; a[i * n + j] /= a[j * n + j]; } }",
-    "lanes"
+    "FOR(i, n) { FOR(j, i) { FOR(k, j) a[i * n + j] -= a[i * n + k] * a[k * n + j]; a[i * n + j] /= a[j * n + j]; } \
+     for (int j = i; j < n; j++) FOR(k, i) a[i * n + j] -= a[i * n + k] * a[k * n + j]; }",
+    "S0: loop 2 in"
 )]
 #[case::stream("FOR(i, n) FOR(j, n) c[i * n + j] = a[i * n + j] + b[j];", "is left alone")]
 fn each_mechanism_is_chosen_where_it_pays(#[case] loops: &str, #[case] expected: &str) {
