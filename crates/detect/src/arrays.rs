@@ -61,6 +61,20 @@ impl Arrays {
         Ok((arrays, (0..touches.len()).filter_map(|index| cells.remove(&index)).collect()))
     }
 
+    /// The cell that a load before the chain reads, if it is in a vector that the chain uses.
+    pub fn cell_of(&self, modeller: &mut Modeller, load: Value) -> Option<Reference> {
+        let address =
+            modeller.evaluator.operand(load.operands()[0], modeller.chain.entry.0).ok()?;
+        let array = self.shapes.iter().position(|shape| {
+            Some(shape.layout.base) == address.base && shape.element == load.ty()
+        })?;
+        let layout = &self.shapes[array].layout;
+        let bytes = i128::from(modeller.chain.graph.function.size_of(load.ty())?);
+        let subscript = (address.value - &layout.origin).divide_exactly(&bytes.into())?;
+        (layout.strides.len() == 1 && address.needs.is_empty())
+            .then(|| Reference { array, subscripts: vec![subscript] })
+    }
+
     pub fn add_scalar(&mut self, value: Value, live: bool) -> usize {
         let name = self.identifiers.fresh("MemRef_", &value.name());
         self.variables.push(Variable {

@@ -26,13 +26,21 @@ pub(crate) struct Availability<'a> {
     pub writes: Vec<Holder>,
     /// For each value, its load, and then its stores.
     pub holders: HashMap<Value, Vec<Holder>>,
+    /// Values that were loaded just before the chain, with their cells.
+    pub at_entry: HashMap<Value, Reference>,
     /// For each phi that was looked at, the cell that holds its value when its iteration begins.
     reloads: HashMap<Value, Option<Holder>>,
 }
 
 impl<'a> Availability<'a> {
     pub fn new(chain: &'a Chain<'a>) -> Self {
-        Self { chain, writes: Vec::new(), holders: HashMap::new(), reloads: HashMap::new() }
+        Self {
+            chain,
+            writes: Vec::new(),
+            holders: HashMap::new(),
+            at_entry: HashMap::new(),
+            reloads: HashMap::new(),
+        }
     }
 
     /// A cell that still holds `value` at `site`. `locate` gives the site of an instruction.
@@ -82,9 +90,6 @@ impl<'a> Availability<'a> {
         // Phis that feed each other in a cycle are no reloads.
         self.reloads.insert(phi, None);
         let (entry, latch) = self.chain.entry_and_latch(inner);
-        if !self.chain.has(entry) {
-            return Ok(None);
-        }
         let site = locate(phi);
         let depth = site.loops.len() - 1;
         let counter = Var::Dim(depth);
@@ -107,21 +112,21 @@ impl<'a> Availability<'a> {
             {
                 continue;
             }
-            for initial in self.holders_before(start, &locate(entry.terminator()), locate)? {
-                let shared = initial.site.shared_loops(&site);
-                if initial.cell == moved(&cell, &0.into())
-                    && self.lasts(
-                        &initial,
-                        &first,
-                        shared,
-                        &site.alongside(&initial.site, shared),
-                        &cell,
-                    )?
-                {
-                    let reload = Some(Holder { site, cell });
-                    self.reloads.insert(phi, reload.clone());
-                    return Ok(reload);
+            let initial_cell = moved(&cell, &0.into());
+            let mut starts_there =
+                !self.chain.has(entry) && self.at_entry.get(&start) == Some(&initial_cell);
+            if self.chain.has(entry) {
+                for initial in self.holders_before(start, &locate(entry.terminator()), locate)? {
+                    let shared = initial.site.shared_loops(&site);
+                    let to_initial = site.alongside(&initial.site, shared);
+                    starts_there |= initial.cell == initial_cell
+                        && self.lasts(&initial, &first, shared, &to_initial, &cell)?;
                 }
+            }
+            if starts_there {
+                let reload = Some(Holder { site, cell });
+                self.reloads.insert(phi, reload.clone());
+                return Ok(reload);
             }
         }
         Ok(None)

@@ -124,6 +124,19 @@ pub(crate) fn screen(chain: &Chain) -> Result<()> {
     Ok(())
 }
 
+/// The loads that run before the chain with nothing written since.
+pub(crate) fn loads_at_entry(chain: &Chain) -> Vec<Value> {
+    let mut loads = Vec::new();
+    for instruction in chain.entry.0.instructions() {
+        match effect_of(instruction) {
+            Ok(Effect::None) => {}
+            Ok(Effect::Load) => loads.push(instruction),
+            _ => loads.clear(),
+        }
+    }
+    loads
+}
+
 pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
     let mut memory = Memory::default();
     for &block in &modeller.chain.blocks {

@@ -22,7 +22,10 @@ impl Identifiers {
         let stem = wish.split('.').find(|part| !part.is_empty()).unwrap_or_default();
         let stem: String =
             stem.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(32).collect();
-        let wish = format!("{prefix}{stem}");
+        let wish = format!(
+            "{prefix}{}",
+            if stem.is_empty() && !prefix.is_empty() { "unnamed" } else { &stem }
+        );
         let lower = wish.to_lowercase();
         // isl and `show` call their counters i0, o0, e0 and c0.
         let is_counter = wish.len() > 1

@@ -144,6 +144,9 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
     let sites = Sites::new(&modeller);
 
     let mut availability = Availability::new(chain);
+    for load in memory::loads_at_entry(chain) {
+        availability.at_entry.extend(arrays.cell_of(&mut modeller, load).map(|cell| (load, cell)));
+    }
     let (mut stores, mut sweeps) = (Vec::new(), Vec::new());
     for (index, (touch, cell)) in memory.touches.iter().zip(&cells).enumerate() {
         let site = sites.at(touch.instruction);

@@ -230,6 +230,19 @@ fn ir_is_exported_and_imported_like_source() {
 }
 
 #[test]
+fn a_value_that_llvm_carries_in_a_register_is_read_from_its_cell() {
+    let scan = "void scan(int n, double *a, double *b) { for (int i = 0; i < n; i++) a[i + 1] = a[i] + b[i]; }";
+    let project = Project::new(&[("scan.c", scan)]);
+    project.run("export scan.c -o scops");
+    let loops = project.run(&format!("show scops/{}", project.exported()[0])).stdout;
+    let loops = String::from_utf8(loops).unwrap();
+    assert!(
+        loops.contains("S0(c0);  // MemRef_a[c0 + 1] <- MemRef_a[c0], MemRef_b[c0]"),
+        "{loops}"
+    );
+}
+
+#[test]
 fn a_file_with_no_scop_is_no_error() {
     let project = Project::new(&[("plain.c", "int twice(int x) { return 2 * x; }")]);
     project.run("export plain.c -o scops");
