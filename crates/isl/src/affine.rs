@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use crate::binding::{Argument, Raw, Returned};
 use crate::context::{context, failure};
-use crate::{Dim, Error, Map, Point, Result, Set, Space};
+use crate::{Dim, Error, Map, Result, Set, Space};
 
 object!(pub Val: isl_val_copy, isl_val_free, isl_val_to_str);
 object!(pub Aff: isl_aff_copy, isl_aff_free, isl_aff_to_str);
@@ -148,7 +148,6 @@ impl PwAff {
         pub fn intersect_domain(&self, set: &Set) -> PwAff = isl_pw_aff_intersect_domain;
         pub fn gist(&self, context: &Set) -> PwAff = isl_pw_aff_gist;
         pub fn coalesce(&self) -> PwAff = isl_pw_aff_coalesce;
-        pub fn pullback(&self, function: &PwMultiAff) -> PwAff = isl_pw_aff_pullback_pw_multi_aff;
         pub fn align_params(&self, model: &Space) -> PwAff = isl_pw_aff_align_params;
         pub fn non_negative(&self) -> Set = isl_pw_aff_nonneg_set;
         pub fn zero(&self) -> Set = isl_pw_aff_zero_set;
@@ -158,13 +157,11 @@ impl PwAff {
         pub fn lt_map(&self, other: &PwAff) -> Map = isl_pw_aff_lt_map;
         /// `{ a -> b : self(a) > other(b) }`
         pub fn gt_map(&self, other: &PwAff) -> Map = isl_pw_aff_gt_map;
-        pub fn eval(&self, point: &Point) -> Val = isl_pw_aff_eval;
         pub fn to_map(&self) -> Map = isl_map_from_pw_aff;
         pub fn to_union(&self) -> UnionPwAff = isl_union_pw_aff_from_pw_aff;
     }
 
     keeping! {
-        pub fn domain_space(&self) -> Space = isl_pw_aff_get_domain_space;
         pub fn plain_is_equal(&self, other: &PwAff) -> Result<bool> = isl_pw_aff_plain_is_equal;
         pub fn involves_nan(&self) -> Result<bool> = isl_pw_aff_involves_nan;
     }

@@ -1,6 +1,6 @@
 //! Sets and relations of integer points.
 
-use crate::{Constraint, Dim, Id, MultiAff, PwAff, PwMultiAff, Result, Space, Val};
+use crate::{Constraint, Dim, Id, PwAff, PwMultiAff, Result, Space, Val};
 
 object!(pub BasicSet: isl_basic_set_copy, isl_basic_set_free, isl_basic_set_to_str);
 object!(pub Set: isl_set_copy, isl_set_free, isl_set_to_str);
@@ -35,7 +35,6 @@ impl Set {
         pub fn subtract(&self, other: &Set) -> Set = isl_set_subtract;
         pub fn complement(&self) -> Set = isl_set_complement;
         pub fn apply(&self, map: &Map) -> Set = isl_set_apply;
-        pub fn preimage(&self, function: &MultiAff) -> Set = isl_set_preimage_multi_aff;
         pub fn params(&self) -> Set = isl_set_params;
         pub fn to_zero_dimensional(&self) -> Set = isl_set_from_params;
         pub fn coalesce(&self) -> Set = isl_set_coalesce;
@@ -48,7 +47,6 @@ impl Set {
         pub fn simple_hull(&self) -> BasicSet = isl_set_simple_hull;
         pub fn gist(&self, context: &Set) -> Set = isl_set_gist;
         pub fn gist_params(&self, context: &Set) -> Set = isl_set_gist_params;
-        pub fn lexmin(&self) -> Set = isl_set_lexmin;
         pub fn lexmax(&self) -> Set = isl_set_lexmax;
         pub fn add_dims(&self, kind: Dim, count: usize) -> Set = isl_set_add_dims;
         pub fn project_out(&self, kind: Dim, first: usize, count: usize) -> Set = isl_set_project_out;
@@ -91,7 +89,6 @@ impl Set {
         pub fn plain_is_equal(&self, other: &Set) -> Result<bool> = isl_set_plain_is_equal;
         pub fn plain_is_universe(&self) -> Result<bool> = isl_set_plain_is_universe;
         pub fn involves_dims(&self, kind: Dim, first: usize, count: usize) -> Result<bool> = isl_set_involves_dims;
-        pub fn has_upper_bound(&self, kind: Dim, position: usize) -> Result<bool> = isl_set_dim_has_upper_bound;
         pub fn disjuncts(&self) -> Result<usize> = isl_set_n_basic_set;
     }
 }
@@ -123,7 +120,6 @@ impl Map {
         pub fn gist_domain(&self, context: &Set) -> Map = isl_map_gist_domain;
         pub fn gist_range(&self, context: &Set) -> Map = isl_map_gist_range;
         pub fn gist_params(&self, context: &Set) -> Map = isl_map_gist_params;
-        pub fn lexmin(&self) -> Map = isl_map_lexmin;
         pub fn lexmax(&self) -> Map = isl_map_lexmax;
         pub fn add_dims(&self, kind: Dim, count: usize) -> Map = isl_map_add_dims;
         pub fn project_out(&self, kind: Dim, first: usize, count: usize) -> Map = isl_map_project_out;

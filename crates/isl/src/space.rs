@@ -51,11 +51,6 @@ impl Space {
         names.into_iter().fold(empty, |space, name| space.with_parameter(&Id::new(name.as_ref())))
     }
 
-    /// The space `name[i0, ...]`, with the parameters of this one.
-    pub fn named_set(&self, name: &str, dimensions: usize) -> Self {
-        self.params().add_named_tuple(&Id::new(name), dimensions)
-    }
-
     pub fn unnamed_set(&self, dimensions: usize) -> Self {
         self.params().add_unnamed_tuple(dimensions)
     }
@@ -67,7 +62,6 @@ impl Space {
 
     taking! {
         fn with_parameter(&self, name: &Id) -> Space = isl_space_add_param_id;
-        fn add_named_tuple(&self, name: &Id, dimensions: usize) -> Space = isl_space_add_named_tuple_id_ui;
         fn add_unnamed_tuple(&self, dimensions: usize) -> Space = isl_space_add_unnamed_tuple_ui;
         pub fn params(&self) -> Space = isl_space_params;
         pub fn domain(&self) -> Space = isl_space_domain;
