@@ -94,6 +94,11 @@ impl Expr {
         self.0.keys().all(Vec::is_empty).then(|| self.constant_term())
     }
 
+    /// Whether it is made of variables alone, with no division, minimum or choice.
+    pub fn is_plain(&self) -> bool {
+        self.0.keys().flatten().all(|atom| matches!(atom, Atom::Var(_)))
+    }
+
     pub fn degree(&self) -> usize {
         self.0.keys().map(Vec::len).max().unwrap_or(0)
     }

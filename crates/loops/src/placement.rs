@@ -4,7 +4,7 @@
 //! copy of each jammed loop, then the lane if there is a vector loop. Moving a vector loop's lanes
 //! inwards keeps the result, because no two of its iterations conflict.
 
-use jscop_expr::{Atom, Expr};
+use jscop_expr::Expr;
 use jscop_isl::{Dim, Map, PwAff, Result, Set};
 use jscop_model::{Leaf, Mark, Point, Statement};
 
@@ -142,10 +142,7 @@ fn subscripts(
             .iter()
             .map(|subscript| subscript.at(coordinates))
             .collect();
-        let is_plain = |subscript: &Expr| {
-            subscript.terms().flat_map(|(atoms, _)| atoms).all(|atom| matches!(atom, Atom::Var(_)))
-        };
-        if subscripts.iter().all(is_plain) {
+        if subscripts.iter().all(Expr::is_plain) {
             return Ok(Some(subscripts));
         }
     } else if !by_position.is_single_valued()? {

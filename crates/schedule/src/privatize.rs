@@ -3,7 +3,7 @@
 //! Giving iterations copies of their own frees those loops of its dependences.
 
 use itertools::Itertools;
-use jscop_expr::{Atom, Expr};
+use jscop_expr::Expr;
 use jscop_isl::{Dim, Map, Result, Set};
 use jscop_model::{AccessId, Scop};
 
@@ -105,9 +105,9 @@ fn sizes(cells: &Set, context: &Set) -> Result<Option<Vec<Expr>>> {
     let (possible, mut sizes) = (cells.intersect_params(context), Vec::new());
     for dimension in 0..cells.dim(Dim::Out)? {
         let size = Expr::from_function(&possible.dim_max(dimension).coalesce())? + 1;
-        let is_affine =
-            size.terms().flat_map(|(atoms, _)| atoms).all(|atom| matches!(atom, Atom::Var(_)));
-        if !is_affine || !possible.upper_bound(Dim::Out, dimension, &(-1).into()).is_empty()? {
+        if !size.is_plain()
+            || !possible.upper_bound(Dim::Out, dimension, &(-1).into()).is_empty()?
+        {
             return Ok(None);
         }
         sizes.push(size);

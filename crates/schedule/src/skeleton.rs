@@ -40,11 +40,8 @@ impl Member {
     fn new(scop: &Scop, leaf: &Leaf, loops: Vec<usize>, sample: &Sample) -> Result<Option<Self>> {
         let statement = &scop.statements()[leaf.statement];
         let counters = leaf.times.iter().map(Expr::from_function).collect::<Result<Vec<_>>>()?;
-        let is_affine = |value: &Expr| {
-            value.terms().flat_map(|(atoms, _)| atoms).all(|atom| matches!(atom, Atom::Var(_)))
-        };
         let to_counters = relation(&statement.domain.space(), None, &counters);
-        if !counters.iter().all(is_affine)
+        if !counters.iter().all(Expr::is_plain)
             || !to_counters.intersect_domain(&statement.domain).is_injective()?
         {
             return Ok(None);
