@@ -17,6 +17,7 @@ mod export;
 mod graph;
 mod integers;
 mod invariants;
+mod layout;
 mod memory;
 mod overlap;
 mod parameters;
@@ -29,6 +30,7 @@ mod size_guards;
 mod statements;
 mod symbolic;
 mod target;
+mod writes;
 
 use std::collections::HashSet;
 
@@ -40,7 +42,8 @@ use crate::graph::Graph;
 
 pub use assumptions::PARAMETER_LIMIT;
 pub use invariants::Preliminary;
-pub use region::{Body, Check, Definition, Escape, Layout, Region, Storage, Term};
+pub use layout::Layout;
+pub use region::{Body, Check, Definition, Escape, Region, Storage, Term};
 
 #[derive(Default)]
 pub struct Detection {

@@ -7,14 +7,12 @@ use jscop_llvm::{Block, Type, Value};
 use jscop_schema::Jscop;
 
 use crate::arrays::Arrays;
-use crate::availability::{Availability, Holder};
 use crate::chains::Chain;
 use crate::domains::Modeller;
-use crate::draft::{Draft, Reference, Site};
-use crate::memory::{Extent, Touch};
 use crate::sites::Sites;
-use crate::statements::Statements;
-use crate::{Preliminary, Result, export, memory, overlap, pragmas, refuse, scalars};
+use crate::{
+    Layout, Preliminary, Result, export, memory, overlap, pragmas, refuse, scalars, writes,
+};
 
 pub struct Region {
     /// Without a name, which depends on the function's other regions.
@@ -62,16 +60,6 @@ pub struct Storage {
     pub element: Type,
     /// `None` for a scalar, which has no place in the program's memory.
     pub layout: Option<Layout>,
-}
-
-#[derive(Clone)]
-pub struct Layout {
-    pub base: Value,
-    /// From the base to the cell with all subscripts zero, in bytes.
-    pub origin: Expr,
-    /// In elements.
-    pub strides: Vec<Expr>,
-    pub alignment: u32,
 }
 
 /// What a statement writes: its last term.
@@ -128,9 +116,9 @@ impl Region {
         let terms = self.bodies.iter().flat_map(|body| &body.terms);
         let pointers = terms
             .filter_map(|term| if let Term::Counter { base, .. } = term { *base } else { None });
-        parameters
-            .chain(pointers)
-            .chain(self.storage.values().filter_map(|storage| Some(storage.layout.as_ref()?.base)))
+        parameters.chain(pointers).chain(
+            self.storage.values().flat_map(|storage| &storage.layout).flat_map(Layout::inputs),
+        )
     }
 }
 
@@ -143,52 +131,8 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
     let (mut arrays, cells) = Arrays::infer(&mut modeller, &memory.touches)?;
     let sites = Sites::new(&modeller);
 
-    let mut availability = Availability::new(chain);
-    for load in memory::loads_at_entry(chain) {
-        availability.at_entry.extend(arrays.cell_of(&mut modeller, load).map(|cell| (load, cell)));
-    }
-    let (mut stores, mut sweeps) = (Vec::new(), Vec::new());
-    for (index, (touch, cell)) in memory.touches.iter().zip(&cells).enumerate() {
-        let site = sites.at(touch.instruction);
-        let holder = Holder { site: site.clone(), cell: cell.clone() };
-        match (&touch.extent, touch.is_write) {
-            (Extent::One(_), false) => {
-                availability.holders.entry(touch.instruction).or_default().insert(0, holder)
-            }
-            (Extent::One(_), true) => {
-                let value = chain.underlying(touch.instruction.operands()[0]);
-                availability.holders.entry(value).or_default().push(holder.clone());
-                availability.writes.push(holder.clone());
-                stores.push((holder, value, touch.instruction));
-            }
-            (Extent::Bytes(_), false) => {}
-            (Extent::Bytes(bytes), true) => {
-                let source = index
-                    .checked_sub(1)
-                    .filter(|read| memory.touches[*read].instruction == touch.instruction);
-                let draft = sweep(
-                    &mut modeller,
-                    &arrays,
-                    touch,
-                    &site,
-                    bytes,
-                    source.map(|read| &cells[read]),
-                    cell,
-                )?;
-                availability
-                    .writes
-                    .push(Holder { site: draft.site.clone(), cell: draft.write.clone() });
-                sweeps.push(draft);
-            }
-        }
-    }
-
-    let mut statements = Statements::new(&mut modeller, &sites, &mut arrays, availability);
-    for (Holder { site, cell }, value, store) in stores {
-        statements.assign(cell, value, site, store)?;
-    }
-    sweeps.into_iter().try_for_each(|draft| statements.add(draft))?;
-    memory.errno_calls.iter().for_each(|call| statements.keep(*call));
+    let mut statements =
+        writes::to_statements(&mut modeller, &sites, &mut arrays, &memory, &cells)?;
     let escapes = statements.escapes(wanted)?;
     let mut drafts = statements.finish()?;
 
@@ -226,35 +170,5 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
         bodies: drafts.into_iter().map(|draft| draft.body).collect(),
         anchor: chain.entry_and_latch(chain.loops(chain.entry.1)[0]).1.terminator(),
         local_objects: memory.local_objects,
-    })
-}
-
-/// The statement for a `memset`, or with a source for a `memcpy`.
-fn sweep(
-    modeller: &mut Modeller,
-    arrays: &Arrays,
-    touch: &Touch,
-    site: &Site,
-    bytes: &Expr,
-    source: Option<&Reference>,
-    target: &Reference,
-) -> Result<Draft> {
-    let call = touch.instruction;
-    let starts: Vec<_> = source.into_iter().chain([target]).collect();
-    let (site, mut reads) = arrays.sweep(modeller, call, site, bytes, &starts)?;
-    let write = reads.pop().expect("the target is last");
-    let byte = modeller.chain.underlying(call.operands()[1]);
-    let term = match source {
-        Some(_) => Term::Read(0),
-        None if modeller.chain.home(byte).is_none() => {
-            Term::Bytes { byte, ty: arrays.variables[write.array].element }
-        }
-        None => return refuse(call, "the byte of a fill changes within the loop"),
-    };
-    Ok(Draft {
-        site,
-        reads,
-        write,
-        body: Body { terms: vec![term], anchor: call, is_reduction: false },
     })
 }

@@ -70,11 +70,22 @@ impl<'a> Evaluator<'a> {
 
     /// The value as an instruction in `user` sees it: loops that have ended are at their last iteration.
     pub fn operand(&mut self, value: Value, user: Block) -> Evaluated {
+        let result = self.pointer(value, user)?;
+        result.base.filter(|base| self.chain.home(*base).is_some()).map_or(Ok(result), Err)
+    }
+
+    /// As `operand`, but the base of an address may be a load or a phi of the chain.
+    pub fn pointer(&mut self, value: Value, user: Block) -> Evaluated {
         let value = self.chain.representative(value);
-        let mut result = match self.known.get(&value) {
+        let result = match self.known.get(&value) {
             Some(known) => known.clone(),
             None => self.remember(value),
         }?;
+        self.seen_from(user, value, result)
+    }
+
+    /// `result`, which is true where `value` is computed, as an instruction in `user` sees it.
+    pub fn seen_from(&mut self, user: Block, value: Value, mut result: Symbolic) -> Evaluated {
         let home = self.chain.home(value).map_or(&[][..], |block| self.chain.loops(block));
         let shared = home.iter().zip(self.chain.loops(user)).take_while(|(a, b)| a == b).count();
         for (depth, inner) in home.iter().enumerate().skip(shared).rev() {
@@ -161,7 +172,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn leaf(&mut self, value: Value) -> Option<Symbolic> {
-        if self.chain.home(value).is_some() {
+        let is_base =
+            value.ty().is_pointer() && matches!(value.opcode(), Some(Opcode::Load | Opcode::Phi));
+        if self.chain.home(value).is_some() && !is_base {
             None
         } else if value.ty().is_pointer() {
             Some(Symbolic { base: Some(value), ..Symbolic::new(0.into(), true, false, &[]) })
@@ -221,7 +234,7 @@ impl<'a> Evaluator<'a> {
 
     fn address(&mut self, pointer: Value, block: Block) -> Evaluated {
         let (function, operands) = (self.chain.graph.function, pointer.operands());
-        let mut result = self.operand(operands[0], block)?;
+        let mut result = self.pointer(operands[0], block)?;
         result.signed &= pointer.has(Flag::NoSignedWrap);
         let mut stepped = pointer.indexed_type().ok_or(pointer)?;
         for (position, index) in operands[1..].iter().enumerate() {
@@ -259,7 +272,7 @@ impl<'a> Evaluator<'a> {
         let Cond::Zero(zero) = (if then == block { holds } else { !holds }) else {
             return Err(phi);
         };
-        let (special, mut usual) = (self.operand(special, block)?, self.operand(usual, block)?);
+        let (special, mut usual) = (self.pointer(special, block)?, self.pointer(usual, block)?);
         if then == otherwise
             || special.base != usual.base
             || (&usual.value - &special.value).divide_exactly(&zero).is_none()
@@ -275,7 +288,7 @@ impl<'a> Evaluator<'a> {
     fn phi(&mut self, phi: Value, block: Block) -> Evaluated {
         let Some((_, start, next)) = self.chain.recurrence(phi) else {
             return match self.chain.incoming(phi)[..] {
-                [(_, only)] => self.operand(only, block),
+                [(_, only)] => self.pointer(only, block),
                 [a, b] => self
                     .unless_skipped(phi, block, a, b.1)
                     .or_else(|_| self.unless_skipped(phi, block, b, a.1)),
@@ -285,14 +298,14 @@ impl<'a> Evaluator<'a> {
         let depth = self.chain.loops(block).len() - 1;
         let (counter, itself) =
             (Var::Dim(depth), Var::Param(format!("%{}", self.history.len()).into()));
-        let start = self.operand(start, block)?;
+        let start = self.pointer(start, block)?;
         // By induction: suppose that the phi is as exact as its start, and see whether that lasts.
         let mut supposed =
             Symbolic { value: itself.clone().into(), needs: Vec::new(), ..start.clone() };
         let next = loop {
             let mark = self.history.len();
             self.assume(phi, Ok(supposed.clone()));
-            let next = self.operand(next, block);
+            let next = self.pointer(next, block);
             for value in self.history.split_off(mark) {
                 self.known.remove(&value);
             }
@@ -365,11 +378,14 @@ impl<'a> Evaluator<'a> {
             Logic::Not(a) => self.condition(a, user).map(|(condition, needs)| (!condition, needs)),
             Logic::Compare(predicate, a, b) => {
                 let bits = a.ty().integer_bits().unwrap_or(64);
-                let (a, mut b) = (self.operand(a, user)?, self.operand(b, user)?);
+                let (a, mut b) = (self.pointer(a, user)?, self.pointer(b, user)?);
                 if let (Some(from), Some(to)) = (a.base, b.base)
                     && from != to
                     && self.chain.home(value).is_some()
                 {
+                    if self.chain.home(from).or(self.chain.home(to)).is_some() {
+                        return Err(value);
+                    }
                     let value = b.value + self.parameters.distance(from, to);
                     b = Symbolic { base: a.base, value, signed: false, ..b };
                 }
