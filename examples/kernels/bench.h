@@ -48,10 +48,16 @@ static inline void *allocate(size_t bytes) {
   return memory;
 }
 
-// Declares `name`, pointing to `count` seeded elements.
+// Declares `name`, pointing to `count` seeded elements. In C it converts to an array of any shape.
 #define ARRAY(type, name, count)                                                                   \
   void *name = allocate(sizeof(type) * (count));                                                   \
-  fill_##type(name, count)
+  fill_##type((type *)name, count)
+
+// Makes a square matrix safe to factorize without pivoting.
+static inline void strengthen_diagonal(double *matrix, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    matrix[i * n + i] = n;
+}
 
 static inline double now(void) {
   struct timespec time;
@@ -71,12 +77,16 @@ static const double ENOUGH_SECONDS = 0.25;
 
 // Times `call`, which writes the `count` elements of `result`. A short call is repeated and its
 // best time counts. Each repeat starts from the same data, so their number never shows in the hash.
-#define MEASURE(call, type, result, count)                                                         \
+#define MEASURE(call, type, result, count) MEASURE_AFTER((void)0, call, type, result, count)
+
+// The same, where `preparation` runs off the clock once `result` is filled.
+#define MEASURE_AFTER(preparation, call, type, result, count)                                      \
   do {                                                                                             \
     double best = 0, total = 0;                                                                    \
     for (int repeat = 0; repeat < MAX_REPEATS && total < ENOUGH_SECONDS; repeat++) {               \
       random_state = 1;                                                                            \
       fill_##type((type *)(result), count);                                                        \
+      preparation;                                                                                 \
       double start = now();                                                                        \
       call;                                                                                        \
       double seconds = now() - start;                                                              \

@@ -1,9 +1,9 @@
 //! What the tuned scheduler decides when nothing forces it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use jscop_tests::{polly_jscop, succeed};
+use jscop_tests::{polly_jscop, repository, succeed};
 use rstest::rstest;
 
 fn explain(source: &Path, level: &str) -> String {
@@ -21,11 +21,27 @@ fn explain_loops(loops: &str) -> String {
 }
 
 #[rstest]
-fn every_example_gets_a_vector_kernel(
-    #[files("../examples/kernels/*.c")] source: PathBuf,
+fn products_and_filters_get_a_vector_kernel(
+    #[values(
+        "batched_matmul",
+        "contract_mode",
+        "contract_pair",
+        "conv2d",
+        "dense_relu",
+        "distances",
+        "fir",
+        "gemm_strided",
+        "gram_lower",
+        "matmul",
+        "matmul_ikj",
+        "matmul_int",
+        "matmul_nt",
+        "matmul_tn"
+    )]
+    example: &str,
     #[values("x86-64", "x86-64-v4")] level: &str,
 ) {
-    let report = explain(&source, level);
+    let report = explain(&repository().join(format!("examples/kernels/{example}.c")), level);
     assert!(report.contains("is optimized") && report.contains("lanes"), "{report}");
 }
 

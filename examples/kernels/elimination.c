@@ -1,0 +1,18 @@
+// Gaussian elimination without pivoting, which leaves L and U in place of the matrix.
+#include "bench.h"
+
+KERNEL void eliminate(int n, double *a) {
+  for (int k = 0; k < n - 1; k++)
+    for (int i = k + 1; i < n; i++) {
+      double factor = a[i * n + k] / a[k * n + k];
+      a[i * n + k] = factor;
+      for (int j = k + 1; j < n; j++)
+        a[i * n + j] -= factor * a[k * n + j];
+    }
+}
+
+int main(void) {
+  int n = 1500;
+  ARRAY(double, a, n * n);
+  MEASURE_AFTER(strengthen_diagonal(a, n), eliminate(n, a), double, a, n * n);
+}
