@@ -511,6 +511,11 @@ components:
         copy:
           type: boolean
           description: 'An added statement that moves a value: one read, then one write.'
+        partOf:
+          type:
+          - string
+          - 'null'
+          description: An added statement that takes over some instances of the original's statement of this name.
         reduction:
           anyOf:
           - $ref: '#/components/schemas/Reduction'

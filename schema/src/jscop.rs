@@ -105,6 +105,9 @@ pub struct Statement {
     /// An added statement that moves a value: one read, then one write.
     #[serde(default, skip_serializing_if = "is_false")]
     pub copy: bool,
+    /// An added statement that takes over some instances of the original's statement of this name.
+    #[serde(default, rename = "partOf", skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reduction: Option<Reduction>,
     /// How many of each LLVM operation one instance does; `call` counts the calls of functions.

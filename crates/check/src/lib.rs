@@ -4,7 +4,7 @@
 //!
 //! Fix any parameter values in the original's context and the proposal's `when`.
 //!
-//! 1. `premises`: the proposal has the original's statements with their domains and kinds of
+//! 1. `parts`, `premises`: the proposal has the original's statements with their domains and kinds of
 //!    access, and adds nothing but copies. So an instance that reads the same values as in the
 //!    original also writes the same values.
 //! 2. `coverage`: each instance runs once.
@@ -25,6 +25,7 @@ mod changes;
 mod coverage;
 mod faults;
 mod order;
+mod parts;
 mod premises;
 mod races;
 mod reductions;
@@ -160,6 +161,21 @@ fn judge(
         .when
         .as_ref()
         .map_or(scop.context().clone(), |when| scop.context().intersect(when));
+    let Some(split) = parts::split_alike(scop, proposal, &context)? else {
+        return compare(scop, dependences, proposal, context);
+    };
+    let dependences = dependences.map(|known| split.dependences(known)).transpose()?;
+    let mut checked = compare(&split.scop, dependences.as_deref(), proposal, context)?;
+    checked.origins.iter_mut().flatten().for_each(|origin| *origin = split.wholes[*origin]);
+    Ok(checked)
+}
+
+fn compare(
+    scop: &Scop,
+    dependences: Option<&[Dependence]>,
+    proposal: &Proposal,
+    context: Set,
+) -> Result<Checked, Refusal> {
     let accepted = premises::accept(scop, proposal, &context)?;
     let (old, new) = (scop.execution(), Execution::new(&accepted.statements, &proposal.order));
     let changes = Changes::find(&old, &new, &accepted, &context)?;

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use crate::binding::{Argument, Raw, Returned};
 use crate::context::{context, failure};
-use crate::{Dim, Error, Map, Result, Set, Space};
+use crate::{Dim, Error, Id, Map, Result, Set, Space};
 
 object!(pub Val: isl_val_copy, isl_val_free, isl_val_to_str);
 object!(pub Aff: isl_aff_copy, isl_aff_free, isl_aff_to_str);
@@ -149,6 +149,7 @@ impl PwAff {
         pub fn gist(&self, context: &Set) -> PwAff = isl_pw_aff_gist;
         pub fn coalesce(&self) -> PwAff = isl_pw_aff_coalesce;
         pub fn align_params(&self, model: &Space) -> PwAff = isl_pw_aff_align_params;
+        pub fn with_tuple(&self, kind: Dim, name: &Id) -> PwAff = isl_pw_aff_set_tuple_id;
         pub fn non_negative(&self) -> Set = isl_pw_aff_nonneg_set;
         pub fn zero(&self) -> Set = isl_pw_aff_zero_set;
         /// `{ a -> b : self(a) = other(b) }`

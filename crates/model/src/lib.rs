@@ -14,6 +14,7 @@ mod read;
 mod read_order;
 mod scop;
 mod sense;
+mod split;
 mod tree;
 mod tree_text;
 mod write;
@@ -26,6 +27,7 @@ pub use flow::Sources;
 pub use mark::Mark;
 pub use path::{Carrier, Level, Path, Step, timestamp_map};
 pub use scop::{Access, Array, Proposal, Scop, Statement};
+pub use split::{Part, Split};
 pub use tree::{Leaf, Point, Tree};
 pub use write::write_order;
 

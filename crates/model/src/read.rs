@@ -94,7 +94,9 @@ impl Proposal {
         let meant = when.as_ref().map_or(known.clone(), |when| known.intersect(when));
         let (order, repeated) =
             read_order(file, &statements, &reader.arrays, &meant, Some(written))?;
-        Ok(Self { context, when, arrays: reader.arrays, statements, order, repeated })
+        let wholes = file.statements.iter().map(|statement| statement.part_of.clone());
+        let parts = wholes.enumerate().filter_map(|(part, whole)| Some((part, whole?))).collect();
+        Ok(Self { context, when, arrays: reader.arrays, statements, parts, order, repeated })
     }
 }
 

@@ -64,6 +64,7 @@ impl Scop {
             arrays: self.arrays.clone(),
             statements: self.statements.iter().map(statement).collect(),
             order: self.order.clone(),
+            parts: BTreeMap::new(),
             repeated: Vec::new(),
         }
     }
@@ -79,6 +80,8 @@ pub struct Proposal {
     pub arrays: Vec<Array>,
     /// In any order: they are matched with the original's by name.
     pub statements: Vec<Statement>,
+    /// The statements that take over instances of one of the original's, with that one's name.
+    pub parts: BTreeMap<usize, String>,
     pub order: Tree,
     /// Instances, by statement, that a flat map gives several timestamps; no tree can say that.
     pub repeated: Vec<(usize, Set)>,

@@ -60,6 +60,9 @@ impl Proposal {
         for ((statement, before), written) in
             self.statements.iter().zip(original.statements()).zip(&mut file.statements)
         {
+            if !statement.domain.plain_is_equal(&before.domain)? {
+                written.domain = statement.domain.text()?;
+            }
             for ((access, before), written) in
                 statement.accesses.iter().zip(&before.accesses).zip(&mut written.accesses)
             {
@@ -70,8 +73,11 @@ impl Proposal {
                 }
             }
         }
-        for statement in &self.statements[original.statements().len()..] {
-            file.statements.push(statement.to_wire()?);
+        for (position, statement) in
+            self.statements.iter().enumerate().skip(original.statements().len())
+        {
+            let part_of = self.parts.get(&position).cloned();
+            file.statements.push(wire::Statement { part_of, ..statement.to_wire()? });
         }
         let is_symbolic = |size: &String| size != "*" && size.parse::<u64>().is_err();
         if original.is_stock()

@@ -202,3 +202,30 @@ fn a_moved_access_that_is_written_for_the_context_alone_still_gets_loops() {
     let file = with(buffer(scop(&[fill(bounded)]), "n"), "/arrays/3/temporary", true);
     run(&["show"], &[&with_tree(file, "S[i]", tree)]).expect(0, "P[c0] <- P[c0]");
 }
+
+/// `S` keeps the instances that meet `kept`, and its part `T` runs those that meet `taken` at `time`.
+#[rstest]
+#[case::halves("i < 4", "i >= 4", "i", 0, "legal")]
+#[case::interleaved("i mod 2 = 0", "i mod 2 = 1", "i", 0, "legal")]
+#[case::too_early("i < 4", "i >= 4", "i - n", 1, "read before the write")]
+#[case::gap("i < 4", "i > 4", "i", 1, "in none of its parts")]
+#[case::overlap("i <= 4", "i >= 4", "i", 1, "in two of its parts")]
+#[case::stranger("i < 4", "i >= 4 or i = -1", "i", 1, "instances that S does not have")]
+fn a_statement_in_parts(
+    #[case] kept: &str,
+    #[case] taken: &str,
+    #[case] time: &str,
+    #[case] status: i32,
+    #[case] words: &str,
+) {
+    let whole = scan()["statements"][0].to_string();
+    let mut part: Value = serde_json::from_str(&whole.replace("S[", "T[")).unwrap();
+    part["name"] = "T".into();
+    part["partOf"] = "S".into();
+    part["domain"] = format!("[n] -> {{ T[i] : 0 <= i < n and {taken} }}").into();
+    part["schedule"] = format!("[n] -> {{ T[i] -> [{time}] }}").into();
+    let domain = format!("[n] -> {{ S[i] : 0 <= i < n and {kept} }}");
+    let mut candidate = with(scan(), "/statements/0/domain", domain.as_str());
+    candidate["statements"].as_array_mut().unwrap().push(part);
+    validate(&scan(), &candidate).expect(status, words);
+}
