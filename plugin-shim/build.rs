@@ -42,7 +42,7 @@ fn compile() -> Result<(), String> {
         .flag(&headers);
     build
         .cpp(true)
-        .files(["src/pass.cpp", "src/queries.cpp", "src/edits.cpp"])
+        .files(["src/pass.cpp", "src/queries.cpp", "src/edits.cpp", "src/modules.cpp"])
         .flags(["-fno-rtti", "-fvisibility=hidden"])
         .opt_level(1)
         .debug(false)

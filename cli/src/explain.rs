@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use jscop_ops::{Choice, Event, PluginOptions};
+use jscop_ops::{Choice, Event, Place, PluginOptions};
 use jscop_schema::to_json;
 
 use crate::cc::Generation;
@@ -30,37 +30,38 @@ pub fn run(args: Args) -> Result<Status> {
     args.choice.verify()?;
     let options = PluginOptions { choice: args.choice, ..args.generation.options() };
     let Compilation { status, events } = compiler::inspect(&args.file, &args.clang_args, options)?;
-    documents::print(if args.json {
-        to_json(&events)
-    } else {
-        events.iter().filter_map(describe).collect()
-    })?;
+    documents::print(if args.json { to_json(&events) } else { describe(&events) })?;
     Ok(status)
 }
 
-/// Lines for people to read; `None` for an event that is not about a loop's fate.
-pub fn describe(event: &Event) -> Option<String> {
+/// What became of each loop, for people to read, in the order of the source.
+pub fn describe(events: &[Event]) -> String {
+    let mut entries: Vec<_> = events.iter().flat_map(entries).collect();
+    entries.sort_by_key(|(place, _)| *place);
+    entries.dedup();
+    entries.iter().map(|(place, text)| format!("{place}: {text}\n")).collect()
+}
+
+fn entries(event: &Event) -> Vec<(&Place, String)> {
     let indented = |lines: &[String], indent: &str| {
-        lines.iter().flat_map(|line| [indent, line, "\n"]).collect::<String>()
+        lines.iter().flat_map(|line| ["\n", indent, line]).collect::<String>()
     };
-    let (place, text) = match event {
-        Event::Optimized { place, scop, notes, conditions } => {
+    let (place, scop, loops, fate, details) = match event {
+        Event::Optimized { place, scop, loops, notes, conditions } => {
             let heading =
-                if conditions.is_empty() { "" } else { "  The original loops run unless:\n" };
-            (
-                place,
-                format!(
-                    "{scop} is optimized\n{}{heading}{}",
-                    indented(notes, "  "),
-                    indented(conditions, "    ")
-                ),
-            )
+                if conditions.is_empty() { "" } else { "\n  The original loops run unless:" };
+            let details = indented(notes, "  ") + heading + &indented(conditions, "    ");
+            (place, scop, loops, "optimized", details)
         }
-        Event::LeftAlone { place, scop, reason } => {
-            (place, format!("{scop} is left alone: {reason}\n"))
+        Event::LeftAlone { place, scop, loops, reason } => {
+            (place, scop, loops, "left alone", format!(": {reason}"))
         }
-        Event::Refused { place, reason } => (place, format!("no SCoP: {reason}\n")),
-        Event::Exported { .. } | Event::Failed { .. } => return None,
+        Event::Refused { place, start, reason } => {
+            let cause = if place == start { String::new() } else { format!(" because of {place}") };
+            return vec![(start, format!("no SCoP{cause}: {reason}"))];
+        }
+        Event::Exported { .. } | Event::Failed { .. } => return Vec::new(),
     };
-    Some(format!("{place}: {text}"))
+    let others = loops.iter().map(|other| (other, format!("part of {scop}, which is {fate}")));
+    [(place, format!("{scop} is {fate}{details}"))].into_iter().chain(others).collect()
 }

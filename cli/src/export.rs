@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<Status> {
     for event in &events {
         match event {
             Event::Exported { file, .. } => documents::print(format!("{}\n", file.display()))?,
-            _ => eprint!("{}", explain::describe(event).unwrap_or_default()),
+            _ => eprint!("{}", explain::describe(std::slice::from_ref(event))),
         }
     }
     Ok(status)

@@ -1,5 +1,6 @@
 // Changes to IR that the C API cannot make.
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
@@ -62,6 +63,13 @@ void jscop_new_alias_scopes(LLVMContext *Context, Metadata **Scopes, unsigned Co
   MDNode *Domain = Builder.createAnonymousAliasScopeDomain();
   for (unsigned Position = 0; Position < Count; ++Position)
     Scopes[Position] = Builder.createAnonymousAliasScope(Domain);
+}
+
+MDNode *jscop_new_access_group(LLVMContext *Context) { return MDNode::getDistinct(*Context, {}); }
+
+void jscop_join_access_group(Instruction *Access, MDNode *Group) {
+  MDNode *Others = Access->getMetadata(LLVMContext::MD_access_group);
+  Access->setMetadata(LLVMContext::MD_access_group, uniteAccessGroups(Others, Group));
 }
 
 // `Properties` are those of the loop that `Latch` closes.

@@ -21,6 +21,27 @@ constexpr const char *PassName = "polly-jscop";
 using RunFunction = bool (*)(Function *, FunctionAnalysisManager *);
 RunFunction Run;
 
+// In the order of the constants in Rust.
+enum class Stage : unsigned { Start, Inlined, End };
+// Returns whether it changed the module.
+using VisitModule = bool (*)(Stage, Module *, FunctionAnalysisManager *, FunctionPassManager *);
+VisitModule Visit;
+
+struct StagePass : PassInfoMixin<StagePass> {
+  Stage When;
+  FunctionPassManager Simplifier;
+
+  explicit StagePass(Stage When, FunctionPassManager Simplifier = FunctionPassManager())
+      : When(When), Simplifier(std::move(Simplifier)) {}
+
+  static StringRef name() { return "polly-jscop-module"; }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    auto &Inner = Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    return Visit(When, &M, &Inner, &Simplifier) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
 struct JscopPass : PassInfoMixin<JscopPass> {
   static StringRef name() { return PassName; }
 
@@ -43,7 +64,27 @@ void addPasses(FunctionPassManager &Passes) {
   Passes.addPass(JscopPass());
 }
 
+void addPasses(ModulePassManager &Passes) {
+  FunctionPassManager Own;
+  addPasses(Own);
+  Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Own)));
+}
+
+void addInlining(PassBuilder &Builder, ModulePassManager &Passes, OptimizationLevel Level) {
+  auto Simplifier = Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None);
+  Simplifier.addPass(LoopSimplifyPass());
+  Passes.addPass(StagePass(Stage::Inlined, std::move(Simplifier)));
+}
+
 void registerCallbacks(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(StagePass(Stage::Start)); });
+  // Later than this, a callee may already be vectorized.
+  Builder.registerOptimizerEarlyEPCallback(
+      [&Builder](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase) {
+        if (Level != OptimizationLevel::O0)
+          addInlining(Builder, Passes, Level);
+      });
   Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel Level) {
     if (Level != OptimizationLevel::O0)
       addPasses(Passes);
@@ -51,11 +92,17 @@ void registerCallbacks(PassBuilder &Builder) {
   // The compile step of ThinLTO stops short of the vectorizer, and the linker has no plugin.
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
-        if (Level == OptimizationLevel::O0 || Phase != ThinOrFullLTOPhase::ThinLTOPreLink)
-          return;
-        FunctionPassManager Own;
-        addPasses(Own);
-        Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Own)));
+        if (Level != OptimizationLevel::O0 && Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
+          addPasses(Passes);
+        Passes.addPass(StagePass(Stage::End));
+      });
+  Builder.registerPipelineParsingCallback(
+      [&Builder](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == PassName) {
+          addInlining(Builder, Passes, OptimizationLevel::O2);
+          addPasses(Passes);
+        }
+        return Name == PassName;
       });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
@@ -71,8 +118,10 @@ extern "C" {
 
 static_assert(sizeof(PassPluginLibraryInfo) == 5 * sizeof(void *), "as PluginInfo in Rust");
 
-void jscop_describe_plugin(PassPluginLibraryInfo *Info, const char *Version, RunFunction Callback) {
-  Run = Callback;
+void jscop_describe_plugin(PassPluginLibraryInfo *Info, const char *Version, RunFunction OnFunction,
+                           VisitModule OnModule) {
+  Run = OnFunction;
+  Visit = OnModule;
   *Info = {LLVM_PLUGIN_API_VERSION, PassName, Version, registerCallbacks};
 }
 
@@ -84,16 +133,7 @@ Loop *jscop_loop_parent(Loop *L) { return L->getParentLoop(); }
 
 BasicBlock *jscop_loop_header(Loop *L) { return L->getHeader(); }
 
-// The number in the loop's metadata of this name: 1 if it has none, and -1 without such metadata.
-int64_t jscop_loop_property(Loop *L, const char *Name, size_t Length) {
-  MDNode *Property = findOptionMDForLoop(L, StringRef(Name, Length));
-  if (!Property)
-    return -1;
-  auto *Number = Property->getNumOperands() == 2
-                     ? mdconst::dyn_extract_or_null<ConstantInt>(Property->getOperand(1))
-                     : nullptr;
-  return Number ? Number->getLimitedValue(INT64_MAX) : 1;
-}
+BasicBlock *jscop_loop_latch(Loop *L) { return L->getLoopLatch(); }
 
 bool jscop_never_alias(FunctionAnalysisManager *Analyses, Function *F, Value *A, Value *B) {
   return Analyses->getResult<AAManager>(*F).isNoAlias(MemoryLocation::getBeforeOrAfter(A),
@@ -116,14 +156,20 @@ bool jscop_may_overwrite(FunctionAnalysisManager *Analyses, Instruction *Writer,
   return isModSet(Aliases.getModRefInfo(Writer, Read));
 }
 
-void jscop_remark(Instruction *At, bool Passed, const char *Text, size_t Length) {
+bool jscop_wants_remarks(LLVMContext *Context) {
+  return OptimizationRemarkEmitter::allowExtraAnalysis(*Context, PassName);
+}
+
+void jscop_remark(Function *F, DILocation *At, bool Passed, const char *Text, size_t Length) {
   // No analysis is asked for, so that this is safe while the function is being changed.
-  OptimizationRemarkEmitter Emitter(At->getFunction(), nullptr);
+  OptimizationRemarkEmitter Emitter(F, nullptr);
   StringRef Message(Text, Length);
+  DebugLoc Place(At);
+  BasicBlock *Entry = &F->getEntryBlock();
   if (Passed)
-    Emitter.emit([&] { return OptimizationRemark(PassName, "Optimized", At) << Message; });
+    Emitter.emit([&] { return OptimizationRemark(PassName, "Optimized", Place, Entry) << Message; });
   else
-    Emitter.emit([&] { return OptimizationRemarkMissed(PassName, "LeftAlone", At) << Message; });
+    Emitter.emit([&] { return OptimizationRemarkMissed(PassName, "LeftAlone", Place, Entry) << Message; });
 }
 
 void jscop_diagnose(Function *F, bool IsError, const char *Text, size_t Length) {

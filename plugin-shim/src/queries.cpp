@@ -66,6 +66,26 @@ bool jscop_operand_stays_scalar(Instruction *I, unsigned Position) {
 
 const char *jscop_opcode_name(Instruction *I) { return I->getOpcodeName(); }
 
+// Null unless the metadata is a tuple that has this operand.
+Metadata *jscop_metadata_operand(Metadata *Node, unsigned Position) {
+  auto *Tuple = dyn_cast<MDTuple>(Node);
+  return Tuple && Position < Tuple->getNumOperands() ? Tuple->getOperand(Position).get() : nullptr;
+}
+
+// The string that a tuple starts with.
+const char *jscop_metadata_name(Metadata *Node, size_t *Length) {
+  auto *First = dyn_cast_or_null<MDString>(jscop_metadata_operand(Node, 0));
+  StringRef Name = First ? First->getString() : StringRef();
+  *Length = Name.size();
+  return Name.data();
+}
+
+// 1 if it is no integer.
+uint64_t jscop_metadata_number(Metadata *Value) {
+  auto *Number = mdconst::dyn_extract<ConstantInt>(Value);
+  return Number ? Number->getLimitedValue() : 1;
+}
+
 // The source variable that debug information binds to the value, the most deeply inlined first.
 const char *jscop_variable_name(Value *V, size_t *Length) {
   StringRef Name;

@@ -2,7 +2,7 @@
 // remark: pragmas.c:20:1: remark: the loop is left alone: a pragma disables unrolling
 // remark: pragmas.c:21:1: remark: the loop is left alone: a pragma disables distribution
 // remark: pragmas.c:22:1: remark: the loop is left alone: a pragma disables vectorization
-// trace: interleaved.0: optimized
+// remark: pragmas.c:23:1: remark: the loop is left alone: a pragma asks for interleaving
 // never: scalar.0
 // never: rolled.0
 // never: together.0

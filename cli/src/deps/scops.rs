@@ -29,7 +29,7 @@ pub fn read(path: &Path, clang_args: &[OsString], budgets: BudgetOptions) -> Res
     for event in compilation.events {
         match event {
             Event::Exported { file, .. } => scops.push(documents::read_jscop(&file)?),
-            Event::Refused { place, reason } => {
+            Event::Refused { place, reason, .. } => {
                 eprintln!("{place}: warning: this loop is not analysed: {reason}");
             }
             _ => {}

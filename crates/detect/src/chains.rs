@@ -174,6 +174,11 @@ impl<'a> Chain<'a> {
         self.loops.get(&block).map_or(&[], Vec::as_slice)
     }
 
+    /// Each before those inside it.
+    pub fn headed_loops(&self) -> impl Iterator<Item = Loop> {
+        self.blocks.iter().filter_map(|block| self.loop_headed_by(*block))
+    }
+
     pub fn loop_headed_by(&self, block: Block) -> Option<Loop> {
         self.loops(block).last().copied().filter(|inner| inner.header() == block)
     }

@@ -43,13 +43,16 @@ use crate::graph::Graph;
 pub use assumptions::PARAMETER_LIMIT;
 pub use invariants::Preliminary;
 pub use layout::Layout;
+pub use pragmas::{Pragmas, Request, Transformation};
 pub use region::{Body, Check, Definition, Escape, Region, Storage, Term};
 
 #[derive(Default)]
 pub struct Detection {
     /// Later regions first: that is the order in which their code must be replaced.
     pub regions: Vec<Region>,
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<(Loop, Refusal)>,
+    /// Loops that run only when some size is tiny. Most are LLVM's copies of others.
+    pub unusual: Vec<Loop>,
 }
 
 /// Why a loop nest is no SCoP.
@@ -87,7 +90,8 @@ pub fn detect(function: Function, budget: Budget, only_nests: bool) -> Detection
         found: Detection::default(),
     };
     search.inside(None);
-    search.found
+    let unusual = graph.loops().iter().filter(|inner| !graph.is_usual(inner.header()));
+    Detection { unusual: unusual.copied().collect(), ..search.found }
 }
 
 struct Search<'a> {
@@ -101,13 +105,6 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn inside(&mut self, parent: Option<Loop>) {
-        for cold in self.graph.children(parent).filter(|inner| !self.graph.is_usual(inner.header()))
-        {
-            self.refuse(
-                cold.header().terminator(),
-                "this copy of the loop runs only when some size is tiny".into(),
-            );
-        }
         for chain in chains::find(self.graph, parent).into_iter().rev() {
             self.attempt(&chain);
         }
@@ -115,11 +112,10 @@ impl Search<'_> {
 
     fn attempt(&mut self, nests: &[Loop]) {
         let Some(first) = nests.first().map(|nest| nest.header().terminator()) else { return };
-        if self.only_nests
-            && nests.iter().all(|nest| self.graph.children(Some(*nest)).next().is_none())
-        {
+        if self.only_nests && nests.iter().all(|nest| pragmas::is_plain_single(self.graph, *nest)) {
             for single in nests {
                 self.refuse(
+                    *single,
                     single.header().terminator(),
                     "a single loop is left to LLVM's own vectorizer".into(),
                 );
@@ -140,7 +136,7 @@ impl Search<'_> {
             }
         };
         if let [nest] = nests {
-            self.refuse(at, reason);
+            self.refuse(*nest, at, reason);
             return self.inside(Some(*nest));
         }
         let culprit = nests.iter().rposition(|nest| {
@@ -152,9 +148,7 @@ impl Search<'_> {
         }
     }
 
-    fn refuse(&mut self, at: Value, reason: String) {
-        if !self.found.refusals.iter().any(|known| known.at == at) {
-            self.found.refusals.push(Refusal { at, reason });
-        }
+    fn refuse(&mut self, refused: Loop, at: Value, reason: String) {
+        self.found.refusals.push((refused, Refusal { at, reason }));
     }
 }

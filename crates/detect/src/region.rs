@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jscop_expr::{Cond, Expr};
-use jscop_llvm::{Block, Type, Value};
+use jscop_llvm::{Block, Loop, Type, Value};
 use jscop_schema::Jscop;
 
 use crate::arrays::Arrays;
 use crate::chains::Chain;
 use crate::domains::Modeller;
+use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
     Layout, Preliminary, Result, export, memory, overlap, pragmas, refuse, scalars, writes,
@@ -36,6 +37,9 @@ pub struct Region {
     pub local_objects: Vec<Value>,
     /// An instruction at the source line of the first loop.
     pub anchor: Value,
+    /// Each before those inside it.
+    pub loops: Vec<Loop>,
+    pub pragmas: Pragmas,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -167,6 +171,8 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
                 (variable.name, Storage { element: variable.element, layout: variable.layout })
             })
             .collect(),
+        loops: chain.headed_loops().collect(),
+        pragmas: pragmas::read(chain, drafts.iter().map(|draft| &draft.body)),
         bodies: drafts.into_iter().map(|draft| draft.body).collect(),
         anchor: chain.entry_and_latch(chain.loops(chain.entry.1)[0]).1.terminator(),
         local_objects: memory.local_objects,

@@ -4,6 +4,7 @@
 //! beside the original loops, which stay as they were and run whenever a check fails.
 
 mod access;
+mod annotate;
 mod arithmetic;
 mod guard;
 mod link;

@@ -2,11 +2,12 @@
 
 use jscop_detect::{Body, Region};
 use jscop_expr::{Cond, Var};
-use jscop_llvm::{LoopHint, Predicate, Type, Value};
+use jscop_llvm::{Predicate, Type, Value};
 use jscop_loops::{Instance, Loop, Node, Place, Program, Register};
 use jscop_model::Mark;
 
 use crate::access::Access;
+use crate::annotate::{Emitted, annotate};
 use crate::arithmetic::Arithmetic;
 use crate::statement::Computation;
 use crate::storage::Storage;
@@ -84,14 +85,9 @@ impl<'a> Emitter<'a> {
 
         let next = builder.exact_add(counter, self.arithmetic.integer.constant(inner.step));
         counter.add_incoming(next, builder.block());
-        let latch = builder.branch(builder.compare(Predicate::SLE, next, limit), body, after);
-        match inner.mark {
-            Some(Mark::Unroll(count)) => {
-                builder.function().hint_loop(latch, LoopHint::Unroll(count))
-            }
-            _ if is_in_tile => builder.function().hint_loop(latch, LoopHint::Finished),
-            _ => {}
-        }
+        builder.branch(builder.compare(Predicate::SLE, next, limit), body, after);
+        let emitted = Emitted { node: inner, header: body, latch: builder.block(), is_in_tile };
+        annotate(builder.function(), self.region, self.program, &emitted);
         builder.move_to(after);
     }
 

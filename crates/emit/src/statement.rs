@@ -133,12 +133,12 @@ impl Computation<'_> {
         let following = builder.exact_add(lane, int.constant(1));
         lane.add_incoming(following, next);
         so_far.add_incoming(results, next);
-        let latch = builder.branch(
+        builder.branch(
             builder.compare(Predicate::SLT, following, int.constant(lanes.into())),
             test,
             after,
         );
-        builder.function().hint_loop(latch, jscop_llvm::LoopHint::Finished);
+        builder.block().set_loop_properties(&crate::annotate::finished(builder.function()));
         builder.move_to(after);
         results
     }

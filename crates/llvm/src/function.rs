@@ -56,6 +56,18 @@ impl Function {
         Block(unsafe { LLVMGetEntryBasicBlock(self.raw) })
     }
 
+    pub fn blocks(self) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(self.entry()), |previous| {
+            let raw = unsafe { LLVMGetNextBasicBlock(previous.0) };
+            (!raw.is_null()).then_some(Block(raw))
+        })
+    }
+
+    pub fn loops(self) -> impl Iterator<Item = Loop> {
+        self.blocks()
+            .filter_map(move |block| self.loop_of(block).filter(|inner| inner.header() == block))
+    }
+
     pub fn loop_of(self, block: Block) -> Option<Loop> {
         Loop::new(unsafe { jscop_loop_of(self.analyses, block.0) })
     }
@@ -234,9 +246,10 @@ impl Loop {
         Self::new(unsafe { jscop_loop_parent(self.0) })
     }
 
-    /// The number in the loop's metadata of this name, or 1 if that has none.
-    pub fn property(self, name: &str) -> Option<u64> {
-        unsafe { jscop_loop_property(self.0, name.as_ptr(), name.len()) }.try_into().ok()
+    /// The block that closes the loop, if only one does.
+    pub fn latch(self) -> Option<Block> {
+        let raw = unsafe { jscop_loop_latch(self.0) };
+        (!raw.is_null()).then_some(Block(raw))
     }
 
     pub fn header(self) -> Block {

@@ -1,14 +1,18 @@
 //! Handles on LLVM's IR, over inkwell and the C++ shim.
 //!
 //! A handle can only be had from the [`Function`] that the pass is run on, and is good until that
-//! run ends: nothing here deletes IR but a builder's own blocks, and lifetime markers.
+//! run ends: nothing here deletes IR but a builder's own blocks, lifetime markers, and what a
+//! method says that it ends the life of.
 //! A method that fits only one kind of value checks the kind, and panics on another.
 
 mod builder;
 mod function;
 mod metadata;
+mod module;
 mod pass;
+mod properties;
 mod shim;
+mod source;
 mod types;
 mod value;
 
@@ -16,10 +20,13 @@ pub use builder::Builder;
 pub use function::{Block, Function, Loop};
 pub use inkwell::IntPredicate as Predicate;
 pub use inkwell::values::InstructionOpcode as Opcode;
-pub use metadata::{AliasScopes, LoopHint};
+pub use metadata::{AccessGroup, AliasScopes};
+pub use module::{Module, Simplifier, Trial};
 pub use pass::{Pass, PluginInfo, describe_plugin};
+pub use properties::LoopProperties;
+pub use source::{Location, SourcePoint};
 pub use types::Type;
-pub use value::{Effects, Flag, Location, Value};
+pub use value::{Effects, Flag, Value};
 
 use jscop_plugin_shim as _;
 

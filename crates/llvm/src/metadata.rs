@@ -3,15 +3,8 @@
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
 
-use crate::shim::{jscop_new_alias_scopes, jscop_set_loop_properties};
-use crate::{Builder, Function, Opcode, Value};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LoopHint {
-    /// The loop is in its final shape.
-    Finished,
-    Unroll(u32),
-}
+use crate::shim::{jscop_join_access_group, jscop_new_access_group, jscop_new_alias_scopes};
+use crate::{Builder, Function, LoopProperties, Value};
 
 // SAFETY, throughout: all metadata is of the function's context, which keeps it alive.
 impl Function {
@@ -21,23 +14,36 @@ impl Function {
         }
     }
 
-    fn property(self, name: &str, number: Option<u32>) -> LLVMMetadataRef {
+    pub(crate) fn named_property(
+        self,
+        name: &str,
+        value: Option<LLVMMetadataRef>,
+    ) -> LoopProperties {
         let name =
             unsafe { LLVMMDStringInContext2(self.context(), name.as_ptr().cast(), name.len()) };
-        let number = number.map(|number| unsafe {
-            LLVMValueAsMetadata(self.integer(32).constant(number.into()).0)
-        });
-        self.node(&[name].into_iter().chain(number).collect::<Vec<_>>())
+        LoopProperties(vec![self.node(&[name].into_iter().chain(value).collect::<Vec<_>>())])
+    }
+}
+
+/// Accesses that a loop can be said to carry no dependence between.
+pub struct AccessGroup {
+    function: Function,
+    group: LLVMMetadataRef,
+}
+
+// SAFETY, throughout: as above.
+impl AccessGroup {
+    pub fn new(function: Function) -> Self {
+        Self { function, group: unsafe { jscop_new_access_group(function.context()) } }
     }
 
-    /// `latch` is the branch that closes the loop.
-    pub fn hint_loop(self, latch: Value, hint: LoopHint) {
-        let unrolling = match hint {
-            LoopHint::Finished => self.property("llvm.loop.unroll.disable", None),
-            LoopHint::Unroll(count) => self.property("llvm.loop.unroll.count", Some(count)),
-        };
-        let properties = [unrolling, self.property("llvm.loop.isvectorized", Some(1))];
-        unsafe { jscop_set_loop_properties(latch.expect(&[Opcode::Br]), properties.as_ptr(), 2) }
+    pub fn add(&self, access: Value) {
+        unsafe { jscop_join_access_group(access.instruction(), self.group) }
+    }
+
+    /// The property that says so.
+    pub fn parallel_loop(&self) -> LoopProperties {
+        self.function.named_property("llvm.loop.parallel_accesses", Some(self.group))
     }
 }
 

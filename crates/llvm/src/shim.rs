@@ -7,13 +7,20 @@ use inkwell::llvm_sys::prelude::*;
 pub(crate) type Analyses = *mut c_void;
 pub(crate) type LoopRef = *mut c_void;
 pub(crate) type Run = extern "C" fn(LLVMValueRef, Analyses) -> bool;
+pub(crate) type Passes = *mut c_void;
+pub(crate) type Visit = extern "C" fn(c_uint, LLVMModuleRef, Analyses, Passes) -> bool;
 
 unsafe extern "C" {
-    pub(crate) fn jscop_describe_plugin(info: *mut c_void, version: *const c_char, run: Run);
+    pub(crate) fn jscop_describe_plugin(
+        info: *mut c_void,
+        version: *const c_char,
+        run: Run,
+        visit: Visit,
+    );
     pub(crate) fn jscop_loop_of(analyses: Analyses, block: LLVMBasicBlockRef) -> LoopRef;
     pub(crate) fn jscop_loop_parent(inner: LoopRef) -> LoopRef;
     pub(crate) fn jscop_loop_header(inner: LoopRef) -> LLVMBasicBlockRef;
-    pub(crate) fn jscop_loop_property(inner: LoopRef, name: *const u8, length: usize) -> i64;
+    pub(crate) fn jscop_loop_latch(inner: LoopRef) -> LLVMBasicBlockRef;
     pub(crate) fn jscop_never_alias(
         analyses: Analyses,
         function: LLVMValueRef,
@@ -25,13 +32,26 @@ unsafe extern "C" {
         writer: LLVMValueRef,
         load: LLVMValueRef,
     ) -> bool;
-    pub(crate) fn jscop_remark(at: LLVMValueRef, passed: bool, text: *const u8, length: usize);
+    pub(crate) fn jscop_wants_remarks(context: LLVMContextRef) -> bool;
+    pub(crate) fn jscop_remark(
+        function: LLVMValueRef,
+        at: LLVMMetadataRef,
+        passed: bool,
+        text: *const u8,
+        length: usize,
+    );
     pub(crate) fn jscop_diagnose(
         function: LLVMValueRef,
         is_error: bool,
         text: *const u8,
         length: usize,
     );
+
+    pub(crate) fn jscop_inlinable_callee(analyses: Analyses, call: LLVMValueRef) -> LLVMValueRef;
+    pub(crate) fn jscop_inline(analyses: Analyses, call: LLVMValueRef);
+    pub(crate) fn jscop_run_passes(passes: Passes, analyses: Analyses, function: LLVMValueRef);
+    pub(crate) fn jscop_copy_function(function: LLVMValueRef) -> LLVMValueRef;
+    pub(crate) fn jscop_erase_function(analyses: Analyses, function: LLVMValueRef);
 
     pub(crate) fn jscop_flags(value: LLVMValueRef) -> c_uint;
     pub(crate) fn jscop_call_effects(call: LLVMValueRef) -> c_uint;
@@ -40,6 +60,12 @@ unsafe extern "C" {
     pub(crate) fn jscop_is_widenable(instruction: LLVMValueRef) -> bool;
     pub(crate) fn jscop_operand_stays_scalar(instruction: LLVMValueRef, position: c_uint) -> bool;
     pub(crate) fn jscop_opcode_name(instruction: LLVMValueRef) -> *const c_char;
+    pub(crate) fn jscop_metadata_operand(
+        node: LLVMMetadataRef,
+        position: c_uint,
+    ) -> LLVMMetadataRef;
+    pub(crate) fn jscop_metadata_name(node: LLVMMetadataRef, length: *mut usize) -> *const c_char;
+    pub(crate) fn jscop_metadata_number(value: LLVMMetadataRef) -> u64;
     pub(crate) fn jscop_variable_name(value: LLVMValueRef, length: *mut usize) -> *const c_char;
 
     pub(crate) fn jscop_build_like(
@@ -77,6 +103,8 @@ unsafe extern "C" {
         scopes: *mut LLVMMetadataRef,
         count: c_uint,
     );
+    pub(crate) fn jscop_new_access_group(context: LLVMContextRef) -> LLVMMetadataRef;
+    pub(crate) fn jscop_join_access_group(access: LLVMValueRef, group: LLVMMetadataRef);
     pub(crate) fn jscop_set_loop_properties(
         latch: LLVMValueRef,
         properties: *const LLVMMetadataRef,

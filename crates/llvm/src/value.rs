@@ -1,7 +1,6 @@
 //! Values and instructions.
 
 use std::ffi::{CStr, c_char};
-use std::path::Path;
 
 use inkwell::llvm_sys::LLVMAtomicOrdering;
 use inkwell::llvm_sys::core::*;
@@ -31,12 +30,6 @@ pub enum Effects {
     None,
     SetsErrno,
     Other,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Location {
-    pub file: String,
-    pub line: u32,
 }
 
 /// # Safety
@@ -219,29 +212,9 @@ impl Value {
         (!name.is_empty()).then_some(name)
     }
 
-    pub fn location(self) -> Option<Location> {
-        let line = unsafe { LLVMGetDebugLocLine(self.instruction()) };
-        let mut length = 0;
-        let mut part = |get: unsafe extern "C" fn(LLVMValueRef, *mut u32) -> *const c_char| unsafe {
-            text(get(self.0, &raw mut length), length as usize)
-        };
-        // clang moves into the directory whatever an absolute path shares with the current one.
-        let path = Path::new(&part(LLVMGetDebugLocDirectory)).join(part(LLVMGetDebugLocFilename));
-        let here = std::env::current_dir().unwrap_or_default();
-        (line != 0).then(|| Location {
-            file: path.strip_prefix(here).unwrap_or(&path).display().to_string(),
-            line,
-        })
-    }
-
     /// As LLVM writes it. Slow for anything but a constant.
     pub fn to_text(self) -> String {
         unsafe { take_message(LLVMPrintValueToString(self.0)) }
-    }
-
-    /// Reports that the loop here was optimized, or why it was not.
-    pub fn remark(self, is_optimized: bool, message: &str) {
-        unsafe { jscop_remark(self.instruction(), is_optimized, message.as_ptr(), message.len()) }
     }
 
     /// Lets a stack object live throughout its function.

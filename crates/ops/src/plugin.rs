@@ -34,12 +34,17 @@ pub enum Event {
     Exported {
         place: Place,
         scop: String,
+        /// The SCoP's other loops.
+        #[serde(default)]
+        loops: Vec<Place>,
         file: PathBuf,
     },
     /// The new loops run whenever all the conditions hold.
     Optimized {
         place: Place,
         scop: String,
+        #[serde(default)]
+        loops: Vec<Place>,
         notes: Vec<String>,
         conditions: Vec<String>,
     },
@@ -47,18 +52,20 @@ pub enum Event {
     LeftAlone {
         place: Place,
         scop: String,
+        #[serde(default)]
+        loops: Vec<Place>,
         reason: String,
     },
     /// A loop is not part of any SCoP, because of what stands at this place.
     Refused {
         place: Place,
+        /// Where the loop starts.
+        #[serde(rename = "loop")]
+        start: Place,
         reason: String,
     },
     /// The compilation fails, for a cause that has this exit status.
-    Failed {
-        status: u8,
-        message: String,
-    },
+    Failed { status: u8, message: String },
 }
 
 /// In the order of the source. Without debug information, only the function is known.
@@ -75,7 +82,7 @@ impl Event {
             Self::Exported { place, .. }
             | Self::Optimized { place, .. }
             | Self::LeftAlone { place, .. }
-            | Self::Refused { place, .. } => Some(place),
+            | Self::Refused { start: place, .. } => Some(place),
             Self::Failed { .. } => None,
         }
     }

@@ -2,15 +2,18 @@
 //!
 //! Whatever goes wrong, a panic included, the function keeps its loops and a remark says why.
 
+mod census;
 mod decide;
 mod exchange;
+mod inlining;
 mod report;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use jscop_detect::Region;
-use jscop_llvm::{Function, Pass};
+use jscop_llvm::{Function, Module, Pass, Simplifier};
+use jscop_loops::Program;
 use jscop_ops::{Budgets, PLUGIN_OPTIONS, PluginOptions};
 
 use crate::decide::Decision;
@@ -32,41 +35,64 @@ static OPTIONS: LazyLock<Result<PluginOptions, String>> = LazyLock::new(|| {
 });
 
 impl Pass for Plugin {
-    fn run(function: Function) -> bool {
-        let options = match &*OPTIONS {
-            Ok(options) => options,
-            Err(message) => {
-                function.diagnose(true, message);
-                return false;
-            }
-        };
-        let (reporter, mut is_changed) = (Reporter { function, options }, false);
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| run(&reporter, &mut is_changed))) {
-            let message = payload
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(payload.downcast_ref::<&str>().copied());
-            reporter.warn(&format!(
-                "internal error in {}, whose loops are left as they were: {}",
-                function.name(),
-                message.unwrap_or("a panic")
-            ));
+    fn start(module: Module) {
+        let _ = OPTIONS.as_ref().inspect(|options| census::take(module, options));
+    }
+
+    fn prepare(module: Module, simplifier: &Simplifier) -> bool {
+        let Ok(options) = &*OPTIONS else { return false };
+        let mut is_changed = false;
+        for function in module.functions().into_iter().filter(|own| reason_to_skip(*own).is_none())
+        {
+            survive(&Reporter { function, options }, || {
+                is_changed |= inlining::inline(function, simplifier, options);
+            });
         }
         is_changed
+    }
+
+    fn run(function: Function) -> bool {
+        let mut is_changed = false;
+        match &*OPTIONS {
+            Ok(options) => {
+                let reporter = Reporter { function, options };
+                survive(&reporter, || run(&reporter, &mut is_changed));
+            }
+            Err(message) => function.diagnose(true, message),
+        }
+        is_changed
+    }
+
+    fn end(module: Module) {
+        let _ = OPTIONS.as_ref().inspect(|options| census::report_the_rest(module, options));
+    }
+}
+
+fn survive(reporter: &Reporter, work: impl FnOnce()) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(work)) {
+        let message = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
+        reporter.warn(&format!(
+            "internal error in {}, whose loops are left as they were: {}",
+            reporter.function.name(),
+            message.unwrap_or("a panic")
+        ));
     }
 }
 
 fn run(reporter: &Reporter, is_changed: &mut bool) {
     let Reporter { function, options } = *reporter;
-    if let Some(reason) = reason_to_skip(function, options) {
-        return reporter.refused(function.entry().terminator(), reason);
+    if let Some(reason) = reason_to_skip(function) {
+        return reporter.skipped(reason);
     }
     let is_exchange = options.export.is_some() || options.import.is_some();
     let only_nests = !is_exchange && !options.force && options.choice.scheduler.is_none();
     let detection =
         jscop_detect::detect(function, Budgets::from(options.budgets).model, only_nests);
-    for refusal in detection.refusals.iter().rev() {
-        reporter.refused(refusal.at, &refusal.reason);
+    if reporter.is_heard() {
+        reporter.refusals(&detection);
     }
     let count = detection.regions.len();
     for (position, mut region) in detection.regions.into_iter().enumerate() {
@@ -81,15 +107,17 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     }
 }
 
-fn reason_to_skip(function: Function, options: &PluginOptions) -> Option<&'static str> {
-    if function.has_attribute("strictfp") {
-        Some("the function has strict floating-point semantics")
+fn reason_to_skip(function: Function) -> Option<&'static str> {
+    if function.has_attribute("optnone") {
+        Some(census::NOT_OPTIMIZED)
+    } else if function.has_attribute("strictfp") {
+        Some(
+            "the function has strict floating-point semantics; keep `FENV_ACCESS` and `-ffp-model=strict` to the code that needs them",
+        )
     } else if function.size_of(function.pointer()) != Some(8) {
         Some("the target's pointers are not 64 bits wide")
-    } else if !options.force
-        && (function.has_attribute("optsize") || function.has_attribute("minsize"))
-    {
-        Some("the function is optimized for size")
+    } else if function.has_attribute("optsize") || function.has_attribute("minsize") {
+        Some("the function is optimized for size; use -O2 or -O3, and no `cold` or `minsize`")
     } else {
         None
     }
@@ -97,6 +125,10 @@ fn reason_to_skip(function: Function, options: &PluginOptions) -> Option<&'stati
 
 fn optimize(reporter: &Reporter, region: &Region) -> bool {
     let Reporter { function, options } = *reporter;
+    if !region.pragmas.requests.is_empty() {
+        reporter.left_alone(region, "a pragma asks for a transformation".into());
+        return false;
+    }
     let folder = options.import.as_ref().map(|folder| Folder::new(folder, function));
     let decision = jscop_ops::on_large_stack({
         let jscop = region.jscop.clone();
@@ -105,6 +137,11 @@ fn optimize(reporter: &Reporter, region: &Region) -> bool {
     match decision
         .unwrap_or_else(|error| Decision::Keep(format!("no thread could be started: {error}")))
     {
+        Decision::Replace(program, _) if !has_lanes_for(&program, &region.pragmas.vectorized) => {
+            let reason =
+                "a pragma asks for vectorization, which LLVM does and our schedule does not";
+            reporter.left_alone(region, reason.into());
+        }
         Decision::Replace(program, notes) => {
             match jscop_emit::replace(function, region, &program, options.trace) {
                 Ok(()) => {
@@ -124,4 +161,10 @@ fn optimize(reporter: &Reporter, region: &Region) -> bool {
         }
     }
     false
+}
+
+fn has_lanes_for(program: &Program, statements: &[usize]) -> bool {
+    let in_lanes = program.body.instances().into_iter().filter(|instance| instance.lanes > 1);
+    let in_lanes: Vec<_> = in_lanes.filter_map(|run| program.origins[run.statement]).collect();
+    statements.iter().all(|statement| in_lanes.contains(statement))
 }
