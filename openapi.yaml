@@ -254,6 +254,142 @@ paths:
                     relation: '{ S[i] -> A[i] }'
                   - kind: write
                     relation: '{ S[i] -> A[i + 1] }'
+  /v1/tree:
+    post:
+      operationId: tree
+      summary: List a SCoP's loops under the names that a script has for them
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TreeReply'
+          description: The answer.
+        '400':
+          $ref: '#/components/responses/Malformed'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '422':
+          $ref: '#/components/responses/Unprocessable'
+        '429':
+          $ref: '#/components/responses/QueueFull'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TreeRequest'
+            example:
+              jscop:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
+  /v1/steps:
+    post:
+      operationId: steps
+      summary: List the steps that apply to a loop, each with its verdict
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StepsReply'
+          description: The answer.
+        '400':
+          $ref: '#/components/responses/Malformed'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '422':
+          $ref: '#/components/responses/Unprocessable'
+        '429':
+          $ref: '#/components/responses/QueueFull'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/StepsRequest'
+            example:
+              jscop:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
+              loop: S.0
+  /v1/instances:
+    post:
+      operationId: instances
+      summary: List some instances with their dependences, and their order before and after
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InstancesReply'
+          description: The answer.
+        '400':
+          $ref: '#/components/responses/Malformed'
+        '401':
+          $ref: '#/components/responses/Unauthorized'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '408':
+          $ref: '#/components/responses/TooSlow'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '422':
+          $ref: '#/components/responses/Unprocessable'
+        '429':
+          $ref: '#/components/responses/QueueFull'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/InstancesRequest'
+            example:
+              jscop:
+                context: '[n] -> { : }'
+                statements:
+                - name: S
+                  domain: '[n] -> { S[i] : 0 <= i < n }'
+                  schedule: '{ S[i] -> [i] }'
+                  accesses:
+                  - kind: read
+                    relation: '{ S[i] -> A[i] }'
+                  - kind: write
+                    relation: '{ S[i] -> A[i + 1] }'
   /v1/schedulers:
     get:
       operationId: schedulers
@@ -347,7 +483,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
     Unprocessable:
-      description: The isl text, the SCoP or a scheduler's name makes no sense. An operation that gives no verdict also answers this when it runs out of budget.
+      description: The isl text, the SCoP, a script or a scheduler's name makes no sense. An operation that gives no verdict also answers this when it runs out of budget.
       content:
         application/problem+json:
           schema:
@@ -376,6 +512,11 @@ components:
           - $ref: '#/components/schemas/SchedulerNames'
           - type: 'null'
           description: '`tuned` if absent.'
+        script:
+          type:
+          - string
+          - 'null'
+          description: Steps to apply in place of a scheduler, such as `interchange S1.1 S1.2; tile S1.0 32 32`.
         options:
           $ref: '#/components/schemas/Options'
           default:
@@ -842,6 +983,11 @@ components:
           description: The rescheduled SCoP, there only if the verdict is `legal`.
         scheduler:
           type: string
+        step:
+          anyOf:
+          - $ref: '#/components/schemas/FailedStep'
+          - type: 'null'
+          description: The step to blame, if a script is not legal.
         notes:
           type: array
           items:
@@ -1019,6 +1165,21 @@ components:
       - RAW
       - WAR
       - WAW
+    FailedStep:
+      type: object
+      properties:
+        number:
+          type: integer
+          format: uint
+          minimum: 0
+          description: From 1.
+          maximum: 9007199254740992
+        text:
+          type: string
+      required:
+      - number
+      - text
+      description: The step of a script from which on the order is not legal.
     Timings:
       type: object
       properties:
@@ -1041,6 +1202,11 @@ components:
       properties:
         scheduler:
           type: string
+        step:
+          anyOf:
+          - $ref: '#/components/schemas/FailedStep'
+          - type: 'null'
+          description: The step to blame, if a script is not legal.
         notes:
           type: array
           items:
@@ -1441,6 +1607,260 @@ components:
           description: The loops as C, with their parallel and vector marks.
       required:
       - code
+    TreeRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        jscop:
+          $ref: '#/components/schemas/Jscop'
+        script:
+          type: string
+          description: Applied first. The order need not be legal after it.
+          default: ''
+      required:
+      - jscop
+    TreeReply:
+      type: object
+      properties:
+        body:
+          type: array
+          items:
+            $ref: '#/components/schemas/TreeNode'
+      required:
+      - body
+    TreeNode:
+      type: object
+      properties:
+        kind:
+          $ref: '#/components/schemas/NodeKind'
+        name:
+          type: string
+          description: That of the loop, as a script spells it, of the statement, or of the private array.
+        counter:
+          type:
+          - string
+          - 'null'
+          description: A loop's counter, in the iterators of the statement that names it.
+        mark:
+          type:
+          - string
+          - 'null'
+        body:
+          type: array
+          items:
+            $ref: '#/components/schemas/TreeNode'
+      required:
+      - kind
+      - name
+      - body
+    NodeKind:
+      type: string
+      enum:
+      - loop
+      - statement
+      - private
+    StepsRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        jscop:
+          $ref: '#/components/schemas/Jscop'
+        script:
+          type: string
+          description: Applied first. The order need not be legal after it.
+          default: ''
+        loop:
+          type: string
+          description: Such as `S0.1`.
+      required:
+      - jscop
+      - loop
+    StepsReply:
+      type: object
+      properties:
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/PossibleStep'
+      required:
+      - steps
+    PossibleStep:
+      type: object
+      properties:
+        step:
+          type: string
+          description: With usual arguments, such as `tile S0.0 32 32`.
+        usage:
+          type: string
+          description: Such as `tile LOOP SIZE...`.
+      required:
+      - step
+      - usage
+      oneOf:
+      - type: object
+        properties:
+          verdict:
+            type: string
+            const: legal
+        required:
+        - verdict
+      - type: object
+        properties:
+          verdict:
+            type: string
+            const: illegal
+          counterexample:
+            $ref: '#/components/schemas/Counterexample'
+        required:
+        - verdict
+        - counterexample
+      - type: object
+        properties:
+          verdict:
+            type: string
+            const: unknown
+          reason:
+            type: string
+            description: The budget that ran out.
+        required:
+        - verdict
+        - reason
+        description: Neither proved nor refuted.
+      description: A step that applies to the loop, with the verdict on the order after it.
+    InstancesRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        jscop:
+          $ref: '#/components/schemas/Jscop'
+        script:
+          type: string
+          description: Gives the new order, legal or not.
+          default: ''
+        candidate:
+          anyOf:
+          - $ref: '#/components/schemas/Jscop'
+          - type: 'null'
+          description: Gives the new order in place of a script.
+        size:
+          type:
+          - integer
+          - 'null'
+          format: uint8
+          minimum: 1
+          maximum: 64
+          description: 'How many values of each iterator are wanted: fewer are taken of a deep nest. Default: 8.'
+        parameters:
+          type: object
+          additionalProperties:
+            type: integer
+            format: int32
+            minimum: -2147483648
+            maximum: 2147483647
+          description: The others are set to `size`, or as near as the context allows.
+          default: {}
+        from:
+          type: array
+          items:
+            type: integer
+            format: int32
+            minimum: -2147483648
+            maximum: 2147483647
+          description: 'The first value that is wanted of each iterator. Default: its least.'
+          default: []
+      required:
+      - jscop
+    InstancesReply:
+      type: object
+      properties:
+        parameters:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Integer'
+        iterators:
+          type: object
+          additionalProperties:
+            type: array
+            items:
+              type: string
+          description: The names of each statement's iterators.
+        instances:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlacedInstance'
+        dependences:
+          type: array
+          items:
+            $ref: '#/components/schemas/Arrow'
+          description: Value-based, between those instances.
+        complete:
+          type: boolean
+          description: False if there were too many dependences to list.
+      required:
+      - parameters
+      - iterators
+      - instances
+      - dependences
+      - complete
+      description: A corner of the iteration space.
+    PlacedInstance:
+      type: object
+      properties:
+        statement:
+          type: string
+        coordinates:
+          type: array
+          items:
+            $ref: '#/components/schemas/Integer'
+        before:
+          $ref: '#/components/schemas/Turn'
+        after:
+          anyOf:
+          - $ref: '#/components/schemas/Turn'
+          - type: 'null'
+          description: Absent if a candidate does not run it.
+      required:
+      - statement
+      - coordinates
+      - before
+    Turn:
+      type: object
+      properties:
+        rank:
+          type: integer
+          format: uint
+          minimum: 0
+          description: Its position among the listed instances.
+          maximum: 9007199254740992
+        tile:
+          type: array
+          items:
+            $ref: '#/components/schemas/Integer'
+          description: The iteration of each loop over tiles around it.
+      required:
+      - rank
+      - tile
+      description: When an instance runs.
+    Arrow:
+      type: object
+      properties:
+        source:
+          type: integer
+          format: uint
+          minimum: 0
+          maximum: 9007199254740992
+        sink:
+          type: integer
+          format: uint
+          minimum: 0
+          maximum: 9007199254740992
+        kind:
+          $ref: '#/components/schemas/DependenceKind'
+      required:
+      - source
+      - sink
+      - kind
+      description: A dependence between two positions in `instances`.
     SchedulersReply:
       type: object
       properties:

@@ -18,6 +18,9 @@ pub struct Args {
     output: PathBuf,
     #[command(flatten)]
     choice: Choice,
+    /// Apply these steps in place of a scheduler, as in `interchange S1.1 S1.2; tile S1.0 32 32`.
+    #[arg(long, value_name = "TEXT", conflicts_with = "scheduler")]
+    script: Option<String>,
     /// Drop every threshold of profit and size, and no safety check.
     #[arg(long)]
     force: bool,
@@ -76,8 +79,8 @@ pub fn run(args: Args) -> Result<Status> {
     let jscop = documents::read_jscop(&args.input)?;
     let options = Options { force: args.force, isl: args.isl.into(), budgets: args.budgets };
     let name = documents::name(&args.input);
-    let mut reply =
-        args.choice.optimize(jscop, &options, &args.budgets.into()).context(name.clone())?;
+    let reply = args.choice.optimize_by(jscop, args.script, &options, &args.budgets.into());
+    let mut reply = reply.context(name.clone())?;
     // With both on standard output, the report carries the SCoP, so that there is one document.
     if !(args.json && documents::is_stream(&args.output))
         && let Some(jscop) = reply.jscop.take()
@@ -106,7 +109,8 @@ fn report(name: &str, OptimizeReply { outcome: chosen, outcomes, .. }: &Optimize
 
 /// The verdict, with the cost or with what the tool had to say.
 pub fn describe(outcome: &Outcome) -> String {
-    let mut text = outcome.verdict.to_string();
+    let step = outcome.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
+    let mut text = format!("{step}{}", outcome.verdict);
     if let Some(cost) = outcome.cost {
         text += &format!(", estimated at {cost:.3e} cycles");
     }

@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{BudgetOptions, Jscop, Verdict};
+use crate::{BudgetOptions, FailedStep, Jscop, Verdict};
 
 /// How many schedulers one request may name.
 pub const MAX_SCHEDULERS: usize = 8;
@@ -80,6 +80,9 @@ pub struct OptimizeRequest {
     /// `tuned` if absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scheduler: Option<SchedulerNames>,
+    /// Steps to apply in place of a scheduler, such as `interchange S1.1 S1.2; tile S1.0 32 32`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
     #[serde(default)]
     pub options: Options,
 }
@@ -102,6 +105,9 @@ pub struct Outcome {
     pub scheduler: String,
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// The step to blame, if a script is not legal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<FailedStep>,
     /// What it did, or why it did nothing.
     pub notes: Vec<String>,
     /// The cost model's estimate in cycles, where several schedulers compete.
@@ -111,6 +117,15 @@ pub struct Outcome {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stderr: Option<String>,
     pub milliseconds: Timings,
+}
+
+impl Outcome {
+    /// With nothing more to report.
+    pub fn new(scheduler: &str, verdict: Verdict) -> Self {
+        let (notes, milliseconds) = Default::default();
+        let scheduler = scheduler.into();
+        Self { scheduler, verdict, step: None, notes, cost: None, stderr: None, milliseconds }
+    }
 }
 
 /// How long each phase took.

@@ -6,6 +6,7 @@ mod catalog;
 mod dependences;
 mod jscop;
 mod json;
+mod script;
 mod verdict;
 
 pub use api::*;
@@ -17,4 +18,5 @@ pub use jscop::{
     Parameter, Reduction, Scalar, Statement, Target,
 };
 pub use json::{Invalid, MAX_FILE_BYTES, from_json, make_whole, to_json};
+pub use script::*;
 pub use verdict::{Cell, Counterexample, DependenceKind, Instance, Integer, Rule, Verdict};

@@ -3,8 +3,9 @@
 use jscop_external::Tools;
 use jscop_ops::{Budgets, Error, Originals};
 use jscop_schema::{
-    BatchReply, BatchRequest, BatchResult, DependencesRequest, LoopsReply, OptimizeReply,
-    OptimizeRequest, SchedulerNames, ScopRequest, Timings, ValidateReply, ValidateRequest, Verdict,
+    BatchReply, BatchRequest, BatchResult, DependencesRequest, InstancesRequest, LoopsReply,
+    OptimizeReply, OptimizeRequest, SchedulerNames, ScopRequest, StepsRequest, Timings,
+    TreeRequest, ValidateReply, ValidateRequest, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,9 @@ pub(crate) enum Job {
     ValidateBatch(BatchRequest),
     Dependences(DependencesRequest),
     Loops(ScopRequest),
+    Tree(TreeRequest),
+    Steps(StepsRequest),
+    Instances(InstancesRequest),
 }
 
 impl Job {
@@ -46,6 +50,14 @@ impl Job {
             Self::Loops(ScopRequest { jscop }) => {
                 jscop_ops::show(jscop, budgets).map(|code| Answer::new(&LoopsReply { code }, []))
             }
+            Self::Tree(request) => {
+                jscop_ops::tree(request, originals, budgets).map(|reply| Answer::new(&reply, []))
+            }
+            Self::Steps(request) => jscop_ops::steps(request, originals, budgets).map(|reply| {
+                Answer::new(&reply, reply.steps.iter().map(|step| (None, &step.verdict)))
+            }),
+            Self::Instances(request) => jscop_ops::instances(request, originals, budgets)
+                .map(|reply| Answer::new(&reply, [])),
         };
         answer.map_err(|error| {
             Refusal::of(error, if has_candidates { "/original" } else { "/jscop" })
@@ -55,7 +67,9 @@ impl Job {
     pub fn into_ticket(self) -> serde_json::Result<Ticket> {
         let line = to_line(&self)?;
         let shape = match self {
-            Self::Optimize(request) => Shape::Schedule(request.scheduler),
+            Self::Optimize(request) => {
+                Shape::Schedule(jscop_ops::contestants(&request), request.scheduler)
+            }
             Self::Validate(_) => Shape::Verdict,
             Self::ValidateBatch(request) => Shape::Verdicts(request.candidates.len()),
             _ => Shape::Report,
@@ -72,7 +86,8 @@ pub(crate) struct Ticket {
 
 /// The kind of reply that a job is owed.
 pub(crate) enum Shape {
-    Schedule(Option<SchedulerNames>),
+    /// The name of each outcome, and the schedulers as the request names them.
+    Schedule(Vec<String>, Option<SchedulerNames>),
     Verdict,
     Verdicts(usize),
     Report,
@@ -84,10 +99,7 @@ impl Ticket {
         let (verdict, milliseconds) =
             (Verdict::Unknown { reason: reason.clone() }, Timings::default());
         Ok(match &self.shape {
-            Shape::Schedule(names) => optimized(jscop_ops::unscheduled(
-                &jscop_ops::scheduler_names(names.as_ref()),
-                &verdict,
-            )),
+            Shape::Schedule(names, _) => optimized(jscop_ops::unscheduled(names, &verdict)),
             Shape::Verdict => validated(ValidateReply { verdict, milliseconds }),
             Shape::Verdicts(count) => {
                 let results = vec![BatchResult::Judged(verdict); *count];

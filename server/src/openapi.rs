@@ -24,7 +24,7 @@ const OF_OPERATIONS: [Failure; 6] = [
     (
         422,
         "Unprocessable",
-        "The isl text, the SCoP or a scheduler's name makes no sense. An operation that gives no \
+        "The isl text, the SCoP, a script or a scheduler's name makes no sense. An operation that gives no \
          verdict also answers this when it runs out of budget.",
     ),
     (429, "QueueFull", "The queue is full. Try again after `Retry-After` seconds."),
@@ -62,6 +62,7 @@ fn example(operation: &str) -> Value {
     match operation {
         "validate" => json!({ "original": scop("i"), "candidate": scop("-i") }),
         "validateBatch" => json!({ "original": scop("i"), "candidates": [scop("-i")] }),
+        "steps" => json!({ "jscop": scop("i"), "loop": "S.0" }),
         _ => json!({ "jscop": scop("i") }),
     }
 }

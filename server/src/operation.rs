@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use axum::http::StatusCode;
 use jscop_schema::{
-    BatchReply, BatchRequest, DependencesReply, DependencesRequest, LoopsReply, OptimizeReply,
-    OptimizeRequest, ScopRequest, ValidateReply, ValidateRequest, make_whole,
+    BatchReply, BatchRequest, DependencesReply, DependencesRequest, InstancesReply,
+    InstancesRequest, LoopsReply, OptimizeReply, OptimizeRequest, ScopRequest, StepsReply,
+    StepsRequest, TreeReply, TreeRequest, ValidateReply, ValidateRequest, make_whole,
 };
 use jsonschema::Validator;
 use schemars::generate::{SchemaGenerator, SchemaSettings};
@@ -59,6 +60,21 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
             ("loops", "/v1/loops"),
             "Print a SCoP's loops as C",
             |body| from_value(body).map(Job::Loops),
+        ),
+        Operation::new::<TreeRequest, TreeReply>(
+            ("tree", "/v1/tree"),
+            "List a SCoP's loops under the names that a script has for them",
+            |body| from_value(body).map(Job::Tree),
+        ),
+        Operation::new::<StepsRequest, StepsReply>(
+            ("steps", "/v1/steps"),
+            "List the steps that apply to a loop, each with its verdict",
+            |body| from_value(body).map(Job::Steps),
+        ),
+        Operation::new::<InstancesRequest, InstancesReply>(
+            ("instances", "/v1/instances"),
+            "List some instances with their dependences, and their order before and after",
+            |body| from_value(body).map(Job::Instances),
         ),
     ]
 });

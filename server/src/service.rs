@@ -108,7 +108,7 @@ impl Service {
 
     async fn work_out(&self, job: Ticket, key: blake3::Hash) -> Result<Bytes, Refusal> {
         let tools = match &job.shape {
-            Shape::Schedule(names) => jscop_ops::tools_named(names.as_ref(), &self.tools)
+            Shape::Schedule(_, names) => jscop_ops::tools_named(names.as_ref(), &self.tools)
                 .map_err(|error| Refusal::of(error, ""))?,
             _ => Vec::new(),
         };

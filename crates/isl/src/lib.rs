@@ -17,6 +17,7 @@ mod disjoint;
 mod optimum;
 mod parse;
 mod plain;
+mod points;
 mod schedule;
 mod screen;
 mod sets;

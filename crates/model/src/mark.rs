@@ -2,11 +2,6 @@
 
 use std::fmt;
 
-/// The widest vector, in lanes.
-const MAX_LANES: u32 = 256;
-/// The most copies of a loop's body.
-pub(crate) const MAX_UNROLL: u32 = 64;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     /// The iterations are independent.
@@ -20,6 +15,11 @@ pub enum Mark {
 }
 
 impl Mark {
+    /// The widest vector, in lanes.
+    pub const MAX_LANES: u32 = 256;
+    /// The most copies of a loop's body.
+    pub const MAX_COPIES: u32 = 64;
+
     pub fn is_parallel(self) -> bool {
         matches!(self, Self::Parallel | Self::Vector(_))
     }
@@ -36,9 +36,9 @@ impl Mark {
         Some(match word {
             "parallel" if arguments.is_empty() => Ok(Self::Parallel),
             "parallel" => Err("the mark `parallel` takes no argument".into()),
-            "vector" => count(MAX_LANES).map(Self::Vector),
-            "jam" => count(MAX_UNROLL).map(Self::Jam),
-            "unroll" => count(MAX_UNROLL).map(Self::Unroll),
+            "vector" => count(Self::MAX_LANES).map(Self::Vector),
+            "jam" => count(Self::MAX_COPIES).map(Self::Jam),
+            "unroll" => count(Self::MAX_COPIES).map(Self::Unroll),
             _ => return None,
         })
     }

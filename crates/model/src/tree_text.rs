@@ -7,7 +7,6 @@ use jscop_isl::{Dim, MultiUnionPwAff, Result, Schedule, Set, UnionSet};
 use jscop_schema::Invalid;
 
 use crate::isl_tree::{Node, PLACE};
-use crate::mark::MAX_UNROLL;
 use crate::read::within_parameters;
 use crate::{Array, Error, Leaf, Mark, Statement, Tree};
 
@@ -237,9 +236,10 @@ impl Reader<'_> {
                 Mark::Jam(count) => above.jammed_copies *= count,
                 Mark::Parallel | Mark::Unroll(_) => {}
             }
-            if above.jammed_copies > MAX_UNROLL {
+            if above.jammed_copies > Mark::MAX_COPIES {
                 return Err(invalid(format!(
-                    "nested `jam` marks make more than {MAX_UNROLL} copies"
+                    "nested `jam` marks make more than {} copies",
+                    Mark::MAX_COPIES
                 )));
             }
         }

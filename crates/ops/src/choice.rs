@@ -40,7 +40,19 @@ impl Choice {
         options: &Options,
         budgets: &Budgets,
     ) -> Result<OptimizeReply, Error> {
-        let request = OptimizeRequest { jscop, scheduler: self.names(), options: options.clone() };
+        self.optimize_by(jscop, None, options, budgets)
+    }
+
+    /// The same, where a script may take the scheduler's place.
+    pub fn optimize_by(
+        &self,
+        jscop: Jscop,
+        script: Option<String>,
+        options: &Options,
+        budgets: &Budgets,
+    ) -> Result<OptimizeReply, Error> {
+        let (scheduler, options) = (self.names(), options.clone());
+        let request = OptimizeRequest { jscop, scheduler, script, options };
         match &self.server {
             Some(url) => remote::optimize(url, &request),
             None => optimize(request, &self.tools()?, &mut Originals::default(), budgets),
@@ -74,7 +86,8 @@ pub fn propose(
 }
 
 fn winner(OptimizeReply { jscop, outcome, .. }: OptimizeReply) -> Result<Proposed, Error> {
-    let blame = |text: &str| format!("scheduler `{}`: {text}", outcome.scheduler);
+    let step = outcome.step.map(|step| format!("{step}: ")).unwrap_or_default();
+    let blame = |text: &str| format!("scheduler `{}`: {step}{text}", outcome.scheduler);
     match (outcome.verdict, jscop) {
         (Verdict::Legal, Some(jscop)) => Ok(Proposed { jscop, notes: outcome.notes }),
         (Verdict::Legal, None) => Err(Error::Unknown(blame("the reply holds no schedule"))),

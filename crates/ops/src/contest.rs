@@ -4,11 +4,11 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 
 use jscop_check::Checked;
 use jscop_external::{Answer, Tool};
-use jscop_schema::{Jscop, OptimizeReply, Options, Outcome, Timings, Verdict};
+use jscop_schema::{FailedStep, Jscop, OptimizeReply, Options, Outcome, Timings, Verdict};
 
 use crate::schedulers::{BuiltIn, Scheduler};
 use crate::stopwatch::timed;
-use crate::{Analysed, Budgets, Error, Proposed, adopt, exchange};
+use crate::{Analysed, Budgets, Error, Proposed, Scripted, adopt, exchange, run_script};
 
 /// A scheduler on its way. Only tools get threads, because isl's objects cannot leave theirs.
 enum Runner<'scope> {
@@ -21,6 +21,7 @@ enum Runner<'scope> {
 #[derive(Default)]
 struct Record {
     notes: Vec<String>,
+    step: Option<FailedStep>,
     stderr: String,
     milliseconds: Timings,
 }
@@ -90,9 +91,12 @@ impl Contest<'_> {
                 (None, error.into_verdict().unwrap_or_else(unreadable))
             }
         };
-        let Record { notes, stderr, milliseconds } = record;
+        let Record { notes, step, stderr, milliseconds } = record;
         let stderr = (jscop.is_none() && !stderr.is_empty()).then_some(stderr);
-        (jscop, Outcome { scheduler: name.into(), verdict, notes, cost, stderr, milliseconds })
+        (
+            jscop,
+            Outcome { scheduler: name.into(), verdict, step, notes, cost, stderr, milliseconds },
+        )
     }
 
     /// An answer with no estimate loses to any that has one.
@@ -115,8 +119,13 @@ impl Contest<'_> {
                 (record.stderr, record.milliseconds.schedule) = (answer.stderr, milliseconds);
                 let output =
                     answer.output.map_err(|cause| Error::Unknown(format!("the tool {cause}")))?;
-                let (_, checked) =
-                    self.attempt(record, || exchange::answer(tool, &output, original, budgets))?;
+                let read = || exchange::answer(tool, &output, original, budgets);
+                let answer = timed(&mut record.milliseconds.schedule, read)?;
+                if let Some(script) = exchange::script_in(&answer.jscop) {
+                    record.notes.extend(answer.notes);
+                    return self.follow(record, script);
+                }
+                let (_, checked) = self.attempt(record, || Ok(answer))?;
                 if tool.tune {
                     let tune = || adopt::tuned(&checked, original, options.force, budgets);
                     match self.attempt(record, tune) {
@@ -130,6 +139,20 @@ impl Contest<'_> {
                 self.attempt(record, || adopt::as_it_is(&checked, original, budgets))
             }
             Runner::NotAsked(error) => Err(error),
+        }
+    }
+
+    fn follow(&self, record: &mut Record, script: &str) -> Result<(Jscop, Checked), Error> {
+        let Self { original, options, budgets, .. } = *self;
+        match run_script(original, script, options.force, budgets, &mut record.milliseconds)? {
+            Scripted::Legal(Proposed { jscop, notes }, checked) => {
+                record.notes.extend(notes);
+                Ok((jscop, checked))
+            }
+            Scripted::Failed(step, error) => {
+                record.step = step;
+                Err(error)
+            }
         }
     }
 

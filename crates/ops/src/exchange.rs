@@ -11,6 +11,7 @@ use crate::{Analysed, Budgets, Error, Input, Proposed};
 /// The keys that a JSCoP file gains on its way to a tool, and on its way back.
 const DEPENDENCES: &str = "dependences";
 const NOTES: &str = "notes";
+const SCRIPT: &str = "script";
 const MAX_NOTES: usize = 32;
 
 /// The text on the tool's standard input, or in the body of its request.
@@ -65,6 +66,11 @@ pub(crate) fn answer(
             .run(|| from_openscop(&String::from_utf8_lossy(output), analysed))
             .map_err(Error::during("reading the tool's answer")),
     }
+}
+
+/// The script that a tool has put into its answer in place of an order.
+pub(crate) fn script_in(answer: &Jscop) -> Option<&str> {
+    answer.unknown.get(SCRIPT)?.as_str()
 }
 
 fn from_jscop(output: &[u8]) -> Result<Proposed, Invalid> {

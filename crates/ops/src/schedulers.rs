@@ -90,7 +90,7 @@ pub(crate) enum Scheduler<'a> {
 }
 
 /// The names that a request gives, or the default.
-pub fn scheduler_names(names: Option<&SchedulerNames>) -> Vec<&str> {
+pub(crate) fn scheduler_names(names: Option<&SchedulerNames>) -> Vec<&str> {
     let given = |names| SchedulerNames::as_slice(names).iter().map(String::as_str).collect();
     names.map_or(vec![BUILT_IN[0].name], given)
 }

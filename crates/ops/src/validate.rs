@@ -47,7 +47,11 @@ pub(crate) fn check_own_marks(scop: &Scop, budgets: &Budgets) -> Result<Checked,
     budgets.check.run(check).map_err(Error::during("checking"))
 }
 
-fn read_candidate(candidate: &Jscop, original: &Scop, written: &Jscop) -> Result<Proposal, Error> {
+pub(crate) fn read_candidate(
+    candidate: &Jscop,
+    original: &Scop,
+    written: &Jscop,
+) -> Result<Proposal, Error> {
     if let (Some(own), Some(other)) = (&written.fingerprint, &candidate.fingerprint)
         && own != other
     {

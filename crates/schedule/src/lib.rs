@@ -1,6 +1,7 @@
 //! Makes proposals. Nothing here is trusted: the checker judges whatever comes out.
 
 mod arrange;
+mod buffers;
 mod build;
 mod cost;
 mod edges;
@@ -13,6 +14,7 @@ mod plain;
 mod privatize;
 mod problem;
 mod profile;
+pub mod script;
 mod skeleton;
 mod solver;
 mod storage;

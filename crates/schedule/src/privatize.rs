@@ -86,31 +86,43 @@ fn temporary(scop: &Scop, skeleton: &Skeleton, array: usize) -> Result<Option<Te
         .expect("it is written")
         .coalesce();
     let Some(sizes) = sizes(&cells, scop.context())?.filter(|_| depth > 0) else { return Ok(None) };
-    let mut last_writes: Option<Map> = None;
-    if scop.arrays()[array].live {
-        for (write, pairs) in execution.final_sources(array, &cells)?.writes {
-            let iterations = pairs.apply_range(counters(write));
-            let outer = iterations
-                .project_out(Dim::Out, shared, iterations.dim(Dim::Out)? - shared)
-                .reverse();
-            last_writes =
-                Some(last_writes.map_or(outer.clone(), |all| all.union(&outer)).coalesce());
-        }
-    }
+    let to_shared = |write: AccessId| {
+        let all = counters(write);
+        Ok(Some(all.project_out(Dim::Out, shared, all.dim(Dim::Out)? - shared)))
+    };
+    let last_writes = last_writes(scop, array, &cells, to_shared)?;
     Ok(Some(Temporary { array, depth, users, sizes, last_writes }))
 }
 
-/// `None` unless the cells fit a box from zero with affine sides.
-fn sizes(cells: &Set, context: &Set) -> Result<Option<Vec<Expr>>> {
-    let (possible, mut sizes) = (cells.intersect_params(context), Vec::new());
-    for dimension in 0..cells.dim(Dim::Out)? {
-        let size = Expr::from_function(&possible.dim_max(dimension).coalesce())? + 1;
-        if !size.is_plain()
-            || !possible.upper_bound(Dim::Out, dimension, &(-1).into()).is_empty()?
-        {
-            return Ok(None);
+/// `{ counters -> cell }` where those `cells` of a live array get their final values.
+/// `to_counters` gives `{ instance -> counters }` for the writes that are to count.
+pub(crate) fn last_writes(
+    scop: &Scop,
+    array: usize,
+    cells: &Set,
+    to_counters: impl Fn(AccessId) -> Result<Option<Map>>,
+) -> Result<Option<Map>> {
+    let mut all: Option<Map> = None;
+    if scop.arrays().get(array).is_some_and(|array| array.live) {
+        for (write, pairs) in scop.execution().final_sources(array, cells)?.writes {
+            let Some(to_counters) = to_counters(write)? else { continue };
+            let some = pairs.apply_range(&to_counters).reverse();
+            all = Some(all.map_or(some.clone(), |all| all.union(&some)).coalesce());
         }
-        sizes.push(size);
     }
-    Ok(Some(sizes))
+    Ok(all)
+}
+
+/// `None` unless the cells fit a box from zero with affine sides.
+pub(crate) fn sizes(cells: &Set, context: &Set) -> Result<Option<Vec<Expr>>> {
+    let possible = cells.intersect_params(context);
+    (0..cells.dim(Dim::Out)?).map(|dimension| side(&possible, dimension)).collect()
+}
+
+/// An affine bound above one dimension, if there is one and the dimension is never negative.
+pub(crate) fn side(points: &Set, dimension: usize) -> Result<Option<Expr>> {
+    let size = Expr::from_function(&points.dim_max(dimension).coalesce())? + 1;
+    let fits =
+        size.is_plain() && points.upper_bound(Dim::Out, dimension, &(-1).into()).is_empty()?;
+    Ok(fits.then_some(size))
 }

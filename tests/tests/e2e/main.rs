@@ -7,6 +7,7 @@ mod faults;
 mod files;
 mod lint;
 mod random;
+mod scripts;
 mod service;
 mod stock_polly;
 mod tuning;

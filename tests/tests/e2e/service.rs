@@ -8,5 +8,6 @@ mod examples;
 mod isolation;
 mod openscop;
 mod operation;
+mod scripts;
 mod support;
 mod tools;
