@@ -1,13 +1,14 @@
-// Runs both versions of each function of a random program, and prints where they differ.
+// Runs both versions of each random program, and prints where they differ.
 #include "random.h"
 
 #include <errno.h>
 #include <math.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { TRIALS = 24, SLOT_WORDS = 16384 };
-static const int largest_size[SIZES] = {35, 19, 9};
+enum { TRIALS = 24, SLOT_WORDS = 16384, MAX_SHIFT = 700, MAX_ROWS = 128, SECONDS = 60 };
 
 typedef union {
   double doubles[SLOT_WORDS];
@@ -20,19 +21,44 @@ static struct outcome {
   slot slots[ARRAYS];
   double kept[KEPT];
   int error;
-} outcomes[2];
+  unsigned complaints;
+} outcomes[2], *outcome;
 
 double kept[KEPT];
+int order[ORDER];
+static jmp_buf trial_end;
+static enum { IN_ORDER, BACKWARDS, REPEATED, OVERLAPPING } row_layout;
+static int row_length;
+static bool checks_errno;
+static uint64_t state = 1;
 
 int opaque(void) { return 0; }
 
+void complain(int code) { outcome->complaints = outcome->complaints * 31 + code + 1; }
+
+void fail(void) {
+  complain(0);
+  longjmp(trial_end, 1);
+}
+
+void *rows_of(int array, void *cells, size_t element_bytes) {
+  static void *tables[ARRAYS][MAX_ROWS];
+  for (int i = 0; i < row_length; i++) {
+    int row = row_layout == BACKWARDS ? row_length - 1 - i : row_layout == REPEATED ? i % 5 : i;
+    int cell = row * (row_layout == OVERLAPPING ? 3 : row_length);
+    tables[array][i] = (char *)cells + cell * element_bytes;
+  }
+  return tables[array];
+}
+
 static uint32_t next_random(void) {
-  static uint64_t state = 1;
   state = state * 6364136223846793005u + 1442695040888963407u;
   return state >> 32;
 }
 
 static void prepare(void) {
+  for (int i = 0; i < ORDER; i++)
+    order[i] = next_random() % 32;
   for (int array = 0; array < ARRAYS; array++)
     for (int i = 0; i < 2 * SLOT_WORDS; i++) {
       initial[DOUBLES][array].doubles[i / 2] = next_random() / 2147483647.0 - 1;
@@ -56,10 +82,15 @@ static bool same_slots(enum kind kind, const slot *a, const slot *b) {
   return true;
 }
 
+static void call(const struct subject *subject, bool ours, const int *size, void *const *arrays) {
+  if (!setjmp(trial_end))
+    subject->call(ours, size, arrays);
+}
+
 static bool agree(const struct subject *subject, const int *size, const int *home,
                   const int *shift) {
   for (int ours = 0; ours < 2; ours++) {
-    struct outcome *outcome = &outcomes[ours];
+    outcome = &outcomes[ours];
     void *arrays[ARRAYS];
     for (int i = 0; i < ARRAYS; i++) {
       outcome->slots[i] = initial[subject->elements[i].kind][i];
@@ -67,12 +98,13 @@ static bool agree(const struct subject *subject, const int *size, const int *hom
     }
     memset(kept, 0, sizeof kept);
     errno = 0;
-    subject->call(ours, size, arrays);
+    outcome->complaints = 0;
+    call(subject, ours, size, arrays);
     outcome->error = errno;
     memcpy(outcome->kept, kept, sizeof kept);
   }
-  // LLVM drops a call whose result is unused, so only an error that we add is certainly a fault.
-  bool agrees = outcomes[1].error == 0 || outcomes[1].error == outcomes[0].error;
+  bool agrees = outcomes[0].complaints == outcomes[1].complaints &&
+                (!checks_errno || outcomes[0].error == outcomes[1].error);
   for (int i = 0; i < ARRAYS; i++)
     agrees &= same_slots(subject->elements[i].kind, &outcomes[0].slots[i], &outcomes[1].slots[i]);
   for (int i = 0; i < KEPT; i++)
@@ -80,8 +112,8 @@ static bool agree(const struct subject *subject, const int *size, const int *hom
   return agrees;
 }
 
-static bool passes(int number, int trial) {
-  const struct subject *subject = subjects[number];
+static bool passes(const struct subject *subject, int trial) {
+  const int *largest_size = subject->largest_size;
   int size[SIZES], home[ARRAYS] = {0, 1, 2, 3}, shift[ARRAYS] = {0};
   for (int i = 0; i < SIZES; i++) {
     int drawn = next_random() % (trial % 4 == 1 ? 4 : largest_size[i] + 1);
@@ -89,26 +121,38 @@ static bool passes(int number, int trial) {
   }
   int moved = next_random() % ARRAYS, host = next_random() % ARRAYS;
   if (trial % 3 == 2 && !subject->is_restrict &&
-      subject->elements[moved].kind == subject->elements[host].kind &&
-      subject->elements[moved].bytes == subject->elements[host].bytes) {
+      strcmp(subject->elements[moved].type, subject->elements[host].type) == 0) {
     home[moved] = host;
-    shift[moved] = next_random() % (trial % 2 ? 3 : size[0] * size[1] + 2);
+    shift[moved] = next_random() % (trial % 2 ? 3 : MIN(size[0] * size[1] + 2, MAX_SHIFT));
   }
+  row_layout = trial % 5 == 4 ? next_random() % 4 : IN_ORDER;
+  // Constant sizes go up to 33, and rows may be padded.
+  row_length = MIN(MAX(MAX(size[0], size[1]), 33) + 3, MAX_ROWS);
   if (agree(subject, size, home, shift))
     return true;
-  printf("f%d differs at sizes %d %d %d, with array %d at element %d of array %d\n", number,
-         size[0], size[1], size[2], moved, shift[moved], home[moved]);
+  printf("%s differs at sizes %d %d %d, with array %d at element %d of array %d, rows %d, "
+         "errno %d for %d\n",
+         subject->name, size[0], size[1], size[2], moved, shift[moved], home[moved], row_layout,
+         outcomes[1].error, outcomes[0].error);
   return false;
 }
 
-int main(void) {
+// The argument is the compiler's option that says whether errno is set.
+int main(int count, char **arguments) {
+  checks_errno = count > 1 && strcmp(arguments[1], "-fmath-errno") == 0;
+  alarm(SECONDS);
   prepare();
   int failures = 0;
-  for (int number = 0; subjects[number]; number++)
+  for (int number = 0; subjects[number]; number++) {
+    // A program meets the same trials alone as among others.
+    state = 2;
+    for (const char *letter = subjects[number]->name; *letter; letter++)
+      state = state * 31 + *letter;
     for (int trial = 0; trial < TRIALS; trial++)
-      if (!passes(number, trial)) {
+      if (!passes(subjects[number], trial)) {
         failures++;
         break;
       }
+  }
   return failures != 0;
 }

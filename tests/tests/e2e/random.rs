@@ -1,15 +1,19 @@
-//! Compares `cc --force` with plain clang on random loop programs.
+//! Compares `cc --force` with plain clang on random programs: our own, and csmith's.
 //!
 //! `RANDOM_PROGRAMS` says how many, and `RANDOM_SEED` which is the first. The files of a program
 //! that fails are left in a folder named after its seed.
 
 mod body;
+mod csmith;
 mod dice;
 mod program;
 mod scope;
+mod statements;
+mod sweeps;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -17,88 +21,162 @@ use jscop_tests::Level::{Avx2, Avx512, Sse2};
 use jscop_tests::{clang, polly_jscop, repository, succeed};
 
 use dice::Dice;
-use program::FUNCTIONS;
 
-fn setting(name: &str, default: u64) -> u64 {
-    env::var(name).map_or(default, |text| text.parse().expect("the setting is a number"))
+/// So many programs share a file and its options, since starting clang costs as much as one does.
+const BATCH: u64 = 8;
+
+fn seeds(default_count: u64) -> Range<u64> {
+    let setting = |name, default| {
+        env::var(name).map_or(default, |text| text.parse().expect("the setting is a number"))
+    };
+    let first = setting("RANDOM_SEED", 0);
+    first..first + setting("RANDOM_PROGRAMS", default_count)
 }
 
-/// What the command wrote to standard error.
-fn run(command: &mut Command) -> Result<String, String> {
+fn folder(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random").join(name);
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+/// Unlike `eprintln!`, this gets past the test harness's capture.
+fn report(line: &str) {
+    writeln!(io::stderr(), "{line}").unwrap();
+}
+
+/// What the command wrote to standard output and to standard error.
+fn run(command: &mut Command) -> Result<[String; 2], String> {
     let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
     let [printed, errors] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     if output.status.success() {
-        return Ok(errors);
+        return Ok([printed, errors]);
     }
     Err(format!("{command:?} ended with {}\n{printed}{errors}", output.status))
 }
 
-/// In how many of the program's functions transformed code ran.
-fn try_program(seed: u64, folder: &Path, driver: &Path) -> Result<usize, String> {
-    let mut dice = Dice(seed);
-    fs::create_dir_all(folder).unwrap();
-    fs::write(folder.join("program.c"), program::generate(&mut dice)).unwrap();
-    let level = Some(dice.pick(&[Sse2, Avx2, Avx512])).filter(|level| level.runs_here());
-    let flags = [
-        dice.pick(&["-O1", "-O2", "-O2", "-O3", "-O3"]),
-        dice.pick(&["-g", "-g0", "-g0"]),
-        dice.pick(&["-fmath-errno", "-fno-math-errno"]),
-        &format!("-march={}", level.unwrap_or(Sse2).march()),
-        "-Wno-everything",
-        "-Wbackend-plugin",
-    ];
-    let compile = |command: &mut Command| {
-        command.current_dir(folder).args(flags).arg("-I").arg(repository().join("tests/driver"));
-        run(command.arg("program.c"))
-    };
-    let ours = ["cc", "--force", "--trace", "-Xclang", "-llvm-verify-each", "-c", "-o", "ours.o"];
-    // Internal errors and illegal schedules are warnings.
-    let warnings = compile(polly_jscop().args(ours))?;
-    if !warnings.is_empty() {
-        return Err(format!("with {flags:?}: {warnings}"));
+/// How both versions are compiled.
+struct Options {
+    ours: Vec<&'static str>,
+    /// For both compilers. The first says whether `errno` is set.
+    shared: Vec<String>,
+}
+
+impl Options {
+    fn new(seed: u64) -> Self {
+        let mut dice = Dice(!seed);
+        let level = Some(dice.pick(&[Sse2, Avx2, Avx512])).filter(|level| level.runs_here());
+        let level = level.unwrap_or(Sse2);
+        let shared = [
+            dice.pick(&["-fmath-errno", "-fno-math-errno"]),
+            &format!("-march={}", level.march()),
+            // Without the instruction, LLVM fuses the operations that it folds, and no others.
+            if matches!(level, Sse2) { "-ffp-contract=off" } else { "-ffp-contract=on" },
+            "-Wno-everything",
+            "-Wbackend-plugin",
+        ];
+        let mut ours = vec!["cc", "--force", "--trace"];
+        ours.extend(dice.pick::<&[_]>(&[
+            &[],
+            &[],
+            &[],
+            &[],
+            &[],
+            &[],
+            &[],
+            &["--scheduler", "isl"],
+        ]));
+        ours.extend([
+            dice.pick(&["-O1", "-O2", "-O2", "-O3"]),
+            dice.pick(&["-g", "-g0", "-g0", "-g0"]),
+        ]);
+        // LLVM's inliner would leave ours nothing to do.
+        ours.extend(dice.pick::<&[_]>(&[&[], &["-mllvm", "-inline-threshold=-1000"]]));
+        // The first makes a fault easy to place, and the last saves most time.
+        ours.extend(dice.pick::<&[_]>(&[
+            &["-Xclang", "-llvm-verify-each"],
+            &[],
+            &CHEAP,
+            &CHEAP,
+            &CHEAP,
+            &CHEAP,
+        ]));
+        ours.push("-fverify-intermediate-code");
+        Self { ours, shared: shared.map(str::to_owned).into() }
     }
-    compile(clang().args(["-DREFERENCE", "ours.o", "-lm", "-o", "program"]).arg(driver))?;
-    let trace = run(&mut Command::new(folder.join("program")))
-        .map_err(|error| format!("with {flags:?}: {error}"))?;
-    let has_run = |number: &usize| {
-        let name = format!("ours_f{number}.");
+
+    /// Internal errors and illegal schedules are warnings, and count as failures.
+    fn compile_ours(&self, folder: &Path, arguments: &[&str]) -> Result<(), String> {
+        let mut command = polly_jscop();
+        command.current_dir(folder).args(&self.ours).args(&self.shared).args(arguments);
+        let [_, warnings] = run(&mut command)?;
+        if warnings.is_empty() { Ok(()) } else { Err(warnings) }
+    }
+
+    fn blame(&self, error: &str) -> String {
+        format!("with {} {}: {error}", self.ours.join(" "), self.shared.join(" "))
+    }
+}
+
+const CHEAP: [&str; 2] = ["-fno-vectorize", "-fno-slp-vectorize"];
+
+/// In how many of the programs transformed code ran. They are all of one batch.
+fn try_programs(seeds: &[u64], driver: &Path) -> Result<usize, String> {
+    let folder = folder(&format!("{}+{}", seeds[0], seeds.len()));
+    let options = Options::new(seeds[0] / BATCH);
+    fs::write(folder.join("program.c"), program::file(seeds)).unwrap();
+    let include = format!("-I{}", repository().join("tests/driver").display());
+    let compare = || {
+        options.compile_ours(&folder, &[&include, "program.c", "-c", "-o", "ours.o"])?;
+        let mut reference = clang();
+        reference.current_dir(&folder).args(&options.shared).args(["-O1", "-DREFERENCE", &include]);
+        run(reference.args(["program.c", "ours.o", "-lm", "-o", "program"]).arg(driver))?;
+        run(Command::new(folder.join("program")).arg(&options.shared[0]))
+    };
+    let [_, trace] =
+        compare().map_err(|error| format!("{} {}", folder.display(), options.blame(&error)))?;
+    fs::remove_dir_all(folder).unwrap();
+    let has_run = |seed: &&u64| {
+        let name = format!("ours_{}.", program::name(**seed));
         trace.lines().any(|line| line.contains(&name) && line.ends_with(": optimized"))
     };
-    Ok((0..FUNCTIONS).filter(has_run).count())
+    Ok(seeds.iter().filter(has_run).count())
 }
 
 #[test]
 fn random_programs_give_the_same_bits() {
-    let (first, count) = (setting("RANDOM_SEED", 0), setting("RANDOM_PROGRAMS", 16));
-    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("random");
-    fs::create_dir_all(&root).unwrap();
-    let driver = root.join("driver.o");
+    let seeds: Vec<_> = seeds(96).collect();
+    let driver = folder("drivers").join(format!("{}.o", seeds[0]));
     let mut compiler = clang();
     compiler.args(["-O2", "-Wall", "-Wextra", "-Werror", "-c", "-o"]).arg(&driver);
     succeed(compiler.arg(repository().join("tests/driver/random.c")));
 
-    // Unlike `eprintln!`, this gets past the test harness's capture.
-    let report = |line: String| writeln!(io::stderr(), "{line}").unwrap();
-    let (mut failed, mut programs, mut functions) = (Vec::new(), 0, 0);
-    for seed in first..first + count {
-        let folder = root.join(seed.to_string());
-        match try_program(seed, &folder, &driver) {
-            Ok(transformed) => {
-                programs += u64::from(transformed > 0);
-                functions += transformed;
-                fs::remove_dir_all(folder).unwrap();
+    let (mut failures, mut transformed) = (0, 0);
+    for batch in seeds.chunk_by(|a, b| a / BATCH == b / BATCH) {
+        let together = try_programs(batch, &driver);
+        let mut outcomes: Vec<_> = match together {
+            Err(_) if batch.len() > 1 => {
+                batch.iter().map(|seed| try_programs(&[*seed], &driver)).collect()
             }
-            Err(error) => {
-                report(format!("seed {seed} in {}: {error}", folder.display()));
-                failed.push(seed);
+            _ => Vec::new(),
+        };
+        if outcomes.iter().all(Result::is_ok) {
+            outcomes = vec![together];
+        }
+        for outcome in outcomes {
+            match outcome {
+                Ok(count) => transformed += count,
+                Err(error) => {
+                    report(&format!("FAILED {error}"));
+                    failures += 1;
+                }
             }
         }
     }
-    report(format!(
-        "transformed code ran in {programs} of {count} programs, and in {functions} of their {} functions",
-        count * FUNCTIONS as u64
+    let count = seeds.len();
+    report(&format!(
+        "{count} programs: transformed code ran in {transformed}, and {failures} failed"
     ));
-    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    assert!(count < 10 || 2 * programs > count, "too few programs were transformed");
+    assert_eq!(failures, 0);
+    assert!(count < 50 || 2 * transformed > count, "too few programs were transformed");
 }

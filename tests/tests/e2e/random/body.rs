@@ -1,18 +1,41 @@
-//! Random loops and statements.
+//! Random loops.
 
-use super::scope::{Array, Counter, Scope, is_float};
+use super::scope::{Array, Counter, Layout, Scope, is_float};
 
-const COUNTER_TYPES: [&str; 7] = ["int", "int", "long", "size_t", "unsigned", "short", "int"];
+const COUNTER_TYPES: [&str; 10] =
+    ["int", "int", "int", "int", "long", "size_t", "unsigned", "short", "uint16_t", "uint8_t"];
+const PRAGMAS: [&str; 4] =
+    ["unroll_and_jam(2)", "unroll_and_jam(3)", "clang loop distribute(enable)", "unroll 2"];
 
 pub struct Body {
     pub scope: Scope,
     pub counter_type: &'static str,
+    /// Whether the arrays are `restrict`, so that `fail` cannot be said to see them.
+    pub is_restrict: bool,
+    /// Functions that the statements call.
+    pub helpers: String,
+    name: String,
     names: usize,
 }
 
 impl Body {
-    pub fn new(mut scope: Scope) -> Self {
-        Self { counter_type: scope.dice.pick(&COUNTER_TYPES), scope, names: 0 }
+    pub fn new(mut scope: Scope, name: &str, is_restrict: bool) -> Self {
+        let counter_type = scope.dice.pick(&COUNTER_TYPES);
+        Self {
+            counter_type,
+            scope,
+            is_restrict,
+            helpers: String::new(),
+            name: name.into(),
+            names: 0,
+        }
+    }
+
+    /// Defines a function, and gives its name.
+    pub fn helper(&mut self, definition: &str) -> String {
+        let name = format!("VERSION({})", self.fresh(&format!("{}_helper", self.name)));
+        self.helpers += &format!("void {name}{definition}\n");
+        name
     }
 
     fn fresh(&mut self, stem: &str) -> String {
@@ -24,7 +47,11 @@ impl Body {
     pub fn nest(&mut self, depth: usize) -> String {
         let (name, extent) = (self.fresh("i"), self.extent());
         let margin = if self.scope.dice.one_in(4) { 1 + self.scope.dice.below(2) } else { 0 };
-        let (opening, closing) = self.header(&name, &extent, margin);
+        let (mut opening, closing) = self.header(&name, &extent, margin);
+        if self.scope.is_odd() && self.scope.dice.one_in(4) {
+            let pragma = self.scope.dice.pick(&PRAGMAS);
+            opening = opening.replacen("for (", &format!("_Pragma(\"{pragma}\") for ("), 1);
+        }
         self.scope.counters.push(Counter { name, extent, margin });
         let (arrays, scalars) = (self.scope.arrays.len(), self.scope.scalars.len());
         let mut text = String::new();
@@ -48,7 +75,7 @@ impl Body {
         };
         let is_open = !text.is_empty();
         if self.scope.is_odd() {
-            text += &format!("if ({}) ", self.scope.affine_condition());
+            text += &format!("if ({}) ", self.scope.condition());
         }
         text += &self.nest(depth);
         if self.scope.dice.one_in(6) {
@@ -98,6 +125,8 @@ impl Body {
             (first.clone(), format!("((int){end}) / 2")),
             (format!("{first} + {i} % 2"), end.clone()),
             (format!("{first} + {i} / 2"), end.clone()),
+            (first.clone(), format!("MIN((int){end}, order[{i}])")),
+            (format!("{first} + order[{i}] / 8"), end.clone()),
             (first, format!("MIN((int){end}, 2 * (int){i})")),
         ])
     }
@@ -109,7 +138,7 @@ impl Body {
         } else {
             self.counter_type
         };
-        let is_signed = !["size_t", "unsigned"].contains(&ty);
+        let is_signed = ty != "size_t" && !ty.starts_with('u');
         let guard = format!("if ((long)({first}) < (long)({end}))");
         let plain = if is_signed || end == extent { "" } else { &guard };
         let opening = match self.scope.dice.below(if self.scope.oddity < 10 { 10 } else { 24 }) {
@@ -134,13 +163,13 @@ impl Body {
     }
 
     /// The first arrays are written more often, so that others are only read.
-    fn target(&mut self) -> Array {
+    pub fn target(&mut self) -> Array {
         let Scope { dice, arrays, .. } = &mut self.scope;
         let position = dice.pick(&[0, 0, 0, 1, 1, 2, arrays.len() - 1]);
         arrays[position].clone()
     }
 
-    fn newest_scalar(&self) -> (String, &'static str) {
+    pub fn newest_scalar(&self) -> (String, &'static str) {
         self.scope.scalars.last().expect("a function has scalars").clone()
     }
 
@@ -162,94 +191,8 @@ impl Body {
             "{element} {name}[40]; {name}[0] = 1;\n\
              for (int {i} = 0; {i} < {extent}; {i}++) {name}[{i}] = {value};\n"
         );
-        let extents = vec![extent];
-        self.scope.arrays.push(Array { name, element, extents, is_flat: false, padding: 0 });
+        let (extents, layout) = (vec![extent], Layout::Rows);
+        self.scope.arrays.push(Array { name, element, extents, layout, padding: 0, field: "" });
         text
-    }
-
-    pub fn statement(&mut self) -> String {
-        if self.scope.is_odd() {
-            return self.unusual_statement();
-        }
-        let (place, element) = match self.scope.dice.below(8) {
-            0 => self.scope.dice.pick(&self.scope.scalars),
-            1 | 2 if self.scope.scalars.len() > 3 => self.newest_scalar(),
-            _ => {
-                let array = self.target();
-                (self.scope.cell(&array), array.element)
-            }
-        };
-        let (operator, depth) =
-            (self.scope.dice.pick(&["=", "+=", "+=", "-="]), self.scope.dice.below(3));
-        format!("{place} {operator} {};\n", self.scope.value(element, depth))
-    }
-
-    fn unusual_statement(&mut self) -> String {
-        let (array, source) = (self.target(), self.scope.dice.pick(&self.scope.arrays));
-        let (element, cell) = (array.element, self.scope.cell(&array));
-        let (scalar, ty) = self.scope.scalars[0].clone();
-        match self.scope.dice.below(15) {
-            0..3 => format!("if ({}) {{ {} }}\n", self.scope.affine_condition(), self.statement()),
-            3 => {
-                let condition = self.scope.affine_condition();
-                format!(
-                    "if ({condition}) {{ {} }} else {{ {} }}\n",
-                    self.statement(),
-                    self.statement()
-                )
-            }
-            4 => format!("{{ {ty} old = x; x = y; y = old; }}\n{}", self.statement()),
-            5 => format!("{}y = x; x = {};\n", self.statement(), self.scope.value(ty, 1)),
-            6 => {
-                let other = self.scope.cell(&array);
-                format!("{{ {element} old = {cell}; {cell} = {other}; {other} = old; }}\n")
-            }
-            7 => format!("{{ {element} old = {cell}; {} {cell} = old; }}\n", self.simple_store()),
-            8 => format!("{cell} += (unsigned)(u += {});\n", self.scope.dice.pick(&["1", "3"])),
-            9 => {
-                let (then, otherwise) = (self.scope.value(ty, 2), self.scope.value(ty, 2));
-                format!("if ({cell} > 0) {scalar} = {then}; else {scalar} = {otherwise};\n")
-            }
-            10 | 11 if array.is_flat && self.scope.counters.len() <= 2 => {
-                format!("{}[next++] += {};\n", array.name, self.scope.value(element, 1))
-            }
-            _ => self.row_operation(&array, &source),
-        }
-    }
-
-    fn simple_store(&mut self) -> String {
-        let array = self.target();
-        format!("{} = {};", self.scope.cell(&array), self.scope.value(array.element, 1))
-    }
-
-    fn row_start(&mut self, array: &Array) -> String {
-        let mut subscripts = self.scope.subscripts(array);
-        subscripts.pop();
-        subscripts.push("0".into());
-        format!("&{}", array.at(&subscripts))
-    }
-
-    /// A fill, a copy, or a loop over pointers.
-    fn row_operation(&mut self, array: &Array, source: &Array) -> String {
-        let (element, length) = (array.element, &array.extents[array.extents.len() - 1]);
-        let (to, from) = (self.row_start(array), self.row_start(source));
-        let is_alike = source.element == element && source.extents.last() == Some(length);
-        match self.scope.dice.below(4) {
-            0 => {
-                let byte = self.scope.dice.pick(&[0, 0, 1]);
-                format!("memset({to}, {byte}, {length} * sizeof({element}));\n")
-            }
-            1 if is_alike => format!("memmove({to}, {from}, {length} * sizeof({element}));\n"),
-            2 if is_alike => format!(
-                "{{ {element} *to = {to}, *from = {from};\n\
-                 for (int left = {length}; left > 0; left--) *to++ {} *from++; }}\n",
-                self.scope.dice.pick(&["=", "+="])
-            ),
-            _ => format!(
-                "for ({element} *at = {to}, *end = at + {length}; at {} end; at++) *at += {};\n",
-                self.scope.dice.pick(&["!=", "<"]),
-                self.scope.value(element, 1)
-            ),
-        }
     }
 }

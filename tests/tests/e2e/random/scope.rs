@@ -5,6 +5,8 @@
 
 use super::dice::Dice;
 
+const FUNCTIONS: [&str; 7] = ["fabs", "sqrt", "floor", "exp", "log", "cos", "sqrt"];
+
 #[derive(Clone)]
 pub struct Counter {
     pub name: String,
@@ -18,9 +20,18 @@ pub struct Array {
     pub name: String,
     pub element: &'static str,
     pub extents: Vec<String>,
-    /// Whether it is a plain pointer, whose subscripts may leave their rows.
-    pub is_flat: bool,
+    pub layout: Layout,
     pub padding: usize,
+    /// What follows the subscripts, in an array of structs.
+    pub field: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// A plain pointer, whose subscripts may leave their rows.
+    Flat,
+    Rows,
+    RowPointers,
 }
 
 pub struct Scope {
@@ -39,6 +50,10 @@ pub fn is_float(element: &str) -> bool {
 }
 
 impl Array {
+    pub fn is_flat(&self) -> bool {
+        self.layout == Layout::Flat
+    }
+
     pub fn length(&self, dimension: usize) -> String {
         match self.padding {
             0 => self.extents[dimension].clone(),
@@ -47,13 +62,13 @@ impl Array {
     }
 
     pub fn at(&self, subscripts: &[String]) -> String {
-        if !self.is_flat {
-            return format!("{}[{}]", self.name, subscripts.join("]["));
+        if !self.is_flat() {
+            return format!("{}[{}]{}", self.name, subscripts.join("]["), self.field);
         }
         let index = (1..subscripts.len()).fold(subscripts[0].clone(), |outer, dimension| {
             format!("({outer}) * {} + ({})", self.length(dimension), subscripts[dimension])
         });
-        format!("{}[{index}]", self.name)
+        format!("{}[{index}]{}", self.name, self.field)
     }
 }
 
@@ -72,7 +87,7 @@ impl Scope {
 
     fn subscript(&mut self, array: &Array, dimension: usize, used: &mut Vec<String>) -> String {
         let extent = &array.extents[dimension];
-        let is_free = array.is_flat && array.extents.len() < 3;
+        let is_free = array.is_flat() && array.extents.len() < 3;
         if is_free && self.is_odd() && (array.extents.len() == 1 || self.dice.one_in(3)) {
             let (i, j) = (self.counter(), self.counter());
             return self.dice.pick(&[
@@ -82,6 +97,9 @@ impl Scope {
                 format!("({i} + {j}) / 2"),
                 format!("{i} + 1"),
                 format!("(unsigned char)({i} + 240) % 64"),
+                format!("({i} << 1) + ({j} >> 1)"),
+                format!("order[{i}]"),
+                format!("order[{i} + {j}] + {j}"),
             ]);
         }
         let mut fitting = self.counters.clone();
@@ -104,6 +122,8 @@ impl Scope {
                 format!("{i} > 0 ? {i} - 1 : 0"),
                 format!("MIN({i} + 1, {extent} - 1)"),
                 format!("{extent} - 1"),
+                format!("order[{i}] % {extent}"),
+                format!("({i} + 1) % {extent}"),
             ]);
         }
         match self.dice.below(4) {
@@ -121,7 +141,36 @@ impl Scope {
     }
 
     pub fn cell(&mut self, array: &Array) -> String {
-        array.at(&self.subscripts(array))
+        let cell = array.at(&self.subscripts(array));
+        let is_wide = ["unsigned", "uint64_t"].contains(&array.element);
+        if is_wide && self.is_odd() && self.dice.one_in(2) {
+            let (ty, position) = (self.dice.pick(&["half", "unsigned char"]), self.dice.below(4));
+            return format!("PIECE({ty}, {cell}, {position})");
+        }
+        if array.is_flat() && array.field.is_empty() && self.is_odd() && self.dice.one_in(6) {
+            let (name, ty) = (&array.name, array.element);
+            return format!("(*({ty} *)((uintptr_t){name} + sizeof({ty}) * (&{cell} - {name})))");
+        }
+        cell
+    }
+
+    /// True of about half of the data.
+    pub fn data_condition(&mut self) -> String {
+        let array = self.dice.pick(&self.arrays);
+        let (cell, i) = (self.cell(&array), self.counter());
+        match (self.dice.below(5), is_float(array.element)) {
+            (0, _) => format!("order[{i}] < 16"),
+            (1, _) => format!("{cell} < {}", self.cell(&array)),
+            (2, _) if self.dice.one_in(2) => {
+                format!("{} && {}", self.affine_condition(), self.data_condition())
+            }
+            (_, true) => format!("{cell} > 0"),
+            (_, false) => format!("{cell} & 4"),
+        }
+    }
+
+    pub fn condition(&mut self) -> String {
+        if self.dice.one_in(2) { self.affine_condition() } else { self.data_condition() }
     }
 
     pub fn affine_condition(&mut self) -> String {
@@ -166,9 +215,9 @@ impl Scope {
         }
         match (self.dice.below(6), is_float(ty)) {
             (0, _) => format!("MIN({a}, {b})"),
-            (1, _) => format!("({} ? {a} : {b})", self.affine_condition()),
+            (1, _) => format!("({} ? {a} : {b})", self.condition()),
             (2, true) => format!("({a} / {b})"),
-            (3, true) => format!("({ty}){}({a})", self.dice.pick(&["fabs", "sqrt", "floor"])),
+            (3, true) => format!("({ty}){}({a})", self.dice.pick(&FUNCTIONS)),
             (2, false) => format!("({a} {} ({b} | 1))", self.dice.pick(&["/", "%"])),
             (3, false) => format!("(unsigned)((int){a} / (int)({b} % 7 + 1))"),
             (4, false) => format!("({a} ^ {b} >> 3)"),

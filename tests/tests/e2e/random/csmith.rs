@@ -1,0 +1,51 @@
+//! csmith's programs have few SCoPs, but every odd corner of C around them.
+
+use std::fs;
+use std::process::Command;
+
+use jscop_tests::clang;
+
+use super::{Options, folder, report, run, seeds};
+
+const INCLUDE: &str = "-I/usr/include/csmith";
+
+/// Whether transformed code ran; `None` if the program does not end soon, as some never do.
+fn try_program(seed: u64) -> Result<Option<bool>, String> {
+    let (folder, options) = (folder(&format!("csmith-{seed}")), Options::new(seed));
+    let within = |seconds: &str, program: &str| {
+        run(Command::new("timeout").arg(seconds).arg(folder.join(program)))
+    };
+    let compare = || {
+        let mut csmith = Command::new("csmith");
+        csmith.current_dir(&folder).args(["--seed", &seed.to_string(), "-o", "program.c"]);
+        run(csmith.args(["--max-funcs", "3", "--no-packed-struct"]))?;
+        let mut reference = clang();
+        run(reference.current_dir(&folder).args(["-w", INCLUDE, "program.c", "-o", "reference"]))?;
+        let Ok([expected, _]) = within("0.3", "reference") else { return Ok(None) };
+        options.compile_ours(&folder, &[INCLUDE, "program.c", "-o", "ours"])?;
+        let [found, trace] = within("20", "ours")?;
+        if found != expected {
+            return Err(format!("it prints {found} for {expected}"));
+        }
+        Ok(Some(trace.contains(": optimized")))
+    };
+    let outcome =
+        compare().map_err(|error| format!("{} {}", folder.display(), options.blame(&error)))?;
+    fs::remove_dir_all(folder).unwrap();
+    Ok(outcome)
+}
+
+#[test]
+fn csmith_programs_print_the_same() {
+    let outcomes: Vec<_> = seeds(8).map(try_program).collect();
+    let errors: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).collect();
+    errors.iter().for_each(|error| report(&format!("FAILED {error}")));
+    let count = |wanted| outcomes.iter().filter(|outcome| **outcome == Ok(wanted)).count();
+    let (endless, transformed) = (count(None), count(Some(true)));
+    report(&format!(
+        "{} programs of csmith that end: transformed code ran in {transformed}, and {} failed",
+        outcomes.len() - endless,
+        errors.len()
+    ));
+    assert!(errors.is_empty() && endless < outcomes.len());
+}
