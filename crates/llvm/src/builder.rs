@@ -14,9 +14,11 @@ use crate::{Block, Function, NO_NAME, Opcode, Predicate, Type, Value};
 
 /// Appends to the end of one of its own blocks.
 pub struct Builder {
-    raw: LLVMBuilderRef,
+    pub(crate) raw: LLVMBuilderRef,
     function: Function,
-    blocks: RefCell<Vec<Block>>,
+    pub(crate) blocks: RefCell<Vec<Block>>,
+    pub(crate) slots: RefCell<Vec<Value>>,
+    pub(crate) outlined: RefCell<Vec<Function>>,
 }
 
 impl Drop for Builder {
@@ -26,7 +28,7 @@ impl Drop for Builder {
     }
 }
 
-fn raw_values(values: &[Value]) -> *mut LLVMValueRef {
+pub(crate) fn raw_values(values: &[Value]) -> *mut LLVMValueRef {
     values.as_ptr().cast_mut().cast()
 }
 
@@ -34,16 +36,25 @@ fn raw_values(values: &[Value]) -> *mut LLVMValueRef {
 impl Builder {
     /// Starts in a new block that nothing leads to yet.
     pub fn new(function: Function) -> Self {
-        let raw = unsafe { LLVMCreateBuilderInContext(function.context()) };
-        let builder = Self { raw, function, blocks: RefCell::default() };
+        let builder = Self::nowhere(function);
         builder.move_to(builder.new_block(c"jscop.guard"));
         builder
     }
 
-    /// Deletes the blocks that were made. The rest of the function must not refer to them.
+    pub(crate) fn nowhere(function: Function) -> Self {
+        let raw = unsafe { LLVMCreateBuilderInContext(function.context()) };
+        let (blocks, slots, outlined) = Default::default();
+        Self { raw, function, blocks, slots, outlined }
+    }
+
+    /// Deletes the blocks and functions that were made. The rest of the function must not refer to them.
     pub fn discard(self) {
         let blocks = self.blocks.take();
         unsafe { jscop_delete_blocks(blocks.as_ptr().cast(), blocks.len() as u32) }
+        // Only later ones call a function.
+        for function in self.outlined.take().into_iter().rev() {
+            unsafe { LLVMDeleteFunction(function.raw) }
+        }
     }
 
     /// Makes all that was built use each value's replacement, if it has one.
@@ -89,16 +100,13 @@ impl Builder {
     /// Room in the function's frame.
     pub fn stack_slot(&self, contents: Type, alignment: u32) -> Value {
         let first = self.function.entry().instructions().next().expect("a block has instructions");
-        let at_entry = Self {
-            raw: unsafe { LLVMCreateBuilderInContext(self.function.context()) },
-            function: self.function,
-            blocks: RefCell::default(),
-        };
+        let at_entry = Self::nowhere(self.function);
         unsafe {
             LLVMPositionBuilderBeforeInstrAndDbgRecords(at_entry.raw, first.0);
             LLVMSetCurrentDebugLocation2(at_entry.raw, std::ptr::null_mut());
             let slot = LLVMBuildAlloca(at_entry.raw, contents.0, NO_NAME);
             LLVMSetAlignment(slot, alignment);
+            self.slots.borrow_mut().push(Value(slot));
             Value(slot)
         }
     }
@@ -253,6 +261,7 @@ impl Builder {
     pub fn call(&self, name: &CStr, result: Type, arguments: &[Value], fixed: usize) -> Value {
         let mut types: Vec<_> = arguments[..fixed].iter().map(|argument| argument.ty().0).collect();
         unsafe {
+            jscop_locate_somewhere(self.raw);
             let signature = LLVMFunctionType(
                 result.0,
                 types.as_mut_ptr(),

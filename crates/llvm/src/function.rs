@@ -190,7 +190,7 @@ impl Function {
     }
 }
 
-fn attribute_kind(name: &str) -> u32 {
+pub(crate) fn attribute_kind(name: &str) -> u32 {
     // SAFETY: LLVM reads `name.len()` bytes.
     let kind = unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
     assert!(kind != 0, "LLVM has no attribute {name}");

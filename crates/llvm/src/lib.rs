@@ -5,10 +5,12 @@
 //! method says that it ends the life of.
 //! A method that fits only one kind of value checks the kind, and panics on another.
 
+mod atomic;
 mod builder;
 mod function;
 mod metadata;
 mod module;
+mod outline;
 mod pass;
 mod properties;
 mod shim;
@@ -22,6 +24,7 @@ pub use inkwell::IntPredicate as Predicate;
 pub use inkwell::values::InstructionOpcode as Opcode;
 pub use metadata::{AccessGroup, AliasScopes};
 pub use module::{Module, Simplifier, Trial};
+pub use outline::{Outlined, Part};
 pub use pass::{Pass, PluginInfo, describe_plugin};
 pub use properties::LoopProperties;
 pub use source::{Location, SourcePoint};

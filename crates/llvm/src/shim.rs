@@ -121,5 +121,7 @@ unsafe extern "C" {
         other_block: LLVMBasicBlockRef,
         other: LLVMValueRef,
     );
+    pub(crate) fn jscop_adopt_locations(new: LLVMValueRef, old: LLVMValueRef);
+    pub(crate) fn jscop_locate_somewhere(builder: LLVMBuilderRef);
     pub(crate) fn jscop_delete_blocks(blocks: *const LLVMBasicBlockRef, count: c_uint);
 }
