@@ -17,7 +17,7 @@ mod separate;
 use jscop_check::Checked;
 use jscop_expr::{Cond, Expr};
 use jscop_isl::{Error, Result, Set};
-use jscop_model::Array;
+use jscop_model::{Array, Tree};
 
 pub use node::{Cell, Instance, Loop, Node, Place, Register};
 pub use print::{Annotate, to_c};
@@ -36,6 +36,8 @@ pub struct Program {
     pub arrays: Vec<Array>,
     /// Each statement's position in the original; `None` for a copy.
     pub origins: Vec<Option<usize>>,
+    /// For each array, how many loops are around each place where it is made private.
+    pub private_depths: Vec<Vec<usize>>,
 }
 
 pub fn generate(checked: &Checked) -> Result<Program> {
@@ -50,11 +52,22 @@ pub fn generate(checked: &Checked) -> Result<Program> {
                 origins: (0..checked.statements().len())
                     .map(|index| checked.origin(index))
                     .collect(),
+                private_depths: (0..checked.arrays().len())
+                    .map(|array| private_depths(checked.order(), array, 0))
+                    .collect(),
                 body,
             });
         }
     }
     Err(Error::Failed("an access that has moved is not made by every instance".into()))
+}
+
+fn private_depths(tree: &Tree, array: usize, depth: usize) -> Vec<usize> {
+    if matches!(tree, Tree::Private { arrays, .. } if arrays.contains(&array)) {
+        return vec![depth];
+    }
+    let depth = depth + usize::from(matches!(tree, Tree::Loop { .. }));
+    tree.children().iter().flat_map(|child| private_depths(child, array, depth)).collect()
 }
 
 /// Only an access that has not moved can fall back on the original's address.

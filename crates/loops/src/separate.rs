@@ -2,11 +2,14 @@
 //! run with no test between them.
 
 use jscop_expr::{Cond, Expr, Var};
+use jscop_model::Mark;
 
 use crate::{Loop, Node};
 
 pub(crate) fn separate(whole: Loop) -> Node {
     let split = match &whole.body {
+        // Threads would wait for each other after each part.
+        _ if whole.mark == Some(Mark::Parallel) => None,
         Node::If { condition, .. } if whole.step == 1 => boundary(condition, &whole),
         _ => None,
     };

@@ -18,6 +18,7 @@ pub mod script;
 mod skeleton;
 mod solver;
 mod storage;
+mod threads;
 mod threshold;
 mod tuned;
 
@@ -26,6 +27,7 @@ use jscop_model::Proposal;
 pub use estimate::estimate;
 pub use plain::plain;
 pub use solver::solve;
+pub use threads::with_threads;
 pub use tuned::{tune_order, tuned};
 
 pub struct Outcome {

@@ -25,6 +25,7 @@ use itertools::Itertools;
 use jscop_model::{Dependence, Error, Proposal, Scop};
 
 pub use auto::is_unmarked;
+pub(crate) use nest::follow;
 pub use outline::outline;
 pub use suggest::suggest;
 use words::Words;

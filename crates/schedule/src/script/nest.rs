@@ -145,7 +145,7 @@ impl Loop {
     }
 }
 
-pub(super) fn follow<'a>(path: &[usize], order: &'a mut Tree) -> &'a mut Tree {
+pub(crate) fn follow<'a>(path: &[usize], order: &'a mut Tree) -> &'a mut Tree {
     path.iter().fold(order, |node, position| &mut children_mut(node)[*position])
 }
 

@@ -1,0 +1,114 @@
+//! Puts a chosen parallel loop into the tree, with its private storage.
+
+use itertools::Itertools;
+use jscop_expr::Expr;
+use jscop_isl::{Result, Set};
+use jscop_model::{AccessId, Execution, Leaf, Mark, Proposal, Scop, Tree, timestamp_map};
+
+use super::choose::{Pick, Strips, mark_of};
+use crate::buffers::{self, Expansion};
+use crate::privatize::{last_writes, sizes};
+use crate::script::follow;
+
+/// Gives a note on what was done.
+pub(super) fn apply(scop: &Scop, proposal: &mut Proposal, pick: &Pick) -> Result<String> {
+    let Pick { place, across, wave, .. } = pick;
+    let (depth, mut body) = (place.depth(), place.node(&proposal.order).clone());
+    let note = describe(proposal, &body, pick);
+
+    // A loop whose counter a new one determines would have a single iteration.
+    let inner_mark = mark_of(&body.children()[0]);
+    let replaces_first = across.depth == depth && across.size == 1 && mark_of(&body).is_none();
+    let replaces_second =
+        replaces_first && wave.is_some_and(|wave| wave.along.size == 1) && inner_mark.is_none();
+    let replaced = usize::from(replaces_first) + usize::from(replaces_second);
+    for leaf in body.leaves_mut() {
+        let diagonal = wave.map(|wave| wave.counter(*across, leaf));
+        let new = diagonal.into_iter().chain([across.counter(leaf)]).collect_vec();
+        leaf.times.splice(depth..depth + replaced, new);
+    }
+    for _ in 0..replaced {
+        body = body.children()[0].clone();
+    }
+
+    let outer_loops = depth + 1 + usize::from(wave.is_some());
+    let (mut arrays, mut copies) = (Vec::new(), Vec::new());
+    for array in &pick.private {
+        if let Some((private, copy)) = privatize(scop, proposal, &body, *array, outer_loops)? {
+            arrays.push(private);
+            copies.extend(copy);
+        }
+    }
+    if !arrays.is_empty() {
+        let parts = Tree::sequence([body].into_iter().chain(copies));
+        body = Tree::Private { arrays, body: Box::new(parts) };
+    }
+    let parallel = Tree::looping(Some(Mark::Parallel), body);
+    *follow(&place.path, &mut proposal.order) =
+        if wave.is_some() { Tree::looping(None, parallel) } else { parallel };
+    Ok(note)
+}
+
+/// The cells of the array that are used, and the sides of a box around them if there is one.
+pub(super) fn footprint(
+    scop: &Scop,
+    proposal: &Proposal,
+    array: usize,
+) -> Result<Option<(Set, Vec<Expr>)>> {
+    let execution = Execution::new(&proposal.statements, &proposal.order);
+    let touched = execution.accesses_to(array).map(|id| execution.touches(id).range());
+    let Some(cells) = touched.reduce(|all, some| all.union(&some).coalesce()) else {
+        return Ok(None);
+    };
+    Ok(sizes(&cells, scop.context())?.map(|sizes| (cells, sizes)))
+}
+
+/// The new array, and the loops that keep its final values. `None` if a parallel loop further in
+/// has made it private already.
+fn privatize(
+    scop: &Scop,
+    proposal: &mut Proposal,
+    body: &Tree,
+    array: usize,
+    outer_loops: usize,
+) -> Result<Option<(usize, Option<Tree>)>> {
+    let leaves = body.leaves();
+    let users = |leaf: &&Leaf| {
+        let (statement, own) = (leaf.statement, &proposal.statements[leaf.statement]);
+        let positions = own.accesses.iter().positions(|access| access.array == array);
+        positions.filter(|_| !own.is_copy).map(move |position| AccessId { statement, position })
+    };
+    let users = leaves.iter().flat_map(users).map(|id| (id, &[][..])).collect_vec();
+    let Some((cells, sizes)) = footprint(scop, proposal, array)?.filter(|_| !users.is_empty())
+    else {
+        return Ok(None);
+    };
+    let last_writes = last_writes(scop, array, &cells, |write| {
+        let leaf = leaves.iter().find(|leaf| leaf.statement == write.statement);
+        Ok(leaf.map(|leaf| timestamp_map(&leaf.filter, &leaf.times[..outer_loops])))
+    })?;
+    let last_writes = last_writes.as_ref();
+    let expansion = Expansion { users, array, sizes: &sizes, spread: &[], last_writes };
+    let times = (0..outer_loops).map(Expr::dim).collect_vec();
+    buffers::privatize(proposal, &expansion, &times).map(Some)
+}
+
+fn describe(proposal: &Proposal, node: &Tree, pick: &Pick) -> String {
+    let statements = node.leaves().into_iter().map(|leaf| &proposal.statements[leaf.statement]);
+    let (copies, own): (Vec<_>, Vec<_>) = statements.partition(|statement| statement.is_copy);
+    let named = if own.is_empty() { copies } else { own };
+    let names = named.iter().map(|statement| &statement.name).unique().join(", ");
+    let name = |Strips { depth, size }| match size {
+        1 => format!("level {depth}"),
+        _ => format!("level {depth} in strips of {size}"),
+    };
+    let mut parts = vec![match pick.wave {
+        None => format!("threads share {}", name(pick.across)),
+        Some(wave) => {
+            format!("threads share wavefronts of {} and {}", name(pick.across), name(wave.along))
+        }
+    }];
+    let private = pick.private.iter().map(|array| proposal.arrays[*array].source_name());
+    parts.extend(private.map(|array| format!("each with its own `{array}`")));
+    format!("{names}: {}", parts.join(", "))
+}

@@ -1,0 +1,243 @@
+//! Weighs the ways in which each loop could give work to threads.
+
+use itertools::Itertools;
+use jscop_isl::{PwAff, Result};
+use jscop_model::{Execution, Leaf, Mark, Proposal, Scop, Tree};
+
+use super::conflicts::Conflicts;
+use super::sizes::{Size, Sizes};
+use super::{Place, group_size, strips};
+
+/// The team that the choice is made for, and the cycles that it takes to start on a loop.
+const THREADS: f64 = 4.0;
+const FORK_CYCLES: f64 = 20_000.0;
+const LEAST_GAIN: f64 = 1.3;
+/// A new order of the loops uses the caches worse than the one that was chosen for them.
+const REORDERING_COST: f64 = 1.2;
+/// A parallel loop with fewer iterations may well have too few at run time, so one inside it is
+/// marked too if it has this share of the work.
+const PLENTY_OF_TRIPS: f64 = 128.0;
+const LEAST_NESTED_SHARE: f64 = 0.25;
+const MAX_NESTED_MARKS: usize = 3;
+/// Iterations of an innermost loop that one thread takes together, to fill vectors and cache lines.
+const STRIP: u32 = 512;
+/// A piece of a wavefront has at least this much work.
+const PIECE_CYCLES: f64 = 30_000.0;
+const MAX_SLOPE: u32 = 3;
+
+/// A loop's depth, and how many of its iterations go together.
+#[derive(Clone, Copy)]
+pub(super) struct Strips {
+    pub depth: usize,
+    pub size: u32,
+}
+
+impl Strips {
+    pub fn counter(self, leaf: &Leaf) -> PwAff {
+        strips(&leaf.times[self.depth], self.size)
+    }
+}
+
+/// The sequential loop around a parallel one: `slope` times that one's counter, plus `along`'s.
+#[derive(Clone, Copy)]
+pub(super) struct Wave {
+    pub slope: u32,
+    pub along: Strips,
+}
+
+impl Wave {
+    pub fn counter(self, across: Strips, leaf: &Leaf) -> PwAff {
+        across.counter(leaf).scale(&i128::from(self.slope).into()).add(&self.along.counter(leaf))
+    }
+}
+
+/// A parallel loop that is to stand in the place of a loop.
+pub(super) struct Pick {
+    pub place: Place,
+    /// Of that loop, or of one further in.
+    pub across: Strips,
+    pub wave: Option<Wave>,
+    /// The arrays that each iteration needs a copy of.
+    pub private: Vec<usize>,
+    /// On one thread.
+    pub cycles: f64,
+}
+
+/// For a part of the tree.
+struct Plan {
+    cycles: f64,
+    /// Inner loops first.
+    picks: Vec<Pick>,
+}
+
+pub(super) struct Chooser<'a> {
+    scop: &'a Scop,
+    proposal: &'a Proposal,
+    execution: Execution<'a>,
+    sizes: &'a Sizes,
+    force: bool,
+}
+
+/// A loop that is being weighed.
+struct Subject<'a> {
+    place: &'a Place,
+    node: &'a Tree,
+    size: Size,
+    conflicts: Conflicts<'a>,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(scop: &'a Scop, proposal: &'a Proposal, sizes: &'a Sizes, force: bool) -> Self {
+        let execution = Execution::new(&proposal.statements, &proposal.order);
+        Self { scop, proposal, execution, sizes, force }
+    }
+
+    pub fn picks(&self) -> Result<Vec<Pick>> {
+        let (root, place) = (&self.proposal.order, Place::default());
+        let plan = self.plan(&place, root, MAX_NESTED_MARKS)?;
+        let pays = self.gains(plan.cycles, self.sizes.of(&place, root));
+        Ok(if pays { plan.picks } else { Vec::new() })
+    }
+
+    fn gains(&self, cycles: f64, size: Size) -> bool {
+        cycles * if self.force { 1.0 } else { LEAST_GAIN } < size.cycles
+    }
+
+    /// The time of a parallel loop that is entered so often, with so many iterations each time.
+    fn shared_cycles(&self, Size { cycles, entries, trips }: Size) -> f64 {
+        let share = (THREADS.recip() + 0.5 / trips).max(trips.recip());
+        cycles * share + if self.force { 0.0 } else { entries * FORK_CYCLES }
+    }
+
+    fn plan(&self, place: &Place, node: &Tree, marks_left: usize) -> Result<Plan> {
+        let size = self.sizes.of(place, node);
+        let at_best = self.shared_cycles(Size { trips: f64::INFINITY, ..size });
+        if marks_left == 0 || !self.gains(at_best, size) || matches!(node, Tree::Leaf(_)) {
+            return Ok(Plan { cycles: size.cycles, picks: Vec::new() });
+        }
+        if !matches!(node, Tree::Loop { .. }) {
+            return self.inside(place, node, marks_left);
+        }
+        let conflicts = Conflicts::new(self.proposal, place, node)?;
+        let subject = Subject { place, node, size, conflicts };
+        if let Some(own) = self.parallel(&subject, place, node)? {
+            let marks_left = if size.trips < PLENTY_OF_TRIPS { marks_left - 1 } else { 0 };
+            let inner = self.inside(place, node, marks_left)?;
+            let is_heavy = |pick: &Pick| pick.cycles >= size.cycles * LEAST_NESTED_SHARE;
+            let picks = inner.picks.into_iter().filter(is_heavy).chain(own.picks).collect();
+            return Ok(Plan { cycles: own.cycles.min(inner.cycles), picks });
+        }
+        let mut best = self.inside(place, node, marks_left)?;
+        if at_best * REORDERING_COST >= best.cycles && !self.force {
+            return Ok(best);
+        }
+        let chain = loops_inside(place, node);
+        let moved = chain.iter().map(|(place, node)| self.parallel(&subject, place, node));
+        let wavefront = chain.first().map(|(place, node)| self.wavefront(&subject, place, node));
+        for other in moved.chain(wavefront) {
+            if let Some(other) = other?.filter(|plan| plan.cycles * REORDERING_COST < best.cycles) {
+                best = Plan { cycles: other.cycles * REORDERING_COST, ..other };
+            }
+        }
+        Ok(best)
+    }
+
+    fn inside(&self, place: &Place, node: &Tree, marks_left: usize) -> Result<Plan> {
+        let mut whole = Plan { cycles: 0.0, picks: Vec::new() };
+        for (place, child) in place.children(node) {
+            let Plan { cycles, picks } = self.plan(&place, child, marks_left)?;
+            whole.cycles += cycles;
+            whole.picks.splice(0..0, picks);
+        }
+        Ok(whole)
+    }
+
+    /// Strips of the loop at `place`, which is the subject or a loop inside it, as a parallel loop
+    /// around the subject.
+    fn parallel(&self, subject: &Subject, place: &Place, node: &Tree) -> Result<Option<Plan>> {
+        let (mark, is_moved) = (mark_of(node), place.depth() > subject.place.depth());
+        let is_innermost = node.leaves().iter().all(|leaf| leaf.times.len() == place.depth() + 1);
+        let needs_length = is_innermost || is_moved && matches!(mark, Some(Mark::Vector(_)));
+        let group = group_size(mark);
+        let size = match (needs_length, self.force) {
+            (false, _) => group,
+            (true, true) => 2 * group,
+            (true, false) => STRIP.next_multiple_of(group),
+        };
+        let trips = self.sizes.of(place, node).trips * f64::from(group) / f64::from(size);
+        let cycles = self.shared_cycles(Size { trips, ..subject.size });
+        if !self.gains(cycles, subject.size) {
+            return Ok(None);
+        }
+        let across = Strips { depth: place.depth(), size };
+        // Whatever is true of single iterations is true of strips, and is quicker to prove.
+        let counter = |leaf: &Leaf| Strips { size: group, ..across }.counter(leaf);
+        let is_temporary = |array| {
+            let is_temporary =
+                || subject.conflicts.is_temporary(self.scop, &self.execution, array, &[&counter]);
+            Ok(!is_moved && is_temporary()?)
+        };
+        let private = subject.conflicts.obstacles(&counter, is_temporary)?;
+        Ok(private.map(|private| subject.plan(cycles, across, None, private)))
+    }
+
+    /// Pieces of the subject and of the loop directly inside it, run diagonal by diagonal.
+    fn wavefront(&self, subject: &Subject, place: &Place, node: &Tree) -> Result<Option<Plan>> {
+        let inner = self.sizes.of(place, node);
+        let piece = inner.cycles / inner.entries / inner.trips;
+        let length = if self.force { 2 } else { (PIECE_CYCLES / piece).ceil() as u32 };
+        let length = length.clamp(1, 1 << 16).next_power_of_two();
+        let across =
+            Strips { depth: subject.place.depth(), size: group_size(mark_of(subject.node)) };
+        let along = Strips { depth: place.depth(), size: length * group_size(mark_of(node)) };
+        let (rows, columns) = (subject.size.trips, inner.trips / f64::from(length));
+        let cycles = |slope: u32| {
+            let waves = f64::from(slope) * (rows - 1.0) + columns;
+            let entries = subject.size.entries * waves;
+            self.shared_cycles(Size { entries, trips: rows * columns / waves, ..subject.size })
+        };
+        if columns < 2.0 || !self.gains(cycles(1), subject.size) {
+            return Ok(None);
+        }
+        let (row, column) = (|leaf: &Leaf| across.counter(leaf), |leaf: &Leaf| along.counter(leaf));
+        let mut private = Vec::new();
+        for array in subject.conflicts.arrays() {
+            let is_scalar = self.proposal.arrays[array].sizes.is_empty();
+            let conflicts = &subject.conflicts;
+            if is_scalar
+                && conflicts.is_temporary(self.scop, &self.execution, array, &[&row, &column])?
+            {
+                private.push(array);
+            }
+        }
+        for slope in (1..=MAX_SLOPE).take_while(|slope| self.gains(cycles(*slope), subject.size)) {
+            let wave = Wave { slope, along };
+            if subject.conflicts.follow(&row, &|leaf| wave.counter(across, leaf), &private)? {
+                return Ok(Some(subject.plan(cycles(slope), across, Some(wave), private)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Subject<'_> {
+    fn plan(&self, cycles: f64, across: Strips, wave: Option<Wave>, private: Vec<usize>) -> Plan {
+        let place = self.place.clone();
+        Plan {
+            cycles,
+            picks: vec![Pick { place, across, wave, private, cycles: self.size.cycles }],
+        }
+    }
+}
+
+pub(super) fn mark_of(node: &Tree) -> Option<Mark> {
+    if let Tree::Loop { mark, .. } = node { *mark } else { None }
+}
+
+/// The loops that are nested in this one with nothing beside them.
+fn loops_inside<'a>(place: &Place, node: &'a Tree) -> Vec<(Place, &'a Tree)> {
+    let inner = |(place, node): &(Place, &'a Tree)| {
+        place.children(node).pop().filter(|(_, body)| matches!(body, Tree::Loop { .. }))
+    };
+    std::iter::successors(Some((place.clone(), node)), inner).skip(1).collect_vec()
+}

@@ -1,0 +1,152 @@
+//! How long the loops of a proposal are, and how much work they have, when the sizes are large.
+
+use itertools::Itertools;
+use jscop_expr::{Cond, Expr};
+use jscop_isl::{Dim, Result, Set};
+use jscop_model::{Leaf, Mark, Proposal, Scop, Tree, timestamp_map};
+
+use super::{Place, group_size, strips};
+use crate::extents::{Sample, extents, nominal_parameters};
+use crate::profile::Work;
+
+/// The length of each loop in nests of 1, 2, 3, 4 and more levels that take about a second.
+const LARGE: [i128; 5] = [1 << 24, 1 << 14, 2000, 300, 64];
+/// A parameter that is nominally less is the side of a window, or is bounded.
+const LEAST_SIZE: i128 = 48;
+/// Below this, the generated code would not start threads for a loop.
+const LEAST_SHARED_CYCLES: f64 = 40_000.0;
+
+pub(super) struct Sizes {
+    leaves: Vec<LeafSize>,
+}
+
+struct LeafSize {
+    /// Of each loop around the leaf. A vector or jammed loop counts whole groups.
+    trips: Vec<f64>,
+    /// For each iteration of the innermost of them.
+    cycles: f64,
+}
+
+/// A node of the tree, over the whole region.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub cycles: f64,
+    /// How often the node is entered.
+    pub entries: f64,
+    /// If it is a loop, its iterations each time.
+    pub trips: f64,
+}
+
+impl Sizes {
+    pub fn new(scop: &Scop, proposal: &Proposal) -> Result<Self> {
+        let sample = nominal_parameters(scop)?;
+        let large = large_parameters(scop, &sample)?;
+        let (mut leaves, mut pending) = (Vec::new(), vec![(Place::default(), &proposal.order)]);
+        while let Some((place, node)) = pending.pop() {
+            if let Tree::Leaf(leaf) = node {
+                let instances = leaf.instances(&proposal.statements).intersect_params(&large);
+                let trips = trips(leaf, &instances, &place.marks, &sample)?;
+                leaves.push(LeafSize { trips, cycles: cycles(scop, proposal, leaf, &place.marks) });
+            }
+            pending.extend(place.children(node).into_iter().rev());
+        }
+        Ok(Self { leaves })
+    }
+
+    fn inside(&self, place: &Place, node: &Tree) -> &[LeafSize] {
+        &self.leaves[place.first_leaf..][..node.leaves().len()]
+    }
+
+    pub fn of(&self, place: &Place, node: &Tree) -> Size {
+        let (leaves, depth) = (self.inside(place, node), place.depth());
+        let most = |of: &dyn Fn(&LeafSize) -> f64| leaves.iter().map(of).fold(0.0, f64::max);
+        Size {
+            cycles: leaves.iter().map(LeafSize::total).sum(),
+            entries: most(&|leaf| leaf.trips[..depth].iter().product()),
+            trips: most(&|leaf| leaf.trips.get(depth).copied().unwrap_or(1.0)),
+        }
+    }
+
+    /// Parameters outside this set leave the loop at `place` too little work. A product is at most
+    /// the power of its factors' mean, which makes that an affine condition.
+    pub fn enough_for_threads(
+        &self,
+        scop: &Scop,
+        proposal: &Proposal,
+        place: &Place,
+    ) -> Result<Option<Set>> {
+        let node = place.node(&proposal.order);
+        let sizes = self.inside(place, node);
+        let heaviest = sizes.iter().position_max_by(|a, b| a.total().total_cmp(&b.total()));
+        let heaviest = heaviest.expect("a loop has a leaf");
+        let (leaf, size) = (node.leaves()[heaviest], &sizes[heaviest]);
+        let iterations = timestamp_map(&leaf.instances(&proposal.statements), &leaf.times).range();
+        let share = size.total() / self.of(place, node).cycles;
+        let (mut volume, mut open) = (LEAST_SHARED_CYCLES * share / size.cycles, Vec::new());
+        for depth in place.depth()..leaf.times.len() {
+            let length = {
+                let [least, most] = [iterations.dim_min(depth), iterations.dim_max(depth)]
+                    .map(|end| Expr::from_function(&end.coalesce()));
+                most? - least? + 1
+            };
+            if length.variables().is_empty() {
+                volume /= size.trips[depth];
+            } else {
+                open.push(length);
+            }
+        }
+        if open.is_empty() {
+            return Ok(None);
+        }
+        let count = open.len() as f64;
+        let least = (count * volume.powf(count.recip())) as i128;
+        let context = scop.context();
+        let when = Cond::at_most(least, open.into_iter().sum::<Expr>()).to_set(&context.space());
+        let when = when.gist(context).coalesce();
+        Ok((!when.plain_is_universe()?).then_some(when))
+    }
+}
+
+impl LeafSize {
+    fn total(&self) -> f64 {
+        self.cycles * self.trips.iter().product::<f64>()
+    }
+}
+
+/// The nominal parameters, with the sizes raised as far as the context allows.
+fn large_parameters(scop: &Scop, sample: &Sample) -> Result<Set> {
+    let mut depths = scop.statements().iter().map(|statement| statement.domain.dim(Dim::Out));
+    let deepest = depths.fold_ok(1, usize::max)?;
+    let (large, mut point) = (LARGE[deepest.min(LARGE.len()) - 1], scop.context().clone());
+    for (position, name) in point.space().parameter_names()?.iter().enumerate() {
+        let nominal = sample.value_of(&Expr::param(name));
+        let wish = if nominal < LEAST_SIZE { nominal } else { nominal.max(large) };
+        let values = point.to_zero_dimensional().move_dims(Dim::Out, 0, Dim::Param, position, 1);
+        let [below, above] = [
+            values.upper_bound(Dim::Out, 0, &wish.into()).dim_max_val(0),
+            values.lower_bound(Dim::Out, 0, &wish.into()).dim_min_val(0),
+        ];
+        let nearest = below.integer()?.or(above.integer()?).unwrap_or(wish);
+        point = point.fix(Dim::Param, position, &nearest.into());
+    }
+    Ok(point)
+}
+
+/// Each parameter of `instances` has one value.
+fn trips(leaf: &Leaf, instances: &Set, marks: &[Option<Mark>], any: &Sample) -> Result<Vec<f64>> {
+    let groups = leaf.times.iter().zip(marks).map(|(time, mark)| strips(time, group_size(*mark)));
+    let iterations = timestamp_map(instances, &groups.collect_vec()).range();
+    let iterations = iterations.project_out(Dim::Param, 0, iterations.dim(Dim::Param)?);
+    Ok(extents(&iterations, any)?.iter().map(|extent| extent.trips).collect())
+}
+
+fn cycles(scop: &Scop, proposal: &Proposal, leaf: &Leaf, marks: &[Option<Mark>]) -> f64 {
+    let statement = &proposal.statements[leaf.statement];
+    let work = Work::new(statement, scop.target());
+    let bytes =
+        statement.accesses.iter().map(|access| proposal.arrays[access.array].element_bytes());
+    let has_lanes = marks.iter().any(|mark| matches!(mark, Some(Mark::Vector(_))));
+    let lanes = if has_lanes { scop.target().lanes(bytes.max().unwrap_or(1)) } else { 1 };
+    let slots = (work.slots + 1.0) / f64::from(lanes) + work.lane_slots;
+    marks.iter().map(|mark| f64::from(group_size(*mark))).product::<f64>() * slots / 2.0
+}
