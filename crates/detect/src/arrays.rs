@@ -11,9 +11,10 @@ use crate::assumptions::{Cause, parameter_names};
 use crate::domains::Modeller;
 use crate::draft::{Reference, Site, Variable};
 use crate::memory::{Extent, Touch};
-use crate::parameters::{Identifiers, source_name};
+use crate::names::{array_name, describe};
+use crate::parameters::Identifiers;
 use crate::shapes::{self, Shape};
-use crate::{Result, refuse};
+use crate::{Result, Root, fields, refuse};
 
 /// isl tells apart every order that the parameters of one dimension can be in.
 const MAX_OFFSETS: usize = 5;
@@ -29,36 +30,51 @@ impl Arrays {
     /// Also gives the first cell of each touch.
     pub fn infer(modeller: &mut Modeller, touches: &[Touch]) -> Result<(Self, Vec<Reference>)> {
         let (mut arrays, mut cells) = (Self::default(), HashMap::new());
-        for base in touches.iter().map(|touch| touch.base).unique() {
-            let (indices, own): (Vec<_>, Vec<_>) =
-                touches.iter().enumerate().filter(|(_, touch)| touch.base == base).unzip();
-            let mut shape = shapes::infer(modeller, &own, copied_type(touches, base))?;
-            let offsets = |dimension: usize| {
-                let subscripts = shape.subscripts.iter().map(|cell| &cell[dimension]);
-                subscripts.flat_map(parameter_names).unique().count()
-            };
-            if (0..shape.sizes.len()).any(|dimension| offsets(dimension) > MAX_OFFSETS) {
-                let name = shapes::describe(base);
-                let reason = format!("the subscripts of {name} use over {MAX_OFFSETS} variables");
-                return refuse(own[0].instruction, reason);
+        for root in touches.iter().map(|touch| &touch.place.root).unique() {
+            let (indices, all): (Vec<_>, Vec<_>) =
+                touches.iter().enumerate().filter(|(_, touch)| touch.place.root == *root).unzip();
+            let fields = fields::split(modeller, &all)?;
+            for (number, field) in fields.arrays.iter().enumerate() {
+                let own = field.iter().map(|position| all[*position]).collect_vec();
+                let shape = shapes::infer(modeller, &own, copied_type(touches, root))?;
+                let array = arrays.variables.len();
+                let subscripts = arrays.add(shape, number > 0 && fields.are_apart, own[0])?;
+                let references =
+                    subscripts.into_iter().map(|subscripts| Reference { array, subscripts });
+                cells.extend(field.iter().map(|position| indices[*position]).zip(references));
             }
-            let array = arrays.variables.len();
-            cells.extend(
-                indices.into_iter().zip(
-                    shape.subscripts.drain(..).map(|subscripts| Reference { array, subscripts }),
-                ),
-            );
-            arrays.variables.push(Variable {
-                name: arrays.identifiers.fresh("MemRef_", &base.name()),
-                element: shape.element,
-                layout: Some(shape.layout.clone()),
-                sizes: shape.sizes.clone(),
-                live: true,
-                source: source_name(base),
-            });
-            arrays.shapes.push(shape);
         }
         Ok((arrays, (0..touches.len()).filter_map(|index| cells.remove(&index)).collect()))
+    }
+
+    /// Gives back the subscripts of its touches.
+    fn add(
+        &mut self,
+        mut shape: Shape,
+        is_further_field: bool,
+        first: &Touch,
+    ) -> Result<Vec<Vec<Expr>>> {
+        let (base, subscripts) =
+            (shape.layout.root.buffers[0], std::mem::take(&mut shape.subscripts));
+        let offsets = |dimension: usize| {
+            subscripts.iter().flat_map(|cell| parameter_names(&cell[dimension])).unique().count()
+        };
+        if (0..shape.sizes.len()).any(|dimension| offsets(dimension) > MAX_OFFSETS) {
+            let name = describe(base);
+            let reason = format!("the subscripts of {name} use over {MAX_OFFSETS} variables");
+            return refuse(first.instruction, reason);
+        }
+        self.variables.push(Variable {
+            name: self.identifiers.fresh("MemRef_", &base.name()),
+            element: shape.element,
+            layout: Some(shape.layout.clone()),
+            sizes: shape.sizes.clone(),
+            is_further_field,
+            live: true,
+            source: array_name(base),
+        });
+        self.shapes.push(shape);
+        Ok(subscripts)
     }
 
     /// The cell that a load before the chain reads, if it is in a vector that the chain uses.
@@ -66,7 +82,8 @@ impl Arrays {
         let address =
             modeller.evaluator.operand(load.operands()[0], modeller.chain.entry.0).ok()?;
         let array = self.shapes.iter().position(|shape| {
-            Some(shape.layout.base) == address.base && shape.element == load.ty()
+            let root = &shape.layout.root;
+            root.depth() == 0 && Some(root.buffers[0]) == address.base && shape.element == load.ty()
         })?;
         let layout = &self.shapes[array].layout;
         let bytes = i128::from(modeller.chain.graph.function.size_of(load.ty())?);
@@ -82,6 +99,7 @@ impl Arrays {
             element: value.ty(),
             layout: None,
             sizes: Vec::new(),
+            is_further_field: false,
             live,
             source: value.variable(),
         });
@@ -133,7 +151,7 @@ impl Arrays {
             for (position, subscript) in cell.subscripts[outermost..].iter_mut().enumerate() {
                 *subscript = &*subscript + Expr::dim(site.loops.len() + position);
             }
-            if outermost > 0 {
+            if outermost > shape.layout.root.depth() {
                 let Some(size) = &shape.sizes[outermost] else {
                     return refuse(
                         call,
@@ -142,7 +160,7 @@ impl Arrays {
                 };
                 let failure = format!(
                     "a fill or copy of {} leaves its row",
-                    shapes::describe(shape.layout.base)
+                    describe(shape.layout.root.buffers[0])
                 );
                 let cause = Cause { kind: AssumptionKind::InBounds, at: call, failure: &failure };
                 modeller.require(
@@ -164,17 +182,17 @@ impl Arrays {
 }
 
 /// The type of the elements that are copied to or from the array, if their other end tells.
-fn copied_type(touches: &[Touch], base: Value) -> Option<Type> {
+fn copied_type(touches: &[Touch], root: &Root) -> Option<Type> {
     let copies = touches
         .iter()
         .tuple_windows()
         .filter(|(read, write)| read.instruction == write.instruction);
     let partners = copies
-        .flat_map(|(a, b)| [(a.base, b.base), (b.base, a.base)])
-        .filter(|(own, _)| *own == base)
+        .flat_map(|(a, b)| [(a, b), (b, a)])
+        .filter_map(|(own, other)| (own.place.root == *root).then_some(&other.place.root))
         .collect_vec();
     touches.iter().find_map(|touch| match touch.extent {
-        Extent::One(ty) if partners.contains(&(base, touch.base)) => Some(ty),
+        Extent::One(ty) if partners.contains(&&touch.place.root) => Some(ty),
         _ => None,
     })
 }

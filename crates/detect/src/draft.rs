@@ -61,6 +61,8 @@ pub(crate) struct Variable {
     /// `None` for a scalar.
     pub layout: Option<Layout>,
     pub sizes: Vec<Option<Expr>>,
+    /// Whether it has the root of the variable before it, and is known to be apart from that one.
+    pub is_further_field: bool,
     pub live: bool,
     pub source: Option<String>,
 }

@@ -31,6 +31,9 @@ pub(crate) struct Invariants {
     pub representatives: HashMap<Value, Value>,
     /// The loads, each with its pointer, that only a run-time check can show not to be overwritten.
     pub watched: Vec<(Value, Value)>,
+    /// For loads of a pointer that the chain may swap with another, the first load of that cell. It
+    /// is repeated before the chain, where it gives the pointer's first value.
+    pub first_values: HashMap<Value, Value>,
 }
 
 pub(crate) fn find(chain: &Chain) -> Invariants {
@@ -95,17 +98,48 @@ impl<'a> Search<'a> {
             return;
         }
         if let Some(twin) = self.found.twin(instruction, &operands) {
-            self.found.representatives.insert(instruction, twin);
+            let found = &mut self.found;
+            let is_swapped = found.first_values.contains_key(&twin);
+            let twins =
+                if is_swapped { &mut found.first_values } else { &mut found.representatives };
+            twins.insert(instruction, twin);
+            return;
+        }
+        if is_load && self.is_overwritten(instruction, operands[0]) {
+            if !(instruction.ty().is_pointer() && self.is_certain(block)) {
+                return;
+            }
+            self.note_load();
+            self.found.first_values.insert(instruction, instruction);
         } else if (is_load && self.admit(instruction, operands[0], block)) || is_pure(instruction) {
             self.found.representatives.insert(instruction, instruction);
-            self.found.preliminaries.push(Preliminary::Repeat { instruction, operands });
+        } else {
+            return;
         }
+        self.found.preliminaries.push(Preliminary::Repeat { instruction, operands });
+    }
+
+    fn is_certain(&self, block: Block) -> bool {
+        self.is_sure && self.chain.dominators.dominates(block, self.chain.exit.0)
+    }
+
+    /// Whether the chain has a store to the very address, so that no check could pass.
+    fn is_overwritten(&self, load: Value, pointer: Value) -> bool {
+        let stores = self.writers.iter().filter(|writer| writer.opcode() == Some(Opcode::Store));
+        stores
+            .map(|store| store.operands()[1])
+            .any(|target| [pointer, load.operands()[0]].contains(&target))
+    }
+
+    fn note_load(&mut self) {
+        self.found.preliminaries.append(&mut self.untested);
+        self.has_load = true;
     }
 
     /// Prepares for the load to be repeated before the chain, if it can be.
     fn admit(&mut self, load: Value, pointer: Value, block: Block) -> bool {
         let chain = self.chain;
-        let is_certain = self.is_sure && chain.dominators.dominates(block, chain.exit.0);
+        let is_certain = self.is_certain(block);
         // What LLVM knows of a pointer that the chain loads is only true where it does so.
         let is_from_before = base_of(pointer).block().is_none_or(|block| !chain.has(block));
         if !(is_certain || (is_from_before && load.is_speculatable())) {
@@ -120,8 +154,7 @@ impl<'a> Search<'a> {
             }
             self.found.watched.push((load, pointer));
         }
-        self.found.preliminaries.append(&mut self.untested);
-        self.has_load = true;
+        self.note_load();
         true
     }
 }
@@ -131,7 +164,7 @@ fn is_sweep(instruction: Value) -> bool {
 }
 
 /// Whether it is a write that the model knows the cells of.
-fn is_plain_write(instruction: Value) -> bool {
+pub(crate) fn is_plain_write(instruction: Value) -> bool {
     instruction.opcode() == Some(Opcode::Store) || is_sweep(instruction)
 }
 

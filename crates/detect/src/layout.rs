@@ -3,19 +3,53 @@
 use jscop_expr::Expr;
 use jscop_llvm::Value;
 
+/// The first subscripts lead from the root to a pointer, and the others are a distance from that.
 #[derive(Clone)]
 pub struct Layout {
-    pub base: Value,
-    /// From the base to the cell with all subscripts zero, in bytes.
+    pub root: Root,
+    /// From that pointer to the cell whose other subscripts are zero, in bytes.
     pub origin: Expr,
-    /// In elements.
+    /// Of the other subscripts, in elements.
     pub strides: Vec<Expr>,
     pub alignment: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Root {
+    /// Pointers from before the region. If there are several, the first subscript picks one.
+    pub buffers: Vec<Value>,
+    /// Each takes a subscript, and leads from one pointer to the next.
+    pub tables: Vec<Table>,
+}
+
+/// An array of pointers to rows, which the region does not change.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Table {
+    /// The entry for a subscript is `origin + stride * subscript` bytes from the table's pointer.
+    pub origin: Expr,
+    pub stride: i128,
 }
 
 impl Layout {
     /// The pointers from before the region that its addresses are made of.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = Value> {
-        [self.base].into_iter()
+        self.root.buffers.iter().copied()
+    }
+}
+
+impl Root {
+    pub fn is_swapped(&self) -> bool {
+        self.buffers.len() > 1
+    }
+
+    /// How many subscripts it takes.
+    pub fn depth(&self) -> usize {
+        usize::from(self.is_swapped()) + self.tables.len()
+    }
+}
+
+impl Table {
+    pub fn offset(&self, subscript: &Expr) -> Expr {
+        &self.origin + subscript * self.stride
     }
 }

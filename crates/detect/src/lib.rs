@@ -6,6 +6,7 @@
 //! back into the cells that they stand for. Whatever is taken for granted on the way goes through
 //! `assumptions`, and so becomes a run-time check. Nothing here changes the IR.
 
+mod addresses;
 mod arrays;
 mod assumptions;
 mod availability;
@@ -14,20 +15,25 @@ mod choices;
 mod domains;
 mod draft;
 mod export;
+mod fields;
 mod graph;
 mod integers;
 mod invariants;
 mod layout;
 mod memory;
+mod names;
 mod overlap;
 mod parameters;
 mod pragmas;
 mod region;
+mod roots;
+mod rows;
 mod scalars;
 mod shapes;
 mod sites;
 mod size_guards;
 mod statements;
+mod swaps;
 mod symbolic;
 mod target;
 mod writes;
@@ -42,9 +48,10 @@ use crate::graph::Graph;
 
 pub use assumptions::PARAMETER_LIMIT;
 pub use invariants::Preliminary;
-pub use layout::Layout;
+pub use layout::{Layout, Root, Table};
 pub use pragmas::{Pragmas, Request, Transformation};
 pub use region::{Body, Check, Definition, Escape, Region, Storage, Term};
+pub use rows::{Level, RowCheck, Stretches};
 
 #[derive(Default)]
 pub struct Detection {

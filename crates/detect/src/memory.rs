@@ -3,8 +3,10 @@
 use jscop_expr::Expr;
 use jscop_llvm::{Block, Effects, Opcode, Type, Value};
 
+use crate::addresses::{Address, Tracer};
 use crate::chains::Chain;
 use crate::domains::{Modeller, not_affine};
+use crate::roots::{self, Place};
 use crate::symbolic::Evaluator;
 use crate::{Result, refuse};
 
@@ -23,12 +25,10 @@ const ERRNO_CLASSES: [&[&str]; 2] = [
 ];
 
 /// One address that an instruction uses.
-pub(crate) struct Touch {
+pub(crate) struct Touch<Where = Place> {
     pub instruction: Value,
     pub block: Block,
-    pub base: Value,
-    /// In bytes.
-    pub offset: Expr,
+    pub place: Where,
     pub is_write: bool,
     pub extent: Extent,
 }
@@ -39,10 +39,9 @@ pub(crate) enum Extent {
     Bytes(Expr),
 }
 
-#[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct Memory<Where = Place> {
     /// In the order of the chain's blocks; a copy's read comes just before its write.
-    pub touches: Vec<Touch>,
+    pub touches: Vec<Touch<Where>>,
     /// Calls that must run although nothing may use their results.
     pub errno_calls: Vec<Value>,
     /// Stack objects whose lives begin or end within the chain.
@@ -109,15 +108,13 @@ fn varying(chain: &Chain, block: Block) -> impl Iterator<Item = Value> {
 
 /// The part of [`find`] that needs no isl, and that most loops which are no SCoPs already fail.
 pub(crate) fn screen(chain: &Chain) -> Result<()> {
-    let mut evaluator = Evaluator::new(chain);
+    let mut tracer = Tracer { chain, evaluator: &mut Evaluator::new(chain) };
     for &block in &chain.blocks {
         for instruction in varying(chain, block) {
             if let (Effect::Load | Effect::Store, Some(pointer)) =
                 (effect_of(instruction)?, instruction.operands().last())
             {
-                evaluator
-                    .operand(*pointer, block)
-                    .map_err(not_affine("an address", instruction))?;
+                tracer.trace(*pointer, block).map_err(not_affine("an address", instruction))?;
             }
         }
     }
@@ -138,7 +135,8 @@ pub(crate) fn loads_at_entry(chain: &Chain) -> Vec<Value> {
 }
 
 pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
-    let mut memory = Memory::default();
+    let mut memory =
+        Memory { touches: Vec::new(), errno_calls: Vec::new(), local_objects: Vec::new() };
     for &block in &modeller.chain.blocks {
         for instruction in varying(modeller.chain, block) {
             memory.visit(modeller, instruction, block)?;
@@ -150,11 +148,20 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
             }
         }
     }
+    let Memory { touches, errno_calls, local_objects } = memory;
+    let uses = touches.iter().map(|touch| (touch.instruction, touch.place.clone())).collect();
+    let places = roots::resolve(modeller, uses)?;
+    let placed = |(touch, place): (Touch<Address>, Place)| {
+        let Touch { instruction, block, is_write, extent, .. } = touch;
+        Touch { instruction, block, place, is_write, extent }
+    };
+    let touches = touches.into_iter().zip(places).map(placed).collect();
+    let memory = Memory { touches, errno_calls, local_objects };
     memory.check_errno()?;
     Ok(memory)
 }
 
-impl Memory {
+impl Memory<Address> {
     fn visit(&mut self, modeller: &mut Modeller, instruction: Value, block: Block) -> Result<()> {
         let operands = instruction.operands();
         match effect_of(instruction)? {
@@ -223,30 +230,19 @@ impl Memory {
         {
             return refuse(instruction, format!("an access has the type `{}`", ty.name()));
         }
-        let address = modeller
-            .evaluator
-            .operand(pointer, block)
-            .map_err(not_affine("an address", instruction))?;
-        modeller.meet(&address.needs, block, instruction)?;
-        let Some(base) = address.base else {
-            return refuse(instruction, "an address is in another address space");
-        };
-        self.touches.push(Touch {
-            instruction,
-            block,
-            base,
-            offset: address.value,
-            is_write,
-            extent,
-        });
+        let mut tracer = Tracer { chain: modeller.chain, evaluator: &mut modeller.evaluator };
+        let place = tracer.trace(pointer, block).map_err(not_affine("an address", instruction))?;
+        self.touches.push(Touch { instruction, block, place, is_write, extent });
         Ok(())
     }
+}
 
+impl Memory {
     /// Calls that can all set `errno` to only one value leave the same in any order.
     fn check_errno(&self) -> Result<()> {
         let may_be_errno = |touch: &&Touch| {
             matches!(touch.extent, Extent::One(ty) if ty.integer_bits() == Some(32))
-                && touch.offset.is_parametric()
+                && touch.place.offset.is_parametric()
         };
         if let (Some(_), Some(touch)) =
             (self.errno_calls.first(), self.touches.iter().find(may_be_errno))

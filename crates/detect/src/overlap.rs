@@ -2,53 +2,86 @@
 
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr};
-use jscop_isl::Set;
-use jscop_llvm::Value;
-use jscop_schema::AssumptionKind;
+use jscop_isl::{Dim, Set};
+use jscop_llvm::{Opcode, Value};
+use jscop_schema::{Assumption, AssumptionKind};
 
 use crate::assumptions::{Cause, range_of};
+use crate::chains::Chain;
 use crate::domains::Modeller;
 use crate::draft::{Draft, Variable};
-use crate::shapes::describe;
+use crate::invariants::is_plain_write;
+use crate::layout::{Layout, Table};
+use crate::names::describe;
+use crate::rows::{self, RowCheck, outermost};
 use crate::{Result, refuse};
 
 const MAX_PAIRS: usize = 200;
 /// Offsets are only known modulo 2^64, so they must stay well short of it to tell cells apart.
 const MAX_OFFSET: i128 = 1 << 60;
 
-/// The bytes, from an array's base, that its accesses stay within.
-struct Span {
-    base: Value,
+/// The memory that the region reaches from one pointer.
+pub(crate) struct Span<'a> {
+    pub base: Value,
+    pub tables: Vec<Table>,
+    /// The arrays there, each with the size of an element and the cells in use.
+    pub parts: Vec<(&'a Layout, i128, Set)>,
+    /// The bytes that the accesses stay within, from the base or from each row's pointer.
+    pub start: Expr,
+    pub end: Expr,
+    pub is_written: bool,
     name: String,
-    start: Expr,
-    end: Expr,
-    is_written: bool,
     at: Value,
 }
 
+impl Span<'_> {
+    /// The bytes that the cells lie within, given the `range` of each of their dimensions.
+    pub fn bytes(
+        &self,
+        range: impl Fn(&Set, usize) -> Result<(Expr, Expr)>,
+    ) -> Result<(Expr, Expr)> {
+        let mut ranges = Vec::new();
+        for (layout, bytes, cells) in &self.parts {
+            let (mut start, mut end) = (layout.origin.clone(), &layout.origin + *bytes);
+            for (dimension, stride) in (self.tables.len()..).zip(&layout.strides) {
+                let (least, most) = range(cells, dimension)?;
+                start = start + least * stride * *bytes;
+                end = end + most * stride * *bytes;
+            }
+            ranges.push((start, end));
+        }
+        Ok(outermost(ranges))
+    }
+}
+
+/// Also gives the check that must follow all others, if some array has tables of rows.
 pub(crate) fn add_checks(
     modeller: &mut Modeller,
     drafts: &[Draft],
     variables: &[Variable],
-) -> Result<()> {
+) -> Result<Option<RowCheck>> {
     let function = modeller.chain.graph.function;
     let mut spans = Vec::new();
-    for (array, variable) in variables.iter().enumerate() {
-        let bytes = function.size_of(variable.element).unwrap_or(1).into();
-        spans.extend(span(drafts, array, variable, bytes, &modeller.assumptions.modest)?);
+    let arrays = (0..variables.len()).collect_vec();
+    for fields in arrays.chunk_by(|_, next| variables[*next].is_further_field) {
+        spans.extend(spans_of(modeller, drafts, variables, fields)?);
     }
     spans.extend(modeller.chain.invariants.watched.iter().map(|&(load, pointer)| Span {
         base: pointer,
+        tables: Vec::new(),
+        parts: Vec::new(),
         name: "a size or pointer that the loop loads".into(),
         start: 0.into(),
         end: i128::from(function.size_of(load.ty()).unwrap_or(1)).into(),
         is_written: false,
         at: load,
     }));
+    let has_rows = spans.iter().any(|span| !span.tables.is_empty());
     let may_overlap = |(a, b): &(&Span, &Span)| {
         (a.is_written || b.is_written) && !function.never_alias(a.base, b.base)
     };
-    let pairs = spans.iter().tuple_combinations().filter(may_overlap).collect_vec();
+    let flat = spans.iter().filter(|span| span.tables.is_empty());
+    let pairs = flat.tuple_combinations().filter(may_overlap).collect_vec();
     if pairs.len() > MAX_PAIRS {
         return refuse(
             spans[0].at,
@@ -57,7 +90,7 @@ pub(crate) fn add_checks(
     }
     let (assumptions, parameters) = (&mut modeller.assumptions, &mut modeller.evaluator.parameters);
     let is_paired = |span: &Span| pairs.iter().any(|(a, b)| [a.base, b.base].contains(&span.base));
-    for span in spans.iter().filter(|span| span.is_written || is_paired(span)) {
+    for span in spans.iter().filter(|span| has_rows || span.is_written || is_paired(span)) {
         let name = &span.name;
         let fits =
             Cond::all([Cond::less(-MAX_OFFSET, &span.start), Cond::less(&span.end, MAX_OFFSET)]);
@@ -79,49 +112,101 @@ pub(crate) fn add_checks(
             Cond::at_most(&a.end, &distance + &b.start),
             Cond::at_most(&distance + &b.end, &a.start),
         ]);
-        let names = format!("{} and {}", a.name, b.name);
-        let cause = Cause {
-            kind: AssumptionKind::NoOverlap,
-            at: a.at,
-            failure: &format!("{names} overlap"),
+        let names = if a.name == b.name {
+            format!("two parts of {}", a.name)
+        } else {
+            format!("{} and {}", a.name, b.name)
         };
-        assumptions.check_as(apart, &format!("{names} do not overlap"), cause.failure, cause);
+        let failure = &format!("{names} overlap");
+        if apart.as_constant() == Some(false) {
+            return refuse(a.at, failure);
+        }
+        let cause = Cause { kind: AssumptionKind::NoOverlap, at: a.at, failure };
+        assumptions.check_as(apart, &format!("{names} do not overlap"), failure, cause);
     }
-    Ok(())
+    let is_needed = has_rows && spans.iter().any(|span| span.is_written);
+    is_needed.then(|| row_check(modeller, &spans)).transpose()
 }
 
-fn span(
+fn row_check(modeller: &mut Modeller, spans: &[Span]) -> Result<RowCheck> {
+    let names = |is_written: bool| {
+        let name = |span: &Span| match span.tables.len() {
+            0 => span.name.clone(),
+            _ => format!("a row of {}", span.name),
+        };
+        spans.iter().filter(|span| span.is_written || !is_written).map(name).unique().join(" or ")
+    };
+    let (written, all) = (names(true), names(false));
+    modeller.assumptions.listed.push(Assumption {
+        kind: AssumptionKind::NoOverlap,
+        condition: format!("{written} does not overlap {all}"),
+        line: spans[0].at.location().map(|location| location.line),
+    });
+    let watches_tables = may_write_pointers(modeller.chain);
+    let stretches = spans.iter().map(|span| rows::stretches(span, watches_tables));
+    Ok(RowCheck {
+        stretches: stretches.flatten_ok().collect::<Result<_>>()?,
+        failure: format!("{written} overlaps {all}"),
+    })
+}
+
+/// Whether LLVM allows that the chain changes a pointer that it loads.
+fn may_write_pointers(chain: &Chain) -> bool {
+    let instructions = chain.blocks.iter().flat_map(|block| block.instructions()).collect_vec();
+    let loads = instructions
+        .iter()
+        .filter(|load| load.opcode() == Some(Opcode::Load) && load.ty().is_pointer());
+    loads
+        .cartesian_product(instructions.iter().filter(|write| is_plain_write(**write)))
+        .any(|(load, write)| chain.graph.function.may_overwrite(*write, *load))
+}
+
+/// One span for each buffer of some arrays that have one root and are known to be apart.
+fn spans_of<'a>(
+    modeller: &Modeller,
     drafts: &[Draft],
-    array: usize,
-    variable: &Variable,
-    bytes: i128,
-    context: &Set,
-) -> Result<Option<Span>> {
-    let uses = drafts
-        .iter()
-        .flat_map(|draft| {
-            draft.references().filter(|cell| cell.array == array).map(move |cell| (draft, cell))
+    variables: &'a [Variable],
+    fields: &[usize],
+) -> Result<Vec<Span<'a>>> {
+    let Some(Layout { root, .. }) = &variables[fields[0]].layout else { return Ok(Vec::new()) };
+    let uses = |array: usize| {
+        drafts.iter().flat_map(move |draft| {
+            draft
+                .references()
+                .filter(move |cell| cell.array == array)
+                .map(move |cell| (draft, cell))
         })
-        .collect_vec();
-    let cells = uses
-        .iter()
-        .map(|(draft, cell)| draft.site.domain.apply(&cell.cells(&draft.site)))
-        .reduce(|all, some| all.union(&some));
-    let (Some(layout), Some(cells)) = (&variable.layout, cells) else { return Ok(None) };
-    let cells = cells.intersect_params(context).remove_divs().coalesce();
-    let (mut start, mut end) = (layout.origin.clone(), &layout.origin + bytes);
-    for (dimension, stride) in layout.strides.iter().enumerate() {
-        let (least, most) = range_of(&cells, dimension)?;
-        start = start + least * stride * bytes;
-        end = end + most * stride * bytes;
+    };
+    let Some((first, _)) = fields.iter().flat_map(|array| uses(*array)).next() else {
+        return Ok(Vec::new());
+    };
+    let mut spans = Vec::new();
+    for (turn, &base) in root.buffers.iter().enumerate() {
+        let part = |array: &usize| {
+            let Variable { layout, element, .. } = &variables[*array];
+            let mut cells = uses(*array)
+                .map(|(draft, cell)| draft.site.domain.apply(&cell.cells(&draft.site)))
+                .reduce(|all, some| all.union(&some))?
+                .intersect_params(&modeller.assumptions.modest);
+            if root.is_swapped() {
+                cells = cells.fix(Dim::Out, 0, &(turn as i128).into()).project_out(Dim::Out, 0, 1);
+            }
+            let bytes = modeller.chain.graph.function.size_of(*element)?;
+            Some((layout.as_ref()?, bytes.into(), cells))
+        };
+        let span = Span {
+            base,
+            tables: root.tables.clone(),
+            parts: fields.iter().filter_map(part).collect(),
+            start: 0.into(),
+            end: 0.into(),
+            is_written: drafts.iter().any(|draft| fields.contains(&draft.write.array)),
+            name: describe(base),
+            at: first.body.anchor,
+        };
+        let (start, end) =
+            span.bytes(|cells, dimension| range_of(&cells.remove_divs().coalesce(), dimension))?;
+        spans.push(Span { start, end, ..span });
     }
-    let is_written = drafts.iter().any(|draft| draft.write.array == array);
-    Ok(Some(Span {
-        base: layout.base,
-        name: describe(layout.base),
-        start,
-        end,
-        is_written,
-        at: uses[0].0.body.anchor,
-    }))
+    Ok(spans)
 }

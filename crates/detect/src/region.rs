@@ -12,7 +12,8 @@ use crate::domains::Modeller;
 use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
-    Layout, Preliminary, Result, export, memory, overlap, pragmas, refuse, scalars, writes,
+    Layout, Preliminary, Result, RowCheck, export, memory, overlap, pragmas, refuse, scalars,
+    writes,
 };
 
 pub struct Region {
@@ -27,6 +28,8 @@ pub struct Region {
     pub parameters: BTreeMap<String, Definition>,
     /// To be tested in this order. If all pass, the JSCoP's context holds and its model is true.
     pub checks: Vec<Check>,
+    /// One more, to be tested after those.
+    pub row_check: Option<RowCheck>,
     /// By the JSCoP's names for them.
     pub storage: BTreeMap<String, Storage>,
     /// One for each of the JSCoP's statements.
@@ -142,7 +145,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
 
     let variables = arrays.variables;
     // Merging drops stores that restore a cell, which only holds if nothing overlaps that cell.
-    overlap::add_checks(&mut modeller, &drafts, &variables)?;
+    let row_check = overlap::add_checks(&mut modeller, &drafts, &variables)?;
     scalars::merge(&mut drafts, &variables, &modeller.assumptions.context)?;
     if drafts.is_empty() {
         return refuse(chain.entry.1.terminator(), "the loop has no effect");
@@ -164,6 +167,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
         preliminaries: chain.invariants.preliminaries.clone(),
         parameters: modeller.evaluator.parameters.definitions,
         checks: modeller.assumptions.checks,
+        row_check,
         escapes: escapes.into_iter().map(escape).collect(),
         storage: variables
             .into_iter()

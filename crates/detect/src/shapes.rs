@@ -8,13 +8,13 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr};
 use jscop_isl::{Dim, Set};
-use jscop_llvm::{Type, Value};
+use jscop_llvm::Type;
 use jscop_schema::AssumptionKind;
 
 use crate::assumptions::{Cause, by_factor, extent, parameter_names};
 use crate::domains::Modeller;
 use crate::memory::{Extent, Touch};
-use crate::parameters::source_name;
+use crate::names::describe;
 use crate::{Layout, Result, refuse};
 
 /// Smaller constant strides are more often steps of a loop than lengths of rows.
@@ -38,18 +38,14 @@ struct Split {
     subscripts: Vec<Vec<Expr>>,
 }
 
-pub(crate) fn describe(base: Value) -> String {
-    source_name(base).map_or("an array".into(), |name| format!("`{name}`"))
-}
-
-/// `touches` are all those of one base pointer; `partner` is the type that a copy brings.
+/// `touches` are all those of one array; `partner` is the type that a copy brings.
 pub(crate) fn infer(
     modeller: &mut Modeller,
     touches: &[&Touch],
     partner: Option<Type>,
 ) -> Result<Shape> {
     let (function, first) = (modeller.chain.graph.function, touches[0]);
-    let name = describe(first.base);
+    let name = describe(first.place.root.buffers[0]);
     let types = touches
         .iter()
         .filter_map(|touch| if let Extent::One(ty) = touch.extent { Some(ty) } else { None })
@@ -67,7 +63,7 @@ pub(crate) fn infer(
     let origin = origin(modeller, touches, bytes.into())?;
     let mut offsets = Vec::new();
     for touch in touches {
-        match (&touch.offset - &origin).divide_exactly(&i128::from(bytes).into()) {
+        match (&touch.place.offset - &origin).divide_exactly(&i128::from(bytes).into()) {
             Some(offset) if by_factor(&offset).is_some() => offsets.push(offset),
             Some(_) => {
                 return refuse(
@@ -109,18 +105,21 @@ pub(crate) fn infer(
     });
     let alignment =
         alignments.min().filter(|least| *least != u32::MAX).unwrap_or(1).min(bytes as u32);
+    let root = first.place.root.clone();
+    let whole =
+        |(touch, rest): (&&Touch, Vec<Expr>)| [touch.place.subscripts.clone(), rest].concat();
     Ok(Shape {
-        layout: Layout { base: first.base, origin, strides, alignment },
         element,
-        sizes,
-        subscripts,
+        sizes: [vec![None; root.depth()], sizes].concat(),
+        subscripts: touches.iter().zip(subscripts).map(whole).collect(),
+        layout: Layout { root, origin, strides, alignment },
     })
 }
 
 /// The largest integer, in bytes, that every fill and copy moves a whole number of.
 fn widest_unit(touches: &[&Touch]) -> u32 {
     let amounts = touches.iter().flat_map(|touch| match &touch.extent {
-        Extent::Bytes(length) => vec![&touch.offset, length],
+        Extent::Bytes(length) => vec![&touch.place.offset, length],
         Extent::One(_) => Vec::new(),
     });
     let bits = amounts.flat_map(Expr::terms).map(|(_, coefficient)| coefficient.trailing_zeros());
@@ -133,19 +132,23 @@ fn origin(modeller: &Modeller, touches: &[&Touch], bytes: i128) -> Result<Expr> 
     for touch in touches {
         sizes.extend(modeller.domain(touch.block).drop_unused_params().space().parameter_names()?);
         sizes.extend(parameter_names(
-            &touch.offset.filter(|atoms, _| !Expr::from_iter([(atoms.clone(), 1)]).is_parametric()),
+            &touch
+                .place
+                .offset
+                .filter(|atoms, _| !Expr::from_iter([(atoms.clone(), 1)]).is_parametric()),
         ));
     }
-    let shared = touches[0].offset.filter(|atoms, coefficient| {
+    let shared = touches[0].place.offset.filter(|atoms, coefficient| {
         let term = Expr::from_iter([(atoms.clone(), coefficient)]);
-        let is_shared =
-            touches.iter().all(|touch| touch.offset.filter(|other, _| other == atoms) == term);
+        let is_shared = touches
+            .iter()
+            .all(|touch| touch.place.offset.filter(|other, _| other == atoms) == term);
         term.is_parametric()
             && is_shared
             && (coefficient % bytes != 0
                 || parameter_names(&term).any(|name| !sizes.contains(&name)))
     });
-    let misalignment = (&touches[0].offset - &shared).constant_term().rem_euclid(bytes);
+    let misalignment = (&touches[0].place.offset - &shared).constant_term().rem_euclid(bytes);
     Ok(shared + misalignment)
 }
 
@@ -341,16 +344,18 @@ fn divide(offset: &Expr, size: &Expr) -> (Expr, Expr) {
 /// The extra loops of a fill or copy of `length` elements from `start`: each one's trip count,
 /// outermost first. They run through the last dimensions of the array.
 pub(crate) fn sweep(shape: &Shape, start: &[Expr], length: &Expr) -> Vec<Expr> {
+    let depth = shape.layout.root.depth();
     let whole_rows = |dimension: usize| {
         let inner_sizes =
             shape.sizes[dimension + 1..].iter().cloned().collect::<Option<Vec<_>>>()?;
-        let count = length.divide_exactly(&shape.layout.strides[dimension])?;
+        let count = length.divide_exactly(&shape.layout.strides[dimension - depth])?;
         start[dimension + 1..]
             .iter()
             .all(Expr::is_zero)
             .then(|| [count].into_iter().chain(inner_sizes).collect_vec())
     };
-    let mut counts = (0..start.len()).find_map(whole_rows).unwrap_or_else(|| vec![length.clone()]);
+    let mut counts =
+        (depth..start.len()).find_map(whole_rows).unwrap_or_else(|| vec![length.clone()]);
     while counts.len() > 1 && counts[0].as_constant() == Some(1) {
         counts.remove(0);
     }

@@ -172,8 +172,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn leaf(&mut self, value: Value) -> Option<Symbolic> {
-        let is_base =
-            value.ty().is_pointer() && matches!(value.opcode(), Some(Opcode::Load | Opcode::Phi));
+        let is_base = value.ty().is_pointer()
+            && matches!(value.opcode(), Some(Opcode::Load | Opcode::Phi | Opcode::Select));
         if self.chain.home(value).is_some() && !is_base {
             None
         } else if value.ty().is_pointer() {

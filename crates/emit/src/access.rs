@@ -5,6 +5,7 @@ use jscop_llvm::Value;
 use jscop_loops::Cell;
 
 use crate::arithmetic::Arithmetic;
+use crate::indirection::Rows;
 use crate::storage::{Located, Storage};
 
 /// Up to this stride, whole vectors and a shuffle are quicker than a gather.
@@ -15,6 +16,8 @@ pub(crate) struct Access<'a> {
     storage: &'a Storage,
     cell: &'a Cell,
     array: &'a Located,
+    /// What the index counts from; a vector if the lanes are in different rows.
+    start: Value,
     index: Expr,
     /// The distance between the cells of neighbouring lanes, if it is a constant.
     stride: Option<i128>,
@@ -24,26 +27,24 @@ pub(crate) struct Access<'a> {
 impl<'a> Access<'a> {
     pub fn new(arithmetic: &'a Arithmetic<'a>, storage: &'a Storage, cell: &'a Cell) -> Self {
         let array = &storage.arrays[cell.array];
-        let index: Expr = cell
-            .subscripts
-            .iter()
-            .zip(&array.strides)
-            .map(|(subscript, stride)| subscript * stride)
-            .sum();
-        let stride = if arithmetic.lanes == 1 {
-            Some(0)
-        } else {
-            index.stride(&Var::Lane).and_then(|stride| stride.as_constant())
+        let (leading, rest) = cell.subscripts.split_at(cell.subscripts.len() - array.strides.len());
+        let index: Expr =
+            rest.iter().zip(&array.strides).map(|(subscript, stride)| subscript * stride).sum();
+        let mask = arithmetic.mask(&cell.guard);
+        let start = match &array.indirect {
+            Some(layout) => Rows { arithmetic, storage, mask }.start(layout, leading),
+            None => array.start,
         };
-        Self { arithmetic, storage, cell, array, index, stride, mask: arithmetic.mask(&cell.guard) }
+        let stride = match arithmetic.lanes {
+            1 => Some(0),
+            _ if start.ty().is_vector() => None,
+            _ => index.stride(&Var::Lane).and_then(|stride| stride.as_constant()),
+        };
+        Self { arithmetic, storage, cell, array, start, index, stride, mask }
     }
 
     fn address(&self, index: &Expr) -> Value {
-        self.arithmetic.builder.offset(
-            self.array.element,
-            self.array.start,
-            self.arithmetic.value(index),
-        )
+        self.arithmetic.builder.offset(self.array.element, self.start, self.arithmetic.value(index))
     }
 
     fn address_of_lane(&self, lane: i128) -> Value {
@@ -72,7 +73,14 @@ impl<'a> Access<'a> {
     fn each_address(&self) -> Value {
         let builder = self.arithmetic.builder;
         let indices = builder.splat(self.arithmetic.value(&self.index), self.arithmetic.lanes);
-        builder.offset(self.array.element, self.array.start, indices)
+        builder.offset(self.array.element, self.start, indices)
+    }
+
+    /// The lanes `stride` apart, with zeros between.
+    fn spread(&self, vector: Value, stride: i128) -> Value {
+        let lanes = i128::from(self.arithmetic.lanes);
+        let source = |position| if position % stride == 0 { position / stride } else { lanes };
+        self.arithmetic.builder.shuffle(vector, (0..lanes * stride).map(source))
     }
 
     fn scoped(&self, access: Value) -> Value {
@@ -116,14 +124,8 @@ impl<'a> Access<'a> {
                 reverse(load(lanes, self.address_of_lane(last), self.lane_mask().map(reverse)))
             }
             Some(stride @ 2..=MAX_SHUFFLED_STRIDE) => {
-                let spread = (0..=last).flat_map(|lane| {
-                    (0..stride).map(move |gap| if gap == 0 { lane } else { last + 1 })
-                });
-                let wide = load(
-                    lanes * stride as u32,
-                    self.address_of_lane(0),
-                    Some(builder.shuffle(self.full_mask(), spread)),
-                );
+                let mask = self.spread(self.full_mask(), stride);
+                let wide = load(lanes * stride as u32, self.address_of_lane(0), Some(mask));
                 builder.shuffle(wide, (0..=last).map(|lane| lane * stride))
             }
             _ => load(lanes, self.each_address(), Some(self.full_mask())),
@@ -138,6 +140,11 @@ impl<'a> Access<'a> {
             _ if lanes == 1 => (value, self.scalar_address(), None),
             Some(1) => (value, self.address_of_lane(0), self.lane_mask()),
             Some(-1) => (reverse(value), self.address_of_lane(last), self.lane_mask().map(reverse)),
+            Some(stride @ 2..=MAX_SHUFFLED_STRIDE) => {
+                let [value, mask] =
+                    [value, self.full_mask()].map(|lanes| self.spread(lanes, stride));
+                (value, self.address_of_lane(0), Some(mask))
+            }
             _ => (value, self.each_address(), Some(self.full_mask())),
         };
         self.scoped(builder.store(value, address, self.array.alignment, mask));

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use jscop_detect::{Definition, PARAMETER_LIMIT, Preliminary, Region};
+use jscop_detect::{Definition, PARAMETER_LIMIT, Preliminary, Region, RowCheck};
 use jscop_expr::{Cond, Expr, Var};
 use jscop_llvm::{Block, Builder, Opcode, Predicate, Value};
 use jscop_loops::Program;
 
 use crate::arithmetic::Arithmetic;
+use crate::rows;
+use crate::storage::allocate;
 use crate::trace::Trace;
 
 const WIDTHS: [u32; 4] = [64, 128, 256, 512];
@@ -17,6 +19,7 @@ pub(crate) struct Guard<'a> {
     region: &'a Region,
     trace: Option<Trace>,
     fallback: Block,
+    has_allocated: bool,
     /// Each parameter that is not derived, with a bound on its magnitude.
     leaves: BTreeMap<Var, (Value, f64)>,
     /// The region's instructions that were repeated before the checks, each with its copy.
@@ -35,6 +38,7 @@ impl<'a> Guard<'a> {
             region,
             trace,
             fallback,
+            has_allocated: false,
             leaves: BTreeMap::new(),
             copies: HashMap::new(),
         };
@@ -124,7 +128,21 @@ impl<'a> Guard<'a> {
                     .and_modify(|(_, bound)| *bound = bound.min(limit as f64));
             }
         }
-        self.region.checks.iter().try_for_each(|check| self.check(&check.condition, &check.failure))
+        for check in &self.region.checks {
+            self.check(&check.condition, &check.failure)?;
+        }
+        self.region.row_check.iter().try_for_each(|check| self.check_rows(check))
+    }
+
+    fn check_rows(&mut self, check: &RowCheck) -> Result<(), String> {
+        let builder = self.builder;
+        let arithmetic = Arithmetic::new(builder, self.parameters());
+        let room = allocate(&arithmetic, self, &(rows::count(check) * rows::BYTES_PER_STRETCH))?;
+        let are_apart = rows::are_apart(&arithmetic, check, room);
+        builder.call(c"free", builder.function().void(), &[room], 1);
+        self.has_allocated = true;
+        self.require(are_apart, &check.failure);
+        Ok(())
     }
 
     /// Goes on only if the condition on the parameters holds.
@@ -184,13 +202,13 @@ impl<'a> Guard<'a> {
         self.region.parameters.keys().map(value).collect()
     }
 
-    /// Gives the block that failed checks lead to, and whether there is a trace.
+    /// Gives the block that failed checks lead to, and whether the C library is called.
     pub fn finish(mut self) -> (Block, bool) {
         // The original loops must stay reachable until they are linked with the new ones.
         self.require(self.builder.function().integer(1).constant(1), "");
         if let Some(trace) = &mut self.trace {
             trace.report(self.builder, "optimized");
         }
-        (self.fallback, self.trace.is_some())
+        (self.fallback, self.trace.is_some() || self.has_allocated)
     }
 }

@@ -6,9 +6,12 @@
 mod access;
 mod annotate;
 mod arithmetic;
+mod flow;
 mod guard;
+mod indirection;
 mod link;
 mod nodes;
+mod rows;
 mod statement;
 mod storage;
 mod trace;

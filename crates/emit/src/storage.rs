@@ -1,6 +1,6 @@
 //! Where each array is: in the program's memory, on the stack, or in one block from the heap.
 
-use jscop_detect::Region;
+use jscop_detect::{Layout, Region};
 use jscop_expr::{Cond, Expr};
 use jscop_llvm::{AliasScopes, Builder, Opcode, Predicate, Type, Value};
 use jscop_loops::Program;
@@ -17,6 +17,8 @@ const MAX_HEAP_BYTES: i128 = 1 << 30;
 
 pub(crate) struct Located {
     pub start: Value,
+    /// If subscripts pick the buffer or the row, this counts instead of `start`.
+    pub indirect: Option<Layout>,
     pub element: Type,
     /// In elements.
     pub strides: Vec<Expr>,
@@ -28,7 +30,7 @@ pub(crate) struct Located {
 
 pub(crate) struct Storage {
     pub arrays: Vec<Located>,
-    /// The checks have shown that different arrays do not conflict.
+    /// The checks have shown that different arrays do not conflict. The last is for row pointers.
     pub scopes: AliasScopes,
     /// Room for one element of any type, which nothing depends on.
     pub spare: Value,
@@ -54,9 +56,11 @@ impl Storage {
             if let Some(layout) =
                 region.storage.get(&array.name).and_then(|own| own.layout.as_ref())
             {
-                let start = builder.offset(byte, layout.base, arithmetic.value(&layout.origin));
+                let start =
+                    builder.offset(byte, layout.root.buffers[0], arithmetic.value(&layout.origin));
                 arrays.push(Located {
                     start,
+                    indirect: (layout.root.depth() > 0).then(|| layout.clone()),
                     element,
                     strides: layout.strides.clone(),
                     alignment: layout.alignment,
@@ -83,6 +87,7 @@ impl Storage {
             };
             arrays.push(Located {
                 start,
+                indirect: None,
                 element,
                 strides,
                 alignment: element_bytes,
@@ -104,7 +109,7 @@ impl Storage {
             }
         }
         let spare = builder.stack_slot(function.integer(64), 8);
-        Ok(Self { scopes: AliasScopes::declare(builder, arrays.len()), arrays, spare, heap })
+        Ok(Self { scopes: AliasScopes::declare(builder, arrays.len() + 1), arrays, spare, heap })
     }
 
     /// What the scalar of this name holds.
@@ -158,7 +163,11 @@ fn dense_layout(array: &Array) -> Result<(Vec<Expr>, Expr), String> {
     Ok((strides, length))
 }
 
-fn allocate(arithmetic: &Arithmetic, guard: &mut Guard, bytes: &Expr) -> Result<Value, String> {
+pub(crate) fn allocate(
+    arithmetic: &Arithmetic,
+    guard: &mut Guard,
+    bytes: &Expr,
+) -> Result<Value, String> {
     let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
     let is_forbidden = ["no-builtins", "no-builtin-malloc", "no-builtin-free"]
         .iter()

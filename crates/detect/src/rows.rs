@@ -1,0 +1,93 @@
+//! The check that the rows which tables point to are different memory.
+//!
+//! Rows can lie in any order, between those of other arrays. So the new code lists the bytes that
+//! the region uses of each row and of every other array, and sorts the list. It reads just those
+//! entries of the tables that the original is sure to read.
+
+use itertools::Itertools;
+use jscop_expr::{Cond, Expr, Var};
+use jscop_isl::{Dim, Id, Set};
+use jscop_llvm::Value;
+
+use crate::Result;
+use crate::assumptions::range_of;
+use crate::layout::Table;
+use crate::overlap::Span;
+
+/// Passes if no written stretch of memory overlaps any other.
+pub struct RowCheck {
+    pub stretches: Vec<Stretches>,
+    pub failure: String,
+}
+
+/// One stretch for each row that the levels lead to from `base`. `Var::Dim(d)` is the subscript of
+/// level `d`.
+pub struct Stretches {
+    pub base: Value,
+    pub levels: Vec<Level>,
+    /// In bytes, from the row's pointer.
+    pub start: Expr,
+    pub end: Expr,
+    pub is_written: bool,
+}
+
+#[derive(Clone)]
+pub struct Level {
+    pub table: Table,
+    pub first: Expr,
+    pub last: Expr,
+    /// Holds for the subscripts whose entries are read.
+    pub is_used: Cond,
+}
+
+/// The span row by row, and with `watches_table` the entries that point to its rows.
+pub(crate) fn stretches(span: &Span, watches_table: bool) -> Result<Vec<Stretches>> {
+    let Span { base, is_written, ref tables, ref parts, .. } = *span;
+    let mut levels = Vec::new();
+    for (depth, table) in tables.iter().enumerate() {
+        let (mut first, mut last, mut is_used) = (Vec::new(), Vec::new(), Vec::new());
+        for (_, _, cells) in parts {
+            let rows = cells.project_out(Dim::Out, depth + 1, cells.dim(Dim::Out)? - depth - 1);
+            let (least, most) = range_of(&rows.coalesce(), depth)?;
+            first.push(least);
+            last.push(most);
+            is_used.push(Cond::from_set(&rows.coalesce())?);
+        }
+        let (first, last) = outermost(first.into_iter().zip(last));
+        levels.push(Level { table: table.clone(), first, last, is_used: Cond::any(is_used) });
+    }
+    let (start, end) = if levels.is_empty() {
+        (span.start.clone(), span.end.clone())
+    } else {
+        span.bytes(|cells, dimension| range_in_row(cells, levels.len(), dimension))?
+    };
+    let entries = levels.split_last().filter(|_| watches_table).map(|(level, outer)| Stretches {
+        base,
+        levels: outer.to_vec(),
+        start: level.table.offset(&level.first),
+        end: level.table.offset(&level.last) + 8,
+        is_written: false,
+    });
+    Ok([Stretches { base, levels, start, end, is_written }].into_iter().chain(entries).collect())
+}
+
+/// The least of the first bounds, and the greatest of the second.
+pub(crate) fn outermost(ranges: impl IntoIterator<Item = (Expr, Expr)>) -> (Expr, Expr) {
+    let hull = |a: (Expr, Expr), b: (Expr, Expr)| (a.0.minimum(b.0), a.1.maximum(b.1));
+    ranges.into_iter().reduce(hull).unwrap_or_default()
+}
+
+/// Bounds on one dimension in terms of the first `rows`, so that triangles can be packed.
+fn range_in_row(cells: &Set, rows: usize, dimension: usize) -> Result<(Expr, Expr)> {
+    let names = (0..rows).map(|row| format!("#{row}")).collect_vec();
+    let name = |cells: Set, (row, name): (usize, &String)| {
+        cells.with_dim_name(Dim::Out, row, &Id::new(name))
+    };
+    let named = names.iter().enumerate().fold(cells.remove_divs().coalesce(), name);
+    let (least, most) =
+        range_of(&named.move_dims(Dim::Param, 0, Dim::Out, 0, rows), dimension - rows)?;
+    let row = |variable: &Var| {
+        names.iter().position(|name| *variable == Var::Param(name.as_str().into())).map(Expr::dim)
+    };
+    Ok((least.substitute(&row), most.substitute(&row)))
+}

@@ -1,0 +1,113 @@
+//! Buffers that take turns: pointers that are exchanged in each iteration, in registers or in
+//! memory, or that are picked by the iteration's parity.
+
+use itertools::Itertools;
+use jscop_expr::{Expr, Var};
+use jscop_llvm::{Block, Loop, Opcode, Value};
+
+use crate::addresses::{Address, Tracer};
+use crate::invariants::is_plain_write;
+
+const MAX_BUFFERS: usize = 4;
+
+/// The address that `pointer` has in `block`, where it is computed, if it takes turns.
+pub(crate) fn find(tracer: &mut Tracer, pointer: Value, block: Block) -> Option<Address> {
+    let (starts, depth) = match pointer.opcode()? {
+        Opcode::Select => by_parity(tracer, pointer, block)?,
+        _ => by_exchange(tracer, pointer)?,
+    };
+    let mut address = Address::among(starts, Expr::dim(depth));
+    // Pointers past a halo are offsets from the arrays that other loops use.
+    let entry = tracer.chain.entry.0;
+    let parts = address.buffers.iter().map(|start| {
+        let part = tracer.evaluator.operand(*start, entry).ok()?;
+        part.needs.is_empty().then_some((part.base?, part.value))
+    });
+    if let Some((bases, offsets)) = parts.collect::<Option<(Vec<_>, Vec<_>)>>()
+        && offsets.iter().all_equal()
+    {
+        (address.buffers, address.offset) = (bases, offsets[0].clone());
+    }
+    address.buffers.iter().all_unique().then_some(address)
+}
+
+/// The pointer in the first two iterations, and the depth of their loop.
+fn by_parity(tracer: &mut Tracer, select: Value, block: Block) -> Option<(Vec<Value>, usize)> {
+    let (chain, operands) = (tracer.chain, select.operands());
+    let (condition, needs) = tracer.evaluator.condition(operands[0], block).ok()?;
+    let depth = (0..chain.loops(block).len()).find(|depth| condition.uses(&Var::Dim(*depth)))?;
+    let at = |iteration: Expr| condition.map(&mut |side| side.with(&Var::Dim(depth), &iteration));
+    let chosen = |iteration: i128| {
+        let side = operands[if at(iteration.into()).as_constant()? { 1 } else { 2 }];
+        Some(chain.underlying(side)).filter(|side| chain.home(*side).is_none())
+    };
+    let repeats = needs.is_empty() && at(Expr::dim(depth) + 2) == at(Expr::dim(depth));
+    repeats.then_some((vec![chosen(0)?, chosen(1)?], depth))
+}
+
+/// A variable that a loop gives a new value at the end of each iteration.
+struct Carried {
+    around: Loop,
+    start: Value,
+    /// What `next` is in one iteration, the variable is in the following one.
+    next: Value,
+}
+
+/// The pointer in each iteration until it repeats, and the depth of their loop.
+fn by_exchange(tracer: &mut Tracer, pointer: Value) -> Option<(Vec<Value>, usize)> {
+    let first = carried(tracer, pointer)?;
+    let (mut starts, mut next) = (vec![first.start], first.next);
+    while starts.len() <= MAX_BUFFERS {
+        let variable = carried(tracer, next).filter(|other| other.around == first.around)?;
+        if (variable.start, variable.next) == (first.start, first.next) {
+            let depth = tracer.chain.loops(first.around.header()).len() - 1;
+            return Some((starts, depth));
+        }
+        starts.push(variable.start);
+        next = variable.next;
+    }
+    None
+}
+
+fn carried(tracer: &mut Tracer, pointer: Value) -> Option<Carried> {
+    let chain = tracer.chain;
+    let Some((around, start, next)) = chain.recurrence(pointer) else {
+        return in_memory(tracer, pointer);
+    };
+    let (start, next) = (chain.underlying(start), chain.underlying(next));
+    chain.home(start).is_none().then_some(Carried { around, start, next })
+}
+
+/// A load from a cell that just one store writes, later in each iteration of an outermost loop.
+/// Writes through other pointers are kept from the cell by the overlap checks.
+fn in_memory(tracer: &mut Tracer, load: Value) -> Option<Carried> {
+    let chain = tracer.chain;
+    let (start, block) = (*chain.invariants.first_values.get(&load)?, load.block()?);
+    let around = *chain.loops(block).first()?;
+    let cell = tracer.evaluator.operand(load.operands()[0], block).ok()?;
+    let (mut own, mut is_after_load) = (Vec::new(), false);
+    for instruction in chain.blocks.iter().flat_map(|block| block.instructions()) {
+        is_after_load |= instruction == load;
+        if !is_plain_write(instruction) {
+            continue;
+        }
+        let (operands, block) = (instruction.operands(), instruction.block()?);
+        let is_store = instruction.opcode() == Some(Opcode::Store);
+        let target = tracer.evaluator.pointer(operands[usize::from(is_store)], block).ok()?;
+        if target.base == cell.base {
+            let bytes = chain.graph.function.size_of(operands[0].ty()).filter(|_| is_store)?;
+            let distance = (target.value - &cell.value).as_constant()?;
+            if (1 - i128::from(bytes)..8).contains(&distance) {
+                own.push((is_after_load && distance == 0).then_some((operands[0], block))?);
+            }
+        }
+    }
+    let [(next, block)] = own[..] else { return None };
+    let is_each_time = chain.loops(block) == [around]
+        && chain.dominators.dominates(block, chain.entry_and_latch(around).1);
+    (is_each_time && next.ty().is_pointer()).then(|| Carried {
+        around,
+        start,
+        next: chain.underlying(next),
+    })
+}
