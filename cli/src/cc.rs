@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args as _;
@@ -16,7 +17,10 @@ use crate::status::Status;
 pub struct Args {
     #[command(flatten)]
     choice: Choice,
-    /// Fail if the scheduler or the service gives no legal answer, rather than warn.
+    /// Take the schedules that `tune` or you saved in this folder, where they fit.
+    #[arg(long, value_name = "DIR")]
+    schedules: Option<PathBuf>,
+    /// Fail if the scheduler, the service or a saved file gives no legal answer, rather than warn.
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
@@ -77,8 +81,12 @@ pub fn separate(mut words: Vec<OsString>) -> Vec<OsString> {
 /// Becomes clang, so it returns only if that fails.
 pub fn run(args: Args, language: Language) -> Result<Status> {
     args.choice.verify()?;
-    let options =
-        PluginOptions { choice: args.choice, strict: args.strict, ..args.generation.options() };
+    let Args { choice, schedules, strict, .. } = args;
+    let options = PluginOptions { choice, schedules, strict, ..args.generation.options() };
+    let options = crate::tune::adjust(options, &args.clang_args)?;
+    if let Some(folder) = &options.schedules {
+        std::fs::read_dir(folder).with_context(|| format!("--schedules {}", folder.display()))?;
+    }
     Err(compiler::command(language, &options)?.args(args.clang_args).exec())
         .context("cannot run the compiler")
 }

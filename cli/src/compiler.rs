@@ -21,11 +21,19 @@ pub enum Language {
 
 impl Language {
     /// clang tells C, C++ and IR apart by itself.
-    fn of(file: &Path) -> Self {
+    pub fn of(file: &Path) -> Self {
         let is_fortran = file.extension().is_some_and(|found| {
             FORTRAN_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known))
         });
         if is_fortran { Self::Fortran } else { Self::C }
+    }
+
+    pub fn subcommand(self) -> &'static str {
+        match self {
+            Self::C => "cc",
+            Self::Cxx => "c++",
+            Self::Fortran => "fc",
+        }
     }
 }
 

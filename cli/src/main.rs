@@ -16,6 +16,7 @@ mod schema;
 mod serve;
 mod show;
 mod status;
+mod tune;
 mod validate;
 
 use std::process::ExitCode;
@@ -48,6 +49,7 @@ enum Command {
     Serve(serve::Args),
     /// Time programs beside clang, Polly and Pluto, and compare their results.
     Bench(jscop_bench::Args),
+    Tune(tune::Args),
     /// Print the plugin's path, for `clang -fpass-plugin=` and `opt -load-pass-plugin`.
     PluginPath,
     #[command(name = jscop_server::WORKER_SUBCOMMAND, hide = true)]
@@ -70,6 +72,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Export(args) => export::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Tune(args) => tune::run(&args),
         Command::PluginPath => plugin::print_path(),
         Command::Optimize(args) => optimize::run(args),
         Command::Validate(args) => validate::run(&args),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::builder::Builder;
-use crate::output::TimePattern;
+use crate::output::{DEFAULT_TIME_PATTERN, TimePattern};
 
 /// Time C programs against clang, Polly and Pluto, and check that the results are identical
 #[derive(Debug, clap::Args)]
@@ -31,7 +31,7 @@ pub struct Args {
     pub(crate) pluto: Option<PathBuf>,
 
     /// Matches the line in which a program times itself; the first group is seconds
-    #[arg(long, value_name = "REGEX", default_value = r"^seconds: (\S+)$")]
+    #[arg(long, value_name = "REGEX", default_value = DEFAULT_TIME_PATTERN)]
     pub(crate) time_pattern: TimePattern,
 
     /// Seconds allowed for each compiler call and each run
@@ -43,7 +43,7 @@ pub struct Args {
     pub(crate) compiler_args: Vec<OsString>,
 }
 
-fn positive_seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn positive_seconds(text: &str) -> Result<Duration, &'static str> {
     text.parse()
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())

@@ -14,7 +14,9 @@ mod toolchain;
 use std::io::{self, Write};
 use std::path::Path;
 
-pub use args::Args;
+pub use args::{Args, positive_seconds};
+pub use output::{DEFAULT_TIME_PATTERN, Results, TimePattern};
+pub use process::{Unfinished, run as run_within, stop_children_on_interrupt};
 
 use report::Report;
 use toolchain::Toolchain;

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use regex::bytes::Regex;
 
+pub const DEFAULT_TIME_PATTERN: &str = r"^seconds: (\S+)$";
+
 /// Everything that must be the same whoever built the program.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Results {
@@ -14,6 +16,10 @@ pub struct Results {
 }
 
 impl Results {
+    pub fn is_silent(&self) -> bool {
+        self.stdout.is_empty() && self.stderr.is_empty()
+    }
+
     /// Says where these results first depart from clang's, if they do.
     pub fn difference_from(&self, clangs: &Self) -> Option<String> {
         if self.status != clangs.status {

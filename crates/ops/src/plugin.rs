@@ -18,6 +18,8 @@ pub struct PluginOptions {
     pub export: Option<PathBuf>,
     /// Take each SCoP's schedule from this folder.
     pub import: Option<PathBuf>,
+    /// The same for the SCoPs that have a file there which fits; the others go to `choice`.
+    pub schedules: Option<PathBuf>,
     pub choice: Choice,
     pub force: bool,
     pub trace: bool,

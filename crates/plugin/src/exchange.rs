@@ -61,9 +61,21 @@ impl Folder {
             return own;
         }
         let is_namesake = |name: &str| name.starts_with(&prefix) && name.ends_with(&suffix);
+        let namesakes: Vec<_> = self.names().filter(|name| is_namesake(name)).collect();
+        if let [only] = namesakes.as_slice() { self.path.join(only) } else { own }
+    }
+
+    /// The files that are for more SCoPs than the `count` that the function has.
+    pub fn surplus(&self, function: &str, count: usize) -> impl Iterator<Item = PathBuf> {
+        self.names().filter_map(move |name| {
+            let number: usize = name.strip_suffix(".jscop")?.rsplit_once('.')?.1.parse().ok()?;
+            let scop = Jscop { name: format!("{function}.{number}"), ..Jscop::default() };
+            Some(self.file(&scop)).filter(|file| number >= count && file.ends_with(name))
+        })
+    }
+
+    fn names(&self) -> impl Iterator<Item = String> {
         let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
-        let namesakes: Vec<_> =
-            entries.filter(|entry| entry.file_name().to_str().is_some_and(is_namesake)).collect();
-        if let [only] = namesakes.as_slice() { only.path() } else { own }
+        entries.filter_map(|entry| entry.file_name().into_string().ok())
     }
 }

@@ -87,7 +87,8 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     if let Some(reason) = reason_to_skip(function) {
         return reporter.skipped(reason);
     }
-    let is_exchange = options.export.is_some() || options.import.is_some();
+    let is_exchange =
+        options.export.is_some() || options.import.is_some() || options.schedules.is_some();
     let only_nests = !is_exchange && !options.force && options.choice.scheduler.is_none();
     let detection =
         jscop_detect::detect(function, Budgets::from(options.budgets).model, only_nests);
@@ -95,6 +96,11 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
         reporter.refusals(&detection);
     }
     let count = detection.regions.len();
+    if let Some(folder) = &options.schedules {
+        for file in Folder::new(folder, function).surplus(&function.name(), count) {
+            reporter.warn(&format!("{} is not used: its SCoP is gone", file.display()));
+        }
+    }
     for (position, mut region) in detection.regions.into_iter().enumerate() {
         region.jscop.name = format!("{}.{}", function.name(), count - 1 - position);
         match &options.export {
@@ -129,14 +135,22 @@ fn optimize(reporter: &Reporter, region: &Region) -> bool {
         reporter.left_alone(region, "a pragma asks for a transformation".into());
         return false;
     }
-    let folder = options.import.as_ref().map(|folder| Folder::new(folder, function));
-    let decision = jscop_ops::on_large_stack({
+    let [imports, saved] = [&options.import, &options.schedules]
+        .map(|folder| folder.as_ref().map(|folder| Folder::new(folder, function)));
+    let decide = |folder| {
         let jscop = region.jscop.clone();
-        || decide::decide(jscop, folder, options)
-    });
-    match decision
-        .unwrap_or_else(|error| Decision::Keep(format!("no thread could be started: {error}")))
-    {
+        jscop_ops::on_large_stack(|| decide::decide(jscop, folder, options))
+            .unwrap_or_else(|error| Decision::Keep(format!("no thread could be started: {error}")))
+    };
+    let saved = saved.filter(|folder| folder.find(&region.jscop).exists());
+    let decision = match saved.map(|folder| decide(Some(folder))) {
+        Some(Decision::Fail { message, .. }) if !options.strict => {
+            reporter.warn(&format!("a saved schedule is not used: {message}"));
+            None
+        }
+        decision => decision,
+    };
+    match decision.unwrap_or_else(|| decide(imports)) {
         Decision::Replace(program, _) if !has_lanes_for(&program, &region.pragmas.vectorized) => {
             let reason =
                 "a pragma asks for vectorization, which LLVM does and our schedule does not";

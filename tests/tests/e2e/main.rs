@@ -10,5 +10,6 @@ mod random;
 mod scripts;
 mod service;
 mod stock_polly;
+mod tune;
 mod tuning;
 mod verdicts;

@@ -1,0 +1,354 @@
+//! The search: one SCoP's schedule changes at a time, and stays if it wins a duel.
+//!
+//! The folder always holds the best schedules so far, so an interrupt loses one trial at most.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use std::{fmt, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use fastrand::Rng;
+use itertools::Itertools;
+use jscop_bench::Results;
+use jscop_ops::Originals;
+use jscop_schema::{Verdict, to_json};
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Args;
+use super::journal::{Journal, Trial};
+use super::subject::{Candidate, Subject};
+use super::workshop::{Run, Schedules, Version, Workshop};
+use crate::documents;
+
+/// A smaller gain is taken for noise.
+const LEAST_GAIN: f64 = 1.03;
+/// Who runs when in a duel. A drift of the machine hits both alike, and builds are few.
+const TURNS: [usize; 8] = [0, 1, 1, 0, 0, 1, 1, 0];
+/// A trial is stopped when it has taken this many times as long as expected, and `GRACE`.
+const PATIENCE: u32 = 3;
+const GRACE: Duration = Duration::from_secs(2);
+/// The key of a saved file that says how its schedule was made.
+const RECIPE_KEY: &str = "tunedBy";
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// Of the original loops, the default schedules, and the best.
+    original_seconds: f64,
+    default_seconds: f64,
+    seconds: f64,
+    trials: usize,
+    failed_trials: usize,
+    earlier_trials: usize,
+    winners: Vec<Winner>,
+}
+
+#[derive(Serialize)]
+struct Winner {
+    file: PathBuf,
+    recipe: Option<String>,
+}
+
+struct Search<'a> {
+    args: &'a Args,
+    start: Instant,
+    workshop: Workshop<'a>,
+    /// What the original loops print.
+    expected: Results,
+    /// How long a run of the default version takes.
+    usual: Duration,
+}
+
+pub fn search(args: &Args) -> Result<Report> {
+    let (start, name) = (Instant::now(), args.file.display());
+    let source = fs::canonicalize(&args.file).with_context(|| name.to_string())?;
+    let own_file = |prefix: &str, suffix: &str| {
+        let name = source.file_name().unwrap_or_default().display();
+        args.output.join(format!("{prefix}{name}{suffix}"))
+    };
+    let journal = Journal(own_file("", ".trials.jsonl"));
+    let mut workshop = Workshop::new(args, source.clone(), &own_file(".", ".scratch"))?;
+    let original = workshop.version(None)?;
+    let first = workshop.build(&original, args.timeout);
+    let first = first.and_then(|()| workshop.run(&original, args.timeout));
+    let Run { results, seconds, elapsed } = first.context("with the original loops")?;
+    let mut originals = Originals::default();
+    let subject = |(name, jscop)| Subject::new(name, jscop, &mut originals);
+    let mut subjects = original.exported()?.into_iter().map(subject).collect_vec();
+    ensure!(!subjects.is_empty(), "{name} has no SCoP; `polly-jscop explain` says why");
+
+    let mut search = Search { args, start, workshop, expected: results, usual: elapsed };
+    search.say(&format!("the original loops take {seconds:.4} s"));
+    if search.expected.is_silent() {
+        search.say("warning: the program prints no result, so only its status is compared");
+    }
+    let default = search.workshop.version(Some(Schedules::new()))?;
+    let default_seconds = search.measure_default(&default, &original)?;
+    let mut report = Report {
+        original_seconds: seconds,
+        default_seconds,
+        seconds: default_seconds,
+        trials: 0,
+        failed_trials: 0,
+        earlier_trials: 0,
+        winners: Vec::new(),
+    };
+    for trial in journal.read() {
+        if let Some(subject) = subjects.iter_mut().find(|own| search.setup(own) == trial.setup) {
+            subject.learn(&trial);
+            report.earlier_trials += 1;
+        }
+    }
+    let mut best = search.resume(&subjects, &default, &mut report)?;
+    search.explore(&mut subjects, &default, &mut best, &journal, &mut report)?;
+    search.conclude(&default, best, report)
+}
+
+impl Search<'_> {
+    fn say(&self, text: &str) {
+        eprintln!("[{:5.1} s] {text}", self.start.elapsed().as_secs_f64());
+    }
+
+    fn setup(&self, Subject { original, .. }: &Subject) -> String {
+        let Args { build, run, clang_args, .. } = self.args;
+        let scop = (&original.name, &original.fingerprint, original.target);
+        let all = (env!("PLUGIN_HASH"), scop, build, run, clang_args);
+        format!("{:016x}", xxh3_64(to_json(&all).as_bytes()))
+    }
+
+    /// Fails unless the version gives the original's output, in about the time of the default.
+    fn measure(&mut self, version: &Version) -> Result<f64> {
+        let limit = |usual: Duration| (usual * PATIENCE + GRACE).min(self.args.timeout);
+        // Large register tiles take LLVM much longer than plain loops.
+        self.workshop.build(version, limit(self.workshop.longest_build + GRACE))?;
+        let run = self.workshop.run(version, limit(self.usual))?;
+        match run.results.difference_from(&self.expected) {
+            Some(place) => bail!("the output is not the original's: {place}"),
+            None => Ok(run.seconds),
+        }
+    }
+
+    fn measure_default(&mut self, default: &Version, original: &Version) -> Result<f64> {
+        let timeout = self.args.timeout;
+        let mut run = |version| {
+            self.workshop.build(version, timeout)?;
+            self.workshop.run(version, timeout)
+        };
+        let Run { results, seconds, elapsed } =
+            run(default).context("with the default schedules")?;
+        if let Some(place) = results.difference_from(&self.expected) {
+            ensure!(
+                run(original)?.results == self.expected,
+                "the output changes from run to run, at {place}. If that is a time, give --time-pattern"
+            );
+            bail!(
+                "the default schedules change the output, at {place}. Where LLVM may fuse or \
+                 reorder arithmetic, any two builds can differ: try -ffp-contract=off"
+            );
+        }
+        self.usual = elapsed;
+        self.say(&format!("the default schedules take {seconds:.4} s"));
+        Ok(seconds)
+    }
+
+    /// The least time of each, and whether the challenger gains that much on both its least and
+    /// its median time.
+    fn duel(&mut self, rivals: [&Version; 2], gain: f64) -> Result<([f64; 2], bool)> {
+        let mut times = [Vec::new(), Vec::new()];
+        for turn in TURNS {
+            times[turn].push(self.measure(rivals[turn])?);
+        }
+        times.iter_mut().for_each(|own| own.sort_by(f64::total_cmp));
+        let [challenger, holder] = &times;
+        let wins = [0, holder.len() / 2].iter().all(|at| challenger[*at] * gain < holder[*at]);
+        Ok(([challenger[0], holder[0]], wins))
+    }
+
+    /// The schedules that are in the folder, if they fit and beat the default.
+    fn resume(
+        &mut self,
+        subjects: &[Subject],
+        default: &Version,
+        report: &mut Report,
+    ) -> Result<Option<Version>> {
+        if report.earlier_trials > 0 {
+            self.say(&format!("going on after {} earlier trials", report.earlier_trials));
+        }
+        let mut saved = Schedules::new();
+        for Subject { file_name, original, .. } in subjects {
+            let path = self.args.output.join(file_name);
+            let fits = |file: &_| {
+                jscop_ops::validate(original.clone(), file, &Default::default())
+                    == Ok(Verdict::Legal)
+            };
+            match jscop_ops::read_jscop_file(&path).ok().filter(fits) {
+                Some(file) => drop(saved.insert(file_name.clone(), file)),
+                None => self.set_aside(file_name, "it does not fit the source")?,
+            }
+        }
+        if saved.is_empty() {
+            return Ok(None);
+        }
+        let saved = self.workshop.version(Some(saved))?;
+        self.confirm(saved, default, 1.0, report)
+    }
+
+    /// The version, if it beats the default. If not, its files leave the folder's use.
+    fn confirm(
+        &mut self,
+        best: Version,
+        default: &Version,
+        gain: f64,
+        report: &mut Report,
+    ) -> Result<Option<Version>> {
+        let reason = match self.duel([&best, default], gain) {
+            Ok(([seconds, default_seconds], wins)) => {
+                report.default_seconds = default_seconds;
+                if wins {
+                    report.seconds = seconds;
+                    return Ok(Some(best));
+                }
+                "it is no faster than the default".into()
+            }
+            Err(error) => format!("{error:#}"),
+        };
+        report.seconds = report.default_seconds;
+        best.schedules.keys().try_for_each(|name| self.set_aside(name, &reason))?;
+        Ok(None)
+    }
+
+    /// The file may be the user's own work, so it is never deleted.
+    fn set_aside(&self, name: &str, reason: &str) -> Result<()> {
+        let path = self.args.output.join(name);
+        if path.exists() {
+            let mut names = (1..).map(|number| path.with_extension(format!("old{number}")));
+            let aside = names.find(|aside| !aside.exists()).expect("numbers never end");
+            fs::rename(&path, &aside).with_context(|| format!("cannot move {}", path.display()))?;
+            self.say(&format!("{} is moved to {}: {reason}", path.display(), aside.display()));
+        }
+        Ok(())
+    }
+
+    fn explore(
+        &mut self,
+        subjects: &mut [Subject],
+        default: &Version,
+        best: &mut Option<Version>,
+        journal: &Journal,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (mut originals, mut rng) =
+            (Originals::default(), Rng::with_seed(report.earlier_trials as u64));
+        while self.args.trials.is_none_or(|most| report.trials < most) {
+            // Time for this trial, and for the last duel if there is a winner to confirm.
+            let runs = 1 + best.as_ref().map_or(0, |_| TURNS.len() as u32);
+            let needed = self.workshop.longest_build + self.usual * runs;
+            let left = self.args.seconds.saturating_sub(self.start.elapsed() + needed);
+            let Some(subject) = choose(subjects, &mut rng).filter(|_| !left.is_zero()) else {
+                break;
+            };
+            let deadline = Instant::now() + left.min(self.args.timeout);
+            let Some(candidate) = subject.next(&mut originals, &mut rng, deadline) else {
+                continue;
+            };
+            let trial = self.trial(subject, candidate, default, best, report)?;
+            journal.add(&trial)?;
+            subject.learn(&trial);
+        }
+        Ok(())
+    }
+
+    fn trial(
+        &mut self,
+        subject: &Subject,
+        Candidate { recipe, digest, mut jscop }: Candidate,
+        default: &Version,
+        best: &mut Option<Version>,
+        report: &mut Report,
+    ) -> Result<Trial> {
+        let holder = best.as_ref().unwrap_or(default);
+        jscop.unknown.insert(RECIPE_KEY.into(), recipe.to_string().into());
+        let (text, mut schedules) = (to_json(&jscop), holder.schedules.clone());
+        schedules.insert(subject.file_name.clone(), jscop);
+        let challenger = self.workshop.version(Some(schedules))?;
+        let outcome = self.measure(&challenger).and_then(|seconds| {
+            if seconds * LEAST_GAIN < report.seconds {
+                self.duel([&challenger, holder], LEAST_GAIN)
+            } else {
+                Ok(([seconds, report.seconds], false))
+            }
+        });
+        report.trials += 1;
+        let (time, is_kept, news) = match outcome {
+            Ok(([seconds, held], wins)) => {
+                report.seconds = if wins { seconds } else { held };
+                let news = format!("{seconds:.4} s{}", if wins { ", the best so far" } else { "" });
+                (Ok(subject.kept * seconds / held.max(f64::MIN_POSITIVE)), wins, news)
+            }
+            Err(error) => {
+                report.failed_trials += 1;
+                (Err(format!("{error:#}")), false, format!("dropped: {error:#}"))
+            }
+        };
+        if is_kept {
+            documents::write(&self.args.output.join(&subject.file_name), text.as_bytes())?;
+            *best = Some(challenger);
+        }
+        self.say(&format!("trial {}, {}, {recipe}: {news}", report.trials, subject.original.name));
+        Ok(Trial { setup: self.setup(subject), recipe, digest, time, is_kept })
+    }
+
+    fn conclude(
+        &mut self,
+        default: &Version,
+        best: Option<Version>,
+        mut report: Report,
+    ) -> Result<Report> {
+        let confirm = |best| self.confirm(best, default, LEAST_GAIN.sqrt(), &mut report);
+        let best = best.map(confirm).transpose()?.flatten();
+        if best.is_none() {
+            report.default_seconds = report.seconds;
+        }
+        let best = best.as_ref().unwrap_or(default);
+        // What the user's build leaves behind must not be some loser.
+        self.workshop.build(best, self.args.timeout)?;
+        for (file_name, jscop) in &best.schedules {
+            let recipe = jscop.unknown.get(RECIPE_KEY).and_then(|text| text.as_str());
+            let file = self.args.output.join(file_name);
+            report.winners.push(Winner { file, recipe: recipe.map(Into::into) });
+        }
+        Ok(report)
+    }
+}
+
+/// At random, by their weights.
+fn choose<'a>(subjects: &'a mut [Subject], rng: &mut Rng) -> Option<&'a mut Subject> {
+    let mut rest = rng.f64() * subjects.iter().map(Subject::weight).sum::<f64>();
+    subjects.iter_mut().find(|subject| {
+        rest -= subject.weight();
+        rest < 0.0
+    })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { default_seconds, seconds, trials, .. } = self;
+        if self.winners.is_empty() {
+            return writeln!(
+                formatter,
+                "None of {trials} new schedules beat the default, which takes {seconds:.4} s."
+            );
+        }
+        let gain = default_seconds / seconds;
+        writeln!(
+            formatter,
+            "{seconds:.4} s after {trials} new schedules: {gain:.2}x as fast as the default."
+        )?;
+        for Winner { file, recipe } in &self.winners {
+            let recipe = recipe.as_deref().unwrap_or("as it was found in the folder");
+            writeln!(formatter, "  {}: {recipe}", file.display())?;
+        }
+        writeln!(formatter, "Give their folder to `polly-jscop cc --schedules`.")
+    }
+}

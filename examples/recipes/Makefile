@@ -1,0 +1,4 @@
+# make CC="polly-jscop cc"
+CFLAGS = -O3 -march=native
+
+product: product.c
