@@ -790,6 +790,9 @@ components:
       - type: string
         const: finite
         description: A loop ends.
+      - type: string
+        const: no-error
+        description: A branch to an error, or to a call that no SCoP can hold, is not taken.
     Target:
       type: object
       properties:

@@ -141,14 +141,16 @@ bool jscop_never_alias(FunctionAnalysisManager *Analyses, Function *F, Value *A,
 }
 
 // In any pair of iterations: so sizes and alias scopes, which speak of one iteration, are left out.
-bool jscop_may_overwrite(FunctionAnalysisManager *Analyses, Instruction *Writer, LoadInst *Load) {
+bool jscop_may_overwrite(FunctionAnalysisManager *Analyses, Instruction *Writer, Instruction *Load) {
   auto Around = [](Value *Address, Instruction *Access) {
     AAMDNodes Tags;
     Tags.TBAA = Access->getMetadata(LLVMContext::MD_tbaa);
     return MemoryLocation::getBeforeOrAfter(Address, Tags);
   };
   AAResults &Aliases = Analyses->getResult<AAManager>(*Load->getFunction());
-  MemoryLocation Read = Around(Load->getPointerOperand(), Load);
+  MemoryLocation Read = Around(getLoadStorePointerOperand(Load), Load);
+  if (isa<LoadInst>(Load) && !isModSet(Aliases.getModRefInfoMask(Read)))
+    return false;
   if (auto *Store = dyn_cast<StoreInst>(Writer))
     return !Aliases.isNoAlias(Around(Store->getPointerOperand(), Store), Read);
   if (auto *Sweep = dyn_cast<MemIntrinsic>(Writer))

@@ -1,5 +1,6 @@
 // Facts about values that the C API does not give.
 
+#include <llvm/Analysis/SimplifyQuery.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/DebugInfo.h>
@@ -32,6 +33,14 @@ unsigned jscop_flags(Value *V) {
   return Bits;
 }
 
+void jscop_signed_range(Instruction *I, int64_t *Bounds) {
+  ConstantRange Range = computeConstantRangeIncludingKnownBits(I, true, SimplifyQuery(I->getDataLayout()));
+  if (Range.isEmptySet())
+    Range = ConstantRange::getFull(Range.getBitWidth());
+  Bounds[0] = Range.getSignedMin().getSExtValue();
+  Bounds[1] = Range.getSignedMax().getSExtValue();
+}
+
 // 0: none; 1: it may only set errno; 2: any other.
 unsigned jscop_call_effects(CallBase *Call) {
   if (!Call->willReturn() || Call->mayThrow() || Call->isConvergent() || Call->isInlineAsm() ||
@@ -55,10 +64,12 @@ bool jscop_is_same_operation(Instruction *A, Instruction *B) {
 bool jscop_is_widenable(Instruction *I) {
   if (auto *Intrinsic = dyn_cast<IntrinsicInst>(I))
     return isTriviallyVectorizable(Intrinsic->getIntrinsicID());
-  return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst>(I);
+  return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, FreezeInst, GetElementPtrInst>(I);
 }
 
 bool jscop_operand_stays_scalar(Instruction *I, unsigned Position) {
+  if (isa<GetElementPtrInst>(I))
+    return isa<Constant>(I->getOperand(Position));
   auto *Intrinsic = dyn_cast<IntrinsicInst>(I);
   return Intrinsic &&
          isVectorIntrinsicWithScalarOpAtArg(Intrinsic->getIntrinsicID(), Position, nullptr);

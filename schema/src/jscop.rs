@@ -174,6 +174,8 @@ pub enum AssumptionKind {
     LoopRuns,
     /// A loop ends.
     Finite,
+    /// A branch to an error, or to a call that no SCoP can hold, is not taken.
+    NoError,
     NoWrap,
     InBounds,
     NoOverlap,

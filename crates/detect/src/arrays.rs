@@ -14,7 +14,7 @@ use crate::memory::{Extent, Touch};
 use crate::names::{array_name, describe};
 use crate::parameters::Identifiers;
 use crate::shapes::{self, Shape};
-use crate::{Result, Root, fields, refuse};
+use crate::{Layout, Result, Root, fields, refuse};
 
 /// isl tells apart every order that the parameters of one dimension can be in.
 const MAX_OFFSETS: usize = 5;
@@ -40,7 +40,7 @@ impl Arrays {
                 let array = arrays.variables.len();
                 let subscripts = arrays.add(shape, number > 0 && fields.are_apart, own[0])?;
                 let references =
-                    subscripts.into_iter().map(|subscripts| Reference { array, subscripts });
+                    subscripts.into_iter().map(|subscripts| Reference::one(array, subscripts));
                 cells.extend(field.iter().map(|position| indices[*position]).zip(references));
             }
         }
@@ -89,7 +89,22 @@ impl Arrays {
         let bytes = i128::from(modeller.chain.graph.function.size_of(load.ty())?);
         let subscript = (address.value - &layout.origin).divide_exactly(&bytes.into())?;
         (layout.strides.len() == 1 && address.needs.is_empty())
-            .then(|| Reference { array, subscripts: vec![subscript] })
+            .then(|| Reference::one(array, vec![subscript]))
+    }
+
+    /// An array of which no subscript is affine.
+    pub fn add_vector(&mut self, base: Value, element: Type) -> usize {
+        let root = Root { buffers: vec![base], tables: Vec::new() };
+        self.variables.push(Variable {
+            name: self.identifiers.fresh("MemRef_", &base.name()),
+            element,
+            layout: Some(Layout { root, origin: 0.into(), strides: vec![1.into()], alignment: 1 }),
+            sizes: vec![None],
+            is_further_field: false,
+            live: true,
+            source: array_name(base),
+        });
+        self.variables.len() - 1
     }
 
     pub fn add_scalar(&mut self, value: Value, live: bool) -> usize {

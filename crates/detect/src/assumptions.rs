@@ -109,8 +109,58 @@ impl Assumptions {
                 self.check(Cond::at_most(0, least), parameters, cause);
                 Ok(())
             }
+            Cond::All(parts) => {
+                parts.iter().try_for_each(|part| self.require(part, domain, parameters, cause))
+            }
             _ => refuse(cause.at, cause.failure),
         }
+    }
+
+    /// As `require`, for a condition that the model does not build on. So the context, whose cases
+    /// would multiply, need not hold it.
+    pub fn rule_out(
+        &mut self,
+        condition: &Cond,
+        domain: &Set,
+        parameters: &mut Parameters,
+        cause: Cause,
+    ) -> Result<()> {
+        let condition = condition.map(&mut |value| parameters.linearize(value));
+        if !condition.is_quasi_affine() {
+            // An index that is only tested for reaching the length has to stay below it.
+            let is_upper_bound = |part: &&Cond| {
+                let falls = |(atoms, factor): (&Monomial, i128)| {
+                    factor < 0 || Expr::from_iter([(atoms.clone(), 1)]).is_parametric()
+                };
+                matches!(part, Cond::NonNegative(value) if value.terms().all(falls))
+            };
+            let stronger = match &condition {
+                Cond::Any(parts) => parts.iter().find(is_upper_bound),
+                _ => None,
+            };
+            return self.require(stronger.unwrap_or(&condition), domain, parameters, cause);
+        }
+        let violations = self.violations(&condition, domain, parameters)?;
+        if self.context.is_subset(&violations)? {
+            return refuse(cause.at, cause.failure);
+        }
+        let fails = Cond::from_set(&violations.gist(&self.context).coalesce())?;
+        self.check(!fails, parameters, cause);
+        Ok(())
+    }
+
+    /// Adds to the context what is sure to hold, if it is convex.
+    pub fn learn(&mut self, fact: &Cond, parameters: &Parameters) -> Result<()> {
+        if !fact.is_quasi_affine() || fact.magnitude(&|_| 1.0) >= MODEST as f64 {
+            return Ok(());
+        }
+        let known = fact.to_set(&Space::of_parameters::<&str>([]).unnamed_set(0)).params();
+        self.admit(&known, parameters)?;
+        if known.disjuncts()? == 1 && !known.is_disjoint(&self.context)? {
+            self.context = self.context.intersect(&known);
+            self.modest = self.modest.intersect(&known);
+        }
+        Ok(())
     }
 
     /// Assumes that the parameters are not in `violations`.
@@ -185,6 +235,7 @@ pub(crate) fn by_factor(value: &Expr) -> Option<Vec<(Expr, Expr)>> {
 pub(crate) fn extent(value: &Expr, domain: &Set) -> Result<Option<(Expr, Expr)>> {
     let Some(parts) = by_factor(value) else { return Ok(None) };
     let (mut least, mut most) = (Expr::default(), Expr::default());
+    let domain = domain.remove_divs().coalesce();
     for (moving, factor) in parts {
         let values = domain.apply(&relation(&domain.space(), None, &[moving]));
         let (low, high) = range_of(&values, 0)?;

@@ -51,18 +51,17 @@ impl<'a> Availability<'a> {
         locate: &dyn Fn(Value) -> Site,
     ) -> Result<Option<Reference>> {
         for holder in self.holders_before(value, site, locate)? {
-            let shared = holder.site.shared_loops(site);
-            if self.lasts(
-                &holder,
-                site,
-                shared,
-                &site.alongside(&holder.site, shared),
-                &holder.cell,
-            )? {
+            if self.holds(&holder, site)? {
                 return Ok(Some(holder.cell));
             }
         }
         Ok(None)
+    }
+
+    /// Whether the holder's cell is still the same at `site`.
+    pub fn holds(&self, holder: &Holder, site: &Site) -> Result<bool> {
+        let shared = holder.site.shared_loops(site);
+        self.lasts(holder, site, shared, &site.alongside(&holder.site, shared), &holder.cell)
     }
 
     fn holders_before(
@@ -95,7 +94,7 @@ impl<'a> Availability<'a> {
         let counter = Var::Dim(depth);
         let moved = |cell: &Reference, to: &Expr| Reference {
             subscripts: cell.subscripts.iter().map(|value| value.with(&counter, to)).collect(),
-            ..*cell
+            ..cell.clone()
         };
         let first =
             Site { domain: site.domain.fix(jscop_isl::Dim::Out, depth, &0.into()), ..site.clone() };

@@ -1,17 +1,20 @@
 //! The iterations in which each block runs. Dimension `d` counts the iterations of the loop at
 //! depth `d`, from zero.
+//!
+//! A branch that is not affine restricts no domain, or only by its affine parts. The statements under
+//! it test its condition themselves.
 
 use std::collections::{HashMap, HashSet};
 
-use jscop_expr::{Atom, Cond, Expr};
+use jscop_expr::{Atom, Cond, Expr, Var};
 use jscop_isl::{Dim, Set, Space};
 use jscop_llvm::{Block, Loop, Opcode, Value};
 use jscop_schema::AssumptionKind;
 
 use crate::assumptions::{Assumptions, Cause, parameter_names};
 use crate::chains::Chain;
-use crate::choices::{self, Choice};
-use crate::size_guards::roots;
+use crate::graph::GuardKind;
+use crate::size_guards::{roots, sizes_of};
 use crate::symbolic::{Evaluator, Logic, logic};
 use crate::{Failure, Refusal, Result, refuse};
 
@@ -24,11 +27,13 @@ pub(crate) struct Modeller<'a> {
     pub chain: &'a Chain<'a>,
     pub evaluator: Evaluator<'a>,
     pub assumptions: Assumptions,
-    pub choices: Vec<Choice>,
     /// Those in the branches of the nest at hand.
     divisions: HashSet<Atom>,
     blocks: HashMap<Block, Set>,
     edges: HashMap<(Block, Block), Set>,
+    /// The blocks and edges that data decides about: their sets have every iteration that may run.
+    inexact: HashSet<Block>,
+    inexact_edges: HashSet<(Block, Block)>,
     met: HashSet<(Cond, Block)>,
 }
 
@@ -54,12 +59,14 @@ impl<'a> Modeller<'a> {
             chain,
             evaluator: Evaluator::new(chain),
             assumptions: Assumptions::new(),
-            choices: Vec::new(),
             divisions: HashSet::new(),
             blocks: HashMap::new(),
             edges: HashMap::from([(chain.entry, Self::outside())]),
+            inexact: HashSet::new(),
+            inexact_edges: HashSet::new(),
             met: HashSet::new(),
         };
+        modeller.learn_assumed_facts()?;
         modeller.assume_size_guards()?;
         for &block in &chain.blocks {
             modeller.visit(block)?;
@@ -76,7 +83,16 @@ impl<'a> Modeller<'a> {
         &self.blocks[&block]
     }
 
-    /// The iterations in which an edge is taken that neither leaves nor closes a loop.
+    /// Whether the block runs in every iteration of its domain, and once in each.
+    pub fn is_exact(&self, block: Block) -> bool {
+        !self.inexact.contains(&block)
+    }
+
+    pub fn is_exact_edge(&self, from: Block, to: Block) -> bool {
+        !self.inexact_edges.contains(&(from, to))
+    }
+
+    /// The iterations of the loops around `to` in which an edge is taken that closes no loop.
     pub fn edge(&self, from: Block, to: Block) -> &Set {
         &self.edges[&(from, to)]
     }
@@ -107,18 +123,39 @@ impl<'a> Modeller<'a> {
         self.assumptions.admit(&mentioning, &self.evaluator.parameters)
     }
 
+    /// What an `assume` before the chain says of its parameters needs no check.
+    fn learn_assumed_facts(&mut self) -> Result<()> {
+        let (chain, graph) = (self.chain, self.chain.graph);
+        let sizes = self.sizes();
+        let before = graph.dominators.above(chain.entry.0).flat_map(Block::instructions);
+        let mut facts = Vec::new();
+        for hint in before.filter(|call| call.callee().is_some_and(|name| name == "llvm.assume")) {
+            conjuncts(hint.operands()[0], true, &mut facts);
+        }
+        for (condition, outcome) in facts {
+            // Only a comparison of a value itself is sure to be undefined if that is poison.
+            let is_direct = |operand: &Value| operand.is_constant() || sizes.contains(operand);
+            if condition.opcode() == Some(Opcode::ICmp)
+                && condition.operands().iter().all(is_direct)
+                && let Ok((holds, needs)) = self.evaluator.condition(condition, chain.entry.0)
+                && needs.is_empty()
+            {
+                let fact = if outcome { holds } else { !holds };
+                self.assumptions.learn(&fact, &self.evaluator.parameters)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What the bounds of the chain's loops are computed from.
+    fn sizes(&self) -> HashSet<Value> {
+        self.chain.headed_loops().flat_map(|inner| sizes_of(self.chain.graph, inner)).collect()
+    }
+
     /// Takes the tests around and within the chain that only skip empty loops to have passed.
     fn assume_size_guards(&mut self) -> Result<()> {
         let (chain, graph) = (self.chain, self.chain.graph);
-        let latches = chain
-            .blocks
-            .iter()
-            .filter_map(|block| chain.loop_headed_by(*block))
-            .map(|inner| chain.entry_and_latch(inner).1);
-        let sizes: HashSet<_> = latches
-            .filter_map(Block::condition)
-            .flat_map(|condition| roots(graph, condition))
-            .collect();
+        let sizes = self.sizes();
         let mut passed = Vec::new();
         for block in graph.dominators.above(chain.entry.0) {
             if let [test] = *graph.predecessors(block)
@@ -150,97 +187,156 @@ impl<'a> Modeller<'a> {
         )
     }
 
-    /// Where the block's branch goes to `to`, as an affine condition, and what that needs.
-    fn branch(&mut self, block: Block, to: Block, what: &'static str) -> Result<(Cond, Vec<Cond>)> {
-        let (successors, at) = (block.successors(), block.terminator());
-        let Some(condition) = block.condition().filter(|_| successors[0] != successors[1]) else {
-            return Ok((Cond::TRUE, Vec::new()));
-        };
-        let (holds, needs) =
-            self.evaluator.condition(condition, block).map_err(not_affine(what, at))?;
+    /// The condition as isl can hold it, if it can at a fair cost.
+    fn admissible(&mut self, holds: &Cond) -> Option<Cond> {
         let holds = holds.map(&mut |value| self.evaluator.parameters.linearize(value));
-        if !holds.is_quasi_affine() {
-            return refuse(at, format!("{what} multiplies a loop counter by a variable"));
-        }
         let mut divisions = self.divisions.clone();
         let holds = holds.map(&mut |value| {
-            let atoms = value.terms().flat_map(|(atoms, _)| atoms);
-            divisions.extend(atoms.filter(|atom| matches!(atom, Atom::FloorDiv(..))).cloned());
+            collect_divisions(value, &mut divisions);
             value.clone()
         });
-        if divisions.len() > MAX_DIVISIONS {
-            return refuse(at, "the conditions test too many bits or remainders");
-        }
-        self.divisions = divisions;
-        Ok((if successors[0] == to { holds } else { !holds }, needs))
+        let fits = holds.is_quasi_affine()
+            && divisions.len() <= MAX_DIVISIONS
+            && cases(&holds) <= MAX_CASES;
+        fits.then(|| self.divisions = divisions).map(|()| holds)
     }
 
     fn visit(&mut self, block: Block) -> Result<()> {
-        let (chain, at) = (self.chain, block.terminator());
-        let domain = match chain.loop_headed_by(block) {
-            Some(inner) => self.iterations(inner)?,
-            None => {
-                let edges = chain
-                    .graph
-                    .predecessors(block)
-                    .iter()
-                    .filter_map(|from| self.edges.get(&(*from, block)).cloned());
-                let joined = edges
-                    .reduce(|all, one| all.union(&one))
-                    .expect("the blocks are visited in order");
-                // Where branches meet again, the set before the branch is the simpler one.
-                let before = chain
-                    .dominators
-                    .above(block)
-                    .skip(1)
-                    .find(|above| chain.loops(*above) == chain.loops(block));
-                match before.map(|before| self.domain(before)) {
-                    Some(before) if self.assumptions.simplify(before).is_subset(&joined)? => {
-                        before.clone()
-                    }
-                    _ => self.assumptions.simplify(&joined),
-                }
-            }
-        };
-        if domain.disjuncts()? > MAX_CASES {
-            return refuse(at, "the conditions around this code have too many cases");
-        }
+        let (domain, is_exact) = self.reach(block)?;
         self.assumptions.admit(&domain, &self.evaluator.parameters)?;
-        self.blocks.insert(block, domain.clone());
+        self.blocks.insert(block, domain);
+        self.inexact.extend((!is_exact).then_some(block));
+        self.assume_guard(block)?;
+        self.chain.successors(block).into_iter().try_for_each(|to| self.follow(block, to))
+    }
 
-        if let Some(&inner) =
-            chain.loops(block).last().filter(|inner| chain.entry_and_latch(**inner).1 == block)
-        {
-            let (_, needs) = self.branch(block, inner.header(), "the loop's bound")?;
-            let entered = self.edge(chain.entry_and_latch(inner).0, inner.header()).clone();
-            self.edges.extend(chain.graph.exit(inner).map(|exit| ((block, exit), entered)));
-            return self.meet(&needs, block, at);
+    /// The block's domain, and whether that is exact.
+    fn reach(&mut self, block: Block) -> Result<(Set, bool)> {
+        let chain = self.chain;
+        if let Some(opaque) = chain.opaque_loop(block) {
+            return Ok((self.domain(chain.entry_and_latch(opaque).0).clone(), false));
         }
-        if self.only_chooses(block) {
-            self.edges
-                .extend(block.successors().into_iter().map(|to| ((block, to), domain.clone())));
+        let too_many =
+            || refuse(block.terminator(), "the conditions around this code have too many cases");
+        if let Some(inner) = chain.loop_headed_by(block) {
+            let domain = self.iterations(inner)?;
+            let is_exact = self.is_exact(chain.entry_and_latch(inner).0);
+            return if domain.disjuncts()? > MAX_CASES {
+                too_many()
+            } else {
+                Ok((domain, is_exact))
+            };
+        }
+        if let Some(twin) = chain.twin(block) {
+            return Ok((self.domain(twin).clone(), self.is_exact(twin)));
+        }
+        let edges = chain.predecessors(block).map(|from| self.edge(from, block).clone());
+        let joined = edges.reduce(|all, one| all.union(&one)).expect("blocks are visited in order");
+        let is_exact = chain.predecessors(block).all(|from| self.is_exact_edge(from, block));
+        let (joined, before) = (self.assumptions.simplify(&joined), chain.fork_before(block));
+        Ok(match before.map(|before| self.domain(before)) {
+            Some(before) if joined.disjuncts()? > MAX_CASES => (before.clone(), false),
+            None if joined.disjuncts()? > MAX_CASES => return too_many(),
+            // Where branches meet again, the set before the branch is the simpler one.
+            Some(before) if self.assumptions.simplify(before).is_subset(&joined)? => {
+                (before.clone(), is_exact)
+            }
+            _ => (joined, is_exact),
+        })
+    }
+
+    fn assume_guard(&mut self, block: Block) -> Result<()> {
+        let Some(kind @ (GuardKind::Size | GuardKind::Error)) = self.chain.guard(block) else {
+            return Ok(());
+        };
+        let at = block.terminator();
+        let (passes, needs) = self.evaluator.passes(block).map_err(not_affine("a test", at))?;
+        self.meet(&needs, block, at)?;
+        if kind == GuardKind::Size
+            && !passes.mentions(&mut |variable| matches!(variable, Var::Dim(_)))
+        {
+            return self.assume_runs(&as_size_fact(passes.clone()).unwrap_or(passes), at);
+        }
+        let line = at.location().map_or(String::new(), |place| format!(" in line {}", place.line));
+        let failure = format!("the test{line} may lead to an error or a call");
+        let cause = Cause { kind: AssumptionKind::NoError, at, failure: &failure };
+        let domain = &self.blocks[&block];
+        self.assumptions.rule_out(&passes, domain, &mut self.evaluator.parameters, cause)
+    }
+
+    /// Records the iterations in which the edge is taken.
+    fn follow(&mut self, from: Block, to: Block) -> Result<()> {
+        let chain = self.chain;
+        let (holds, is_whole) = if chain.opaque_loop(from).is_some() {
+            (Cond::TRUE, false)
+        } else {
+            self.branch(from, to)?
+        };
+        let (own, staying) = (chain.loops(from), chain.loops(to).len());
+        if !chain.has(to) || own.last().is_some_and(|inner| inner.header() == to) {
             return Ok(());
         }
-        for to in chain.graph.usual_successors(block) {
-            let (mut holds, needs) = self.branch(block, to, "a branch")?;
-            self.meet(&needs, block, at)?;
-            if chain.graph.is_size_guard(block) {
-                let passes = std::mem::replace(&mut holds, Cond::TRUE);
-                self.assume_runs(&as_size_fact(passes.clone()).unwrap_or(passes), at)?;
+        let domain = self.domain(from);
+        let taken = domain.intersect(&holds.to_set(&domain.space()));
+        let left = own.last().filter(|inner| !chain.graph.contains(**inner, to));
+        let (taken, is_exact) = match left {
+            Some(&inner) if chain.exits(inner).count() == 1 => {
+                let (entry, header) = (chain.entry_and_latch(inner).0, inner.header());
+                (self.edge(entry, header).clone(), self.is_exact(header))
             }
-            self.edges.insert((block, to), domain.intersect(&holds.to_set(&domain.space())));
-        }
+            Some(_) => (
+                taken.project_out(Dim::Out, staying, own.len() - staying),
+                is_whole && self.is_exact(from),
+            ),
+            None => (taken, is_whole && self.is_exact(from)),
+        };
+        self.edges.insert((from, to), taken);
+        self.inexact_edges.extend((!is_exact).then_some((from, to)));
         Ok(())
     }
 
-    /// Whether the block is part of a choice, which it begins if its branch is not affine.
-    fn only_chooses(&mut self, block: Block) -> bool {
-        if self.choices.iter().any(|choice| choice.blocks.contains(&block)) {
-            return true;
+    /// An affine condition that holds wherever the edge is taken, and whether it holds only there.
+    fn branch(&mut self, from: Block, to: Block) -> Result<(Cond, bool)> {
+        let at = from.terminator();
+        if self.chain.successors(from).len() == 1 {
+            return Ok((Cond::TRUE, true));
         }
-        let is_affine = self.branch(block, block.successors()[0], "a branch").is_ok();
-        let choice = if is_affine { None } else { choices::rooted_at(self.chain, block) };
-        choice.map(|choice| self.choices.push(choice)).is_some()
+        if let Ok((holds, needs)) = self.evaluator.goes(from, to) {
+            let holds = self.admissible(&holds);
+            // A loop's domain rests on the tests that lead to its exits.
+            if holds.is_some() || self.decides_exit(from) {
+                self.meet(&needs, from, at)?;
+            }
+            if let Some(holds) = holds {
+                return Ok((holds, true));
+            }
+        }
+        let (mut parts, mut implied) = (Vec::new(), Vec::new());
+        if let Some(condition) = from.condition() {
+            conjuncts(condition, from.successors()[0] == to, &mut parts);
+        }
+        for (part, outcome) in parts {
+            if let Ok((holds, needs)) = self.evaluator.condition(part, from)
+                && let Some(holds) = self.admissible(&if outcome { holds } else { !holds })
+                && needs.is_empty()
+            {
+                implied.push(holds);
+            }
+        }
+        let implied = Cond::all(implied);
+        Ok((if cases(&implied) <= MAX_CASES { implied } else { Cond::TRUE }, false))
+    }
+
+    /// Whether some exit of the block's loop comes at or after it.
+    fn decides_exit(&self, block: Block) -> bool {
+        let (chain, rank) = (self.chain, self.chain.graph.rank(block));
+        chain.loops(block).last().is_some_and(|&inner| {
+            let latch = chain.entry_and_latch(inner).1;
+            chain.exits(inner).any(|(from, _)| {
+                from == block
+                    || (chain.graph.rank(from) > rank && !chain.dominators.dominates(from, latch))
+            })
+        })
     }
 
     /// Every iteration up to and including the first whose test says to stop.
@@ -251,14 +347,18 @@ impl<'a> Modeller<'a> {
         if depth == 0 {
             self.divisions.clear();
         }
-        let (goes_on, _) = self.branch(latch, inner.header(), "the loop's bound")?;
+        let at = latch.terminator();
+        let stops = self.evaluator.stops(inner).map_err(not_affine("the loop's bound", at))?;
+        let Some(stops) = self.admissible(&stops) else {
+            return refuse(at, "the loop's bound has too many cases or remainders");
+        };
         let any = entered.add_dims(Dim::Out, 1);
         let any = any.intersect(&Cond::at_most(0, Expr::dim(depth)).to_set(&any.space()));
-        let stops = any.intersect(&(!goes_on).to_set(&any.space()));
+        let stops = any.intersect(&stops.to_set(&any.space()));
         let ending = stops.project_out(Dim::Out, depth, 1);
         let cause = Cause {
             kind: AssumptionKind::Finite,
-            at: latch.terminator(),
+            at,
             failure: "a loop's counter would pass its bound",
         };
         self.assumptions.exclude(
@@ -275,6 +375,30 @@ impl<'a> Modeller<'a> {
         Ok(self
             .assumptions
             .simplify(&any.intersect(&ending.add_dims(Dim::Out, 1)).subtract(&beyond)))
+    }
+}
+
+fn collect_divisions(value: &Expr, found: &mut HashSet<Atom>) {
+    for atom in value.terms().flat_map(|(atoms, _)| atoms) {
+        match atom {
+            Atom::Var(_) => {}
+            Atom::FloorDiv(dividend, _) => {
+                found.insert(atom.clone());
+                collect_divisions(dividend, found);
+            }
+            Atom::Min(a, b) | Atom::Max(a, b) | Atom::Select(_, a, b) => {
+                [a, b].into_iter().for_each(|side| collect_divisions(side, found))
+            }
+        }
+    }
+}
+
+/// How many convex pieces the condition has when it is multiplied out.
+fn cases(condition: &Cond) -> usize {
+    match condition {
+        Cond::All(parts) => parts.iter().map(cases).fold(1, usize::saturating_mul),
+        Cond::Any(parts) => parts.iter().map(cases).fold(0, usize::saturating_add),
+        _ => 1,
     }
 }
 

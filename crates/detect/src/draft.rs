@@ -1,12 +1,13 @@
 //! Statements while they are being made: where they stand, and what they touch.
 
 use itertools::Itertools;
-use jscop_expr::{Expr, relation};
-use jscop_isl::{Dim, Id, Map, Set};
+use jscop_expr::{Cond, Expr, relation};
+use jscop_isl::{Dim, Id, Map, Set, Space};
 use jscop_llvm::{Block, Type, Value};
 use jscop_model::{Access, Leaf, Statement, Tree};
 use jscop_schema::AccessKind;
 
+use crate::shapes::within;
 use crate::{Body, Layout, Term};
 
 /// A point in the program text, with the iterations that pass it.
@@ -46,12 +47,62 @@ impl Site {
 pub(crate) struct Reference {
     pub array: usize,
     pub subscripts: Vec<Expr>,
+    pub reach: Reach,
+}
+
+/// Which cells an instance touches.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    One,
+    /// That one or none, and none unless the condition holds.
+    Maybe(Cond),
+    /// At most one of so many along the last dimension, from that one on.
+    Within(i128),
+    /// At most one of all. The subscripts mean nothing.
+    Anywhere,
 }
 
 impl Reference {
+    pub fn one(array: usize, subscripts: Vec<Expr>) -> Self {
+        Self { array, subscripts, reach: Reach::One }
+    }
+
+    /// The same access under a guard.
+    pub fn maybe(&self) -> Self {
+        let reach = if self.is_scattered() { self.reach.clone() } else { Reach::Maybe(Cond::TRUE) };
+        Self { reach, ..self.clone() }
+    }
+
+    pub fn is_scattered(&self) -> bool {
+        matches!(self.reach, Reach::Within(_) | Reach::Anywhere)
+    }
+
     /// `{ iteration -> cell }`, with no name on the cells.
     pub fn cells(&self, site: &Site) -> Map {
-        relation(&site.domain.space(), None, &self.subscripts)
+        let cells = self.named_cells(&site.domain.space());
+        match &self.reach {
+            Reach::Maybe(condition) => {
+                cells.intersect_domain(&condition.to_set(&site.domain.space()))
+            }
+            _ => cells,
+        }
+    }
+
+    /// The same for all iterations, so that each has a cell to name.
+    fn named_cells(&self, iterations: &Space) -> Map {
+        let (first, rank) = (relation(iterations, None, &self.subscripts), self.subscripts.len());
+        match self.reach {
+            Reach::One | Reach::Maybe(_) => first,
+            Reach::Within(count) => {
+                let mut moved = (0..rank).map(Expr::dim).collect_vec();
+                moved[rank - 1] = Expr::dim(rank - 1) + Expr::dim(rank);
+                let steps = first.add_dims(Dim::Out, 1);
+                let space = steps.space().range();
+                let run = within(&Expr::dim(rank), &count.into()).to_set(&space);
+                steps.intersect_range(&run).apply_range(&relation(&space, None, &moved))
+            }
+            Reach::Anywhere => first.space().universe_map(),
+        }
     }
 }
 
@@ -71,13 +122,19 @@ pub(crate) struct Variable {
 pub(crate) struct Draft {
     pub site: Site,
     pub reads: Vec<Reference>,
+    /// Those of a loop within the statement, but for the last.
+    pub side_writes: Vec<Reference>,
     pub write: Reference,
     pub body: Body,
 }
 
 impl Draft {
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
-        self.reads.iter().chain([&self.write])
+        self.reads.iter().chain(self.writes())
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = &Reference> {
+        self.side_writes.iter().chain([&self.write])
     }
 
     /// Whether it only writes back what it has read.
@@ -88,14 +145,12 @@ impl Draft {
     pub fn to_statement(&self, name: String, variables: &[Variable]) -> Statement {
         let domain = self.site.domain.with_tuple(&Id::new(&name));
         let access = |kind, reference: &Reference| {
-            let relation = relation(
-                &domain.space().unnamed_set(self.site.loops.len()),
-                Some(&variables[reference.array].name),
-                &reference.subscripts,
-            );
+            let relation = reference
+                .named_cells(&domain.space().unnamed_set(self.site.loops.len()))
+                .with_tuple(Dim::Out, &Id::new(&variables[reference.array].name));
             Access {
                 kind,
-                must: true,
+                must: reference.reach == Reach::One,
                 array: reference.array,
                 relation: relation.with_tuple(Dim::In, &Id::new(&name)),
             }
@@ -103,7 +158,9 @@ impl Draft {
         let reads = self.reads.iter().map(|read| access(AccessKind::Read, read));
         let location = self.body.anchor.location();
         Statement {
-            accesses: reads.chain([access(AccessKind::Write, &self.write)]).collect(),
+            accesses: reads
+                .chain(self.writes().map(|cell| access(AccessKind::Write, cell)))
+                .collect(),
             is_copy: false,
             reduction: None,
             operations: Default::default(),

@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use jscop_expr::Var;
-use jscop_llvm::{Flag, Opcode, Value};
+use jscop_llvm::Value;
 use jscop_model::{Array, write_order};
-use jscop_schema::{FORMAT_VERSION, Jscop, Parameter, Reduction, to_json};
+use jscop_schema::{FORMAT_VERSION, Jscop, Parameter, to_json};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::domains::Modeller;
 use crate::draft::{self, Draft, Variable};
-use crate::{Body, Result, Term, target};
-
-const ASSOCIATIVE: [&str; 9] = ["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"];
+use crate::{Body, Result, Term, reductions, target};
 
 pub(crate) fn to_jscop(
     modeller: &mut Modeller,
@@ -26,7 +24,7 @@ pub(crate) fn to_jscop(
         statement.domain =
             statement.domain.gist_params(&assumptions.modest).coalesce().drop_unused_params();
         statement.operations = operations(&draft.body);
-        statement.reduction = reduction(draft);
+        statement.reduction = reductions::find(draft);
         draft.body.is_reduction = statement.reduction.is_some();
         for access in &statement.accesses {
             assumptions.admit(&access.relation.wrap(), &evaluator.parameters)?;
@@ -95,7 +93,7 @@ pub(crate) fn to_jscop(
     Ok(jscop)
 }
 
-fn operation_name(instruction: Value) -> String {
+pub(crate) fn operation_name(instruction: Value) -> String {
     let intrinsic =
         instruction.callee().and_then(|name| Some(name.strip_prefix("llvm.")?.to_owned()));
     intrinsic.unwrap_or_else(|| instruction.opcode_name())
@@ -104,7 +102,8 @@ fn operation_name(instruction: Value) -> String {
 fn operations(body: &Body) -> BTreeMap<String, u32> {
     let mut counts = BTreeMap::new();
     for term in &body.terms {
-        let name = match term {
+        let name = match term.bare() {
+            Term::Enter(_) => "loop".into(),
             Term::Operation { instruction, .. } => operation_name(*instruction),
             Term::Select(_) => "select".into(),
             _ => continue,
@@ -122,6 +121,15 @@ fn signature(term: &Term) -> String {
         Term::Counter { value, .. } => value.to_string(),
         Term::Bytes { .. } => "bytes".into(),
         Term::Select(operands) => format!("select {operands:?}"),
+        Term::If { guard, term } => format!("if {guard} {}", signature(term)),
+        Term::Load { .. } | Term::Store { .. } => format!("scattered {:?}", term.operands()),
+        Term::Resize(operand, ty) => format!("resize {operand} {}", ty.name()),
+        Term::Write { .. }
+        | Term::Equal(_)
+        | Term::Enter(_)
+        | Term::Carried(_)
+        | Term::Repeat { .. }
+        | Term::Result(_) => format!("{term:?}"),
         Term::Operation { instruction, operands } => {
             format!(
                 "{} {operands:?}",
@@ -129,35 +137,4 @@ fn signature(term: &Term) -> String {
             )
         }
     }
-}
-
-/// `cell = cell op x`, where `x` does not use the cell and LLVM may regroup `op`.
-fn reduction(draft: &Draft) -> Option<Reduction> {
-    let terms = &draft.body.terms;
-    let Term::Operation { instruction, operands } = terms.last()? else { return None };
-    let read = draft.reads.iter().position(|cell| *cell == draft.write)?;
-    let old = terms.iter().position(|term| *term == Term::Read(read))?;
-    let uses = terms.iter().flat_map(|term| match term {
-        Term::Operation { operands, .. } => operands.as_slice(),
-        Term::Select(operands) => operands,
-        _ => &[],
-    });
-    let is_reassociable = instruction.has(Flag::Reassociable);
-    let (operator, summands) = match operation_name(*instruction) {
-        name if name == "fmuladd" && is_reassociable => ("fadd".into(), &operands[2..]),
-        name if is_reassociable
-            && matches!(instruction.opcode(), Some(Opcode::FAdd | Opcode::FMul)) =>
-        {
-            (name, &operands[..])
-        }
-        name if ASSOCIATIVE.contains(&name.as_str()) => (name, &operands[..]),
-        _ => return None,
-    };
-    let is_alone = uses.filter(|operand| **operand == old).count() == 1
-        && draft.reads.iter().filter(|cell| **cell == draft.write).count() == 1;
-    (is_alone && summands.contains(&old)).then_some(Reduction {
-        operator,
-        read,
-        write: draft.reads.len(),
-    })
 }

@@ -2,12 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jscop_llvm::{Block, Function, Loop};
+use itertools::Itertools;
+use jscop_llvm::{Block, Function, Loop, Opcode, Value};
 use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
 
-use crate::size_guards;
+use crate::{error_paths, size_guards};
+
+const MAX_ROUNDS: usize = 4;
 
 pub(crate) struct Dominators {
     parents: HashMap<Block, Block>,
@@ -49,15 +52,31 @@ impl Dominators {
     }
 }
 
+/// A branch that nearly always goes the same way.
+pub(crate) struct Guard {
+    pub kind: GuardKind,
+    pub usual: Vec<Block>,
+}
+
+/// Why a guard would go another way.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum GuardKind {
+    /// To skip a loop whose size is tiny.
+    Size,
+    Error,
+    /// It never does: the behaviour would be undefined.
+    Impossible,
+}
+
 pub(crate) struct Graph {
     pub function: Function,
     pub dominators: Dominators,
     ranks: HashMap<Block, usize>,
     predecessors: HashMap<Block, Vec<Block>>,
     loops: Vec<Loop>,
-    /// For each test that skips a loop when a size is tiny, where it goes otherwise.
-    usual_successors: HashMap<Block, Block>,
-    /// The blocks that are reached when no size is tiny.
+    exits: HashMap<Loop, Vec<(Block, Block)>>,
+    guards: HashMap<Block, Guard>,
+    /// The blocks that are reached when every guard has its usual outcome.
     usual: HashSet<Block>,
 }
 
@@ -66,7 +85,7 @@ impl Graph {
         let dominators = Dominators::new(function.entry(), Block::successors);
         let mut predecessors = HashMap::<_, Vec<_>>::new();
         for &block in &dominators.order {
-            for successor in block.successors() {
+            for successor in block.successors().into_iter().unique() {
                 predecessors.entry(successor).or_default().push(block);
             }
         }
@@ -83,15 +102,44 @@ impl Graph {
             loops: dominators.order.iter().filter_map(headed).collect(),
             dominators,
             predecessors,
-            usual_successors: HashMap::new(),
+            exits: HashMap::new(),
+            guards: HashMap::new(),
             usual: HashSet::new(),
         };
-        graph.usual_successors = size_guards::find(&graph);
-        graph.usual = Dominators::new(function.entry(), |block| graph.usual_successors(block))
-            .order
-            .into_iter()
-            .collect();
+        graph.exits = graph.find_exits();
+        graph.guards = error_paths::find(&graph);
+        graph.usual = graph.blocks().iter().copied().collect();
+        // LLVM passes the outcomes of tests on in phis, which the tests before them then settle.
+        for _ in 0..MAX_ROUNDS {
+            let skips = size_guards::find(&graph).into_iter();
+            let skips =
+                skips.map(|(test, to)| (test, Guard { kind: GuardKind::Size, usual: vec![to] }));
+            graph.guards.extend(skips.collect_vec());
+            let usual =
+                Dominators::new(function.entry(), |block| graph.usual_successors(block)).order;
+            if usual.len() == graph.usual.len() {
+                break;
+            }
+            graph.usual = usual.into_iter().collect();
+        }
         graph
+    }
+
+    fn find_exits(&self) -> HashMap<Loop, Vec<(Block, Block)>> {
+        let mut exits = HashMap::<_, Vec<_>>::new();
+        for &from in self.blocks() {
+            for to in from.successors().into_iter().unique() {
+                for left in self.loops_around(from).take_while(|inner| !self.contains(*inner, to)) {
+                    exits.entry(left).or_default().push((from, to));
+                }
+            }
+        }
+        exits
+    }
+
+    /// The reachable ones, in reverse postorder.
+    pub fn blocks(&self) -> &[Block] {
+        &self.dominators.order
     }
 
     /// The position in reverse postorder.
@@ -104,15 +152,30 @@ impl Graph {
     }
 
     pub fn usual_successors(&self, block: Block) -> Vec<Block> {
-        self.usual_successors.get(&block).map_or_else(|| block.successors(), |usual| vec![*usual])
+        self.guard(block).map_or_else(|| block.successors(), |guard| guard.usual.clone())
     }
 
-    pub fn is_size_guard(&self, block: Block) -> bool {
-        self.usual_successors.contains_key(&block)
+    pub fn guard(&self, block: Block) -> Option<&Guard> {
+        self.guards.get(&block)
     }
 
     pub fn is_usual(&self, block: Block) -> bool {
         self.usual.contains(&block)
+    }
+
+    pub fn is_usual_edge(&self, from: Block, to: Block) -> bool {
+        self.is_usual(from) && self.usual_successors(from).contains(&to)
+    }
+
+    /// Looks through phis that have only one value on the usual edges.
+    pub fn usual_value(&self, mut value: Value) -> Value {
+        while let (Some(Opcode::Phi), Some(block)) = (value.opcode(), value.block()) {
+            let usual =
+                value.incoming().into_iter().filter(|(from, _)| self.is_usual_edge(*from, block));
+            let Ok(only) = usual.map(|(_, value)| value).all_equal_value() else { break };
+            value = only;
+        }
+        value
     }
 
     pub fn loops(&self) -> &[Loop] {
@@ -142,10 +205,19 @@ impl Graph {
         }
     }
 
-    /// Where the loop's latch leaves it for.
+    /// The edges that leave the loop.
+    pub fn exits(&self, inner: Loop) -> &[(Block, Block)] {
+        self.exits.get(&inner).map_or(&[], Vec::as_slice)
+    }
+
+    /// Where the loop is usually left for, if that is one place.
     pub fn exit(&self, inner: Loop) -> Option<Block> {
-        let (_, latch) = self.entry_and_latch(inner)?;
-        latch.condition()?;
-        latch.successors().into_iter().find(|block| !self.contains(inner, *block))
+        let is_usual = |(from, to): &&(Block, Block)| self.is_usual_edge(*from, *to);
+        self.exits(inner).iter().filter(is_usual).map(|(_, to)| *to).all_equal_value().ok()
+    }
+
+    /// The levels of loops from this one inwards.
+    pub fn height(&self, outer: Loop) -> usize {
+        1 + self.children(Some(outer)).map(|inner| self.height(inner)).max().unwrap_or(0)
     }
 }

@@ -4,9 +4,11 @@
 //! assumption. Where the number itself matters (to extend, compare or divide it), either `nsw` and
 //! `nuw` flags have shown that nothing wrapped, or that becomes a *need*, to be checked at run time.
 
+use itertools::Itertools;
 use jscop_expr::{Cond, Expr};
 use jscop_llvm::{Flag, Opcode, Predicate, Value};
 
+const WRAPPING_BITS: u32 = 8;
 const MAX_TERMS: usize = 32;
 const MAX_DEGREE: usize = 6;
 /// Minima, choices and divisions nest, and isl pays for each with a case.
@@ -41,19 +43,28 @@ impl Symbolic {
             Some(constant) => {
                 self.value = (least + (constant - least).rem_euclid(beyond - least)).into()
             }
-            None => self
-                .needs
-                .extend([Cond::at_most(least, &self.value), Cond::less(&self.value, beyond)]),
+            None => {
+                self.value = centred(&self.value, beyond - least);
+                self.needs
+                    .extend([Cond::at_most(least, &self.value), Cond::less(&self.value, beyond)]);
+            }
         }
         self
+    }
+
+    /// For a type so narrow that it wraps in ordinary use: the number itself, with no need.
+    fn wrapped(self, least: i128, bits: u32) -> Self {
+        if bits >= WRAPPING_BITS || !self.value.is_quasi_affine() {
+            return self.within(least, least + (1 << bits));
+        }
+        Self { value: (self.value - least).modulo(1 << bits) + least, ..self }
     }
 
     pub fn as_signed(&self, bits: u32) -> Self {
         if self.signed {
             self.clone()
         } else {
-            Self { signed: true, unsigned: false, ..self.clone() }
-                .within(-1 << (bits - 1), 1 << (bits - 1))
+            Self { signed: true, unsigned: false, ..self.clone() }.wrapped(-1 << (bits - 1), bits)
         }
     }
 
@@ -61,7 +72,7 @@ impl Symbolic {
         if self.unsigned {
             self.clone()
         } else {
-            Self { signed: false, unsigned: true, ..self.clone() }.within(0, 1 << bits)
+            Self { signed: false, unsigned: true, ..self.clone() }.wrapped(0, bits)
         }
     }
 
@@ -75,6 +86,70 @@ impl Symbolic {
             && self.value.degree() <= MAX_DEGREE
             && self.value.terms().count().max(self.needs.len()) <= MAX_TERMS
             && self.value.terms().all(|(_, coefficient)| coefficient.abs() < 1 << 56)
+    }
+}
+
+/// The same modulo `period`, with each coefficient as near to zero as can be: LLVM writes `n - 1`
+/// as `n + 4294967295` where only 32 bits count.
+fn centred(value: &Expr, period: i128) -> Expr {
+    let nearest = |factor: i128| (factor + period / 2).rem_euclid(period) - period / 2;
+    let is_far = |factor: i128| period > 1 << 16 && factor.abs() > period / 4 * 3;
+    let term = |(atoms, factor): (&Vec<_>, i128)| {
+        (atoms.clone(), if is_far(factor) { nearest(factor) } else { factor })
+    };
+    value.terms().map(term).collect()
+}
+
+/// `then` where the condition holds, and `otherwise` elsewhere.
+pub(crate) fn choose(
+    holds: Cond,
+    needs: Vec<Cond>,
+    then: &Symbolic,
+    otherwise: &Symbolic,
+) -> Option<Symbolic> {
+    // LLVM leaves such choices after a loop that may be empty: `i * n` where `j` is zero, and else
+    // `i * n + j`.
+    let is_same_where = |condition: &Cond| {
+        let Some(zero) = equality(condition) else { return false };
+        (&then.value - &otherwise.value).divide_exactly(&zero).is_some()
+    };
+    let value = if is_same_where(&holds) {
+        otherwise.value.clone()
+    } else if is_same_where(&!holds.clone()) {
+        then.value.clone()
+    } else {
+        // The common part stays outside, where strides can be read from it.
+        let shared = then
+            .value
+            .filter(|atoms, factor| otherwise.value.terms().any(|term| term == (atoms, factor)));
+        let (a, b) = (&then.value - &shared, &otherwise.value - &shared);
+        let unit = a.terms().chain(b.terms()).map(|(_, factor)| factor.trailing_zeros()).min();
+        let unit = Expr::from(1 << unit.unwrap_or(0));
+        shared + Expr::select(holds.clone(), a.divide(&unit).0, b.divide(&unit).0) * unit
+    };
+    let (signed, unsigned) = (then.signed && otherwise.signed, then.unsigned && otherwise.unsigned);
+    let mut chosen = Symbolic::new(value, signed, unsigned, &[]);
+    let only_unless = |escape: &Cond, need: &Cond| {
+        let weaker = Cond::any([escape.clone(), need.clone()]);
+        if weaker.is_quasi_affine() { weaker } else { need.clone() }
+    };
+    let fails = !holds.clone();
+    for (own, other, escape) in [(then, otherwise, &fails), (otherwise, then, &holds)] {
+        let weakened = own.needs.iter().map(|need| {
+            if other.needs.contains(need) { need.clone() } else { only_unless(escape, need) }
+        });
+        chosen.needs.extend(weakened);
+    }
+    chosen.needs = chosen.needs.into_iter().chain(needs).unique().collect();
+    (then.base == otherwise.base).then_some(Symbolic { base: then.base, ..chosen })
+}
+
+/// What the condition says is zero.
+fn equality(condition: &Cond) -> Option<Expr> {
+    match condition.conjuncts() {
+        [Cond::Zero(value)] => Some(value.clone()),
+        [Cond::NonNegative(a), Cond::NonNegative(b)] if (a + b).is_zero() => Some(a.clone()),
+        _ => None,
     }
 }
 
@@ -97,8 +172,19 @@ pub(crate) fn convert(instruction: Value, opcode: Opcode, operand: &Symbolic) ->
     }
 }
 
-pub(crate) fn extreme(intrinsic: &str, a: &Symbolic, b: &Symbolic, bits: u32) -> Option<Symbolic> {
-    let (is_signed, pick): (_, fn(Expr, Expr) -> Expr) = match intrinsic {
+pub(crate) fn intrinsic(name: &str, a: &Symbolic, b: &Symbolic, bits: u32) -> Option<Symbolic> {
+    let (is_signed, pick): (_, fn(Expr, Expr) -> Expr) = match name {
+        "llvm.abs" => {
+            let a = a.as_signed(bits);
+            // The magnitude of the least integer is only right when read as unsigned.
+            return Some(Symbolic::new(
+                a.value.clone().maximum(-a.value.clone()),
+                false,
+                true,
+                &[&a],
+            ));
+        }
+        "llvm.usub.sat" => (false, |a, b| (a - b).maximum(0.into())),
         "llvm.smin" => (true, Expr::minimum),
         "llvm.smax" => (true, Expr::maximum),
         "llvm.umin" => (false, Expr::minimum),
@@ -132,7 +218,8 @@ pub(crate) fn arithmetic(
             a.unsigned && b.unsigned && (is_disjoint || instruction.has(Flag::NoUnsignedWrap));
         Some(Symbolic::new(value, signed, unsigned, &[a, b]))
     };
-    let constant = b.value.as_constant();
+    // The operand may be a constant only modulo the width, so it is read anew.
+    let constant = b.value.as_constant().and_then(|_| b.as_signed(bits).value.as_constant());
     let power = constant
         .filter(|shift| (0..i128::from(bits).min(56)).contains(shift))
         .map(|shift| 1 << shift);
@@ -157,32 +244,52 @@ pub(crate) fn arithmetic(
         (Xor, _) if constant == Some(-1) => {
             Some(Symbolic::new(-a.value.clone() - 1, a.signed, false, &[a]))
         }
-        (And, _) => mask(a, constant?),
+        (And, _) => mask(a, constant?, bits),
+        // These follow from the bits that both operands have.
+        (Or | Xor, _) => {
+            let both = mask(a, constant.filter(|mask| *mask > 0)?, bits)?;
+            let twice = if opcode == Xor { 2 } else { 1 };
+            let value = &a.value + &b.value - &both.value * twice;
+            Some(Symbolic::new(value, a.signed, a.unsigned, &[&both]))
+        }
         (LShr | UDiv, Some(divisor)) => {
             exact(a.as_unsigned(bits), &|value| value.floor_div(divisor))
         }
         (URem, Some(divisor)) => exact(a.as_unsigned(bits), &|value| value.modulo(divisor)),
         (AShr, Some(divisor)) => exact(a.as_signed(bits), &|value| value.floor_div(divisor)),
+        (SDiv, None) if constant? < -1 => {
+            let operand = a.as_signed(bits);
+            Some(Symbolic::new(-towards_zero(&operand.value, -constant?), true, false, &[&operand]))
+        }
         (SDiv, Some(divisor)) => exact(a.as_signed(bits), &|value| towards_zero(value, divisor)),
-        (SRem, Some(divisor)) => {
+        (SRem, _) => {
+            let divisor = constant.map(i128::abs).filter(|divisor| *divisor > 0)?;
             exact(a.as_signed(bits), &|value| value - towards_zero(value, divisor) * divisor)
         }
         _ => None,
     }
 }
 
-fn mask(operand: &Symbolic, mask: i128) -> Option<Symbolic> {
-    let is_power = |value: i128| value > 0 && value.count_ones() == 1;
+/// `constant` is read as signed.
+fn mask(operand: &Symbolic, constant: i128, bits: u32) -> Option<Symbolic> {
     let known_zeros =
         operand.value.terms().map(|(_, factor)| factor.trailing_zeros()).min().unwrap_or(0).min(31);
-    if mask | ((1 << known_zeros) - 1) == u32::MAX.into() {
-        // This is how LLVM writes a truncation followed by an extension.
-        Some(Symbolic { signed: true, unsigned: true, ..operand.clone() }.within(0, 1 << 32))
-    } else if is_power(mask + 1) {
-        Some(Symbolic::new(operand.value.modulo(mask + 1), true, true, &[operand]))
+    let ones = constant | ((1 << known_zeros) - 1);
+    // The mask is one run of ones: those from `low` up to `high`, or to the top.
+    let low = ones & -ones;
+    let high = ones + low;
+    let cleared = |value: &Expr| value.floor_div(low) * low;
+    if constant == 0 || (high != 0 && (high < 0 || high.count_ones() != 1)) {
+        None
+    } else if high == 0 {
+        Some(Symbolic { value: cleared(&operand.value), ..operand.clone() })
+    } else if high >= 1 << 28 && bits > 31 {
+        // This is how LLVM writes a truncation followed by an extension, and rounds a size down.
+        let exact = Symbolic { signed: true, unsigned: true, ..operand.clone() }.within(0, high);
+        Some(Symbolic { value: cleared(&exact.value), ..exact })
     } else {
-        is_power(-mask)
-            .then(|| Symbolic { value: operand.value.floor_div(-mask) * -mask, ..operand.clone() })
+        let value = cleared(&operand.value) - operand.value.floor_div(high) * high;
+        Some(Symbolic::new(value, true, true, &[operand]))
     }
 }
 
@@ -216,6 +323,12 @@ pub(crate) fn compare(
         };
         let equal = Cond::zero(difference.value);
         return Some((if predicate == EQ { equal } else { !equal }, difference.needs));
+    }
+    if a.value.as_constant().is_some() && b.value.as_constant().is_none() {
+        let mirrors = [(ULT, UGT), (ULE, UGE), (UGT, ULT), (UGE, ULE)];
+        if let Some((_, mirrored)) = mirrors.into_iter().find(|(own, _)| *own == predicate) {
+            return compare(mirrored, b, a, bits);
+        }
     }
     // LLVM tests `0 <= a && a < limit` with one unsigned comparison.
     let is_range_test = !a.unsigned

@@ -40,7 +40,10 @@ pub(crate) fn find(chain: &Chain) -> Invariants {
     let mut search = Search::new(chain);
     for &block in &chain.blocks {
         block.instructions().for_each(|instruction| search.visit(instruction, block));
-        if chain.graph.is_size_guard(block) {
+        let closed =
+            chain.loops(block).last().filter(|inner| chain.entry_and_latch(**inner).1 == block);
+        search.is_sure &= closed.is_none_or(|inner| chain.graph.surely_ends(*inner));
+        if chain.guard(block).is_some() && !chain.cannot_fail(block) {
             let expectation = search.found.expectation(chain, block);
             search.is_sure &= expectation.is_some();
             search.untested.extend(expectation);
@@ -223,7 +226,7 @@ impl Invariants {
     fn expectation(&self, chain: &Chain, guard: Block) -> Option<Preliminary> {
         Some(Preliminary::Expect {
             condition: self.outside(chain, guard.condition()?)?,
-            outcome: chain.graph.usual_successors(guard)[0] == guard.successors()[0],
+            outcome: chain.successors(guard)[0] == guard.successors()[0],
         })
     }
 }

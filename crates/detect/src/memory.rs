@@ -4,9 +4,11 @@ use jscop_expr::Expr;
 use jscop_llvm::{Block, Effects, Opcode, Type, Value};
 
 use crate::addresses::{Address, Tracer};
+use crate::assumptions::by_factor;
 use crate::chains::Chain;
 use crate::domains::{Modeller, not_affine};
 use crate::roots::{self, Place};
+use crate::scattered::{self, Scattered};
 use crate::symbolic::Evaluator;
 use crate::{Result, refuse};
 
@@ -42,6 +44,7 @@ pub(crate) enum Extent {
 pub(crate) struct Memory<Where = Place> {
     /// In the order of the chain's blocks; a copy's read comes just before its write.
     pub touches: Vec<Touch<Where>>,
+    pub scattered: Vec<Scattered>,
     /// Calls that must run although nothing may use their results.
     pub errno_calls: Vec<Value>,
     /// Stack objects whose lives begin or end within the chain.
@@ -114,11 +117,30 @@ pub(crate) fn screen(chain: &Chain) -> Result<()> {
             if let (Effect::Load | Effect::Store, Some(pointer)) =
                 (effect_of(instruction)?, instruction.operands().last())
             {
-                tracer.trace(*pointer, block).map_err(not_affine("an address", instruction))?;
+                if let Err(access) = trace(&mut tracer, instruction, *pointer, block)? {
+                    access.screen(tracer.evaluator)?;
+                }
             }
         }
     }
     Ok(())
+}
+
+/// The address that the instruction uses, or else what is known of one that is not affine.
+fn trace(
+    tracer: &mut Tracer,
+    instruction: Value,
+    pointer: Value,
+    block: Block,
+) -> Result<Result<Address, Scattered>> {
+    let traced = tracer.trace(pointer, block);
+    if instruction.opcode() != Some(Opcode::Call)
+        && !traced.as_ref().is_ok_and(|address| by_factor(&address.offset).is_some())
+        && let Some(access) = scattered::locate(tracer.evaluator, instruction, block)
+    {
+        return Ok(Err(access));
+    }
+    traced.map(Ok).map_err(not_affine("an address", instruction))
 }
 
 /// The loads that run before the chain with nothing written since.
@@ -135,12 +157,16 @@ pub(crate) fn loads_at_entry(chain: &Chain) -> Vec<Value> {
 }
 
 pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
-    let mut memory =
-        Memory { touches: Vec::new(), errno_calls: Vec::new(), local_objects: Vec::new() };
+    let mut memory = Memory {
+        touches: Vec::new(),
+        scattered: Vec::new(),
+        errno_calls: Vec::new(),
+        local_objects: Vec::new(),
+    };
     for &block in &modeller.chain.blocks {
         for instruction in varying(modeller.chain, block) {
             memory.visit(modeller, instruction, block)?;
-            if memory.touches.len() > MAX_ACCESSES {
+            if memory.touches.len() + memory.scattered.len() > MAX_ACCESSES {
                 return refuse(
                     instruction,
                     format!("the nest has over {MAX_ACCESSES} loads and stores"),
@@ -148,7 +174,7 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
             }
         }
     }
-    let Memory { touches, errno_calls, local_objects } = memory;
+    let Memory { touches, scattered, errno_calls, local_objects } = memory;
     let uses = touches.iter().map(|touch| (touch.instruction, touch.place.clone())).collect();
     let places = roots::resolve(modeller, uses)?;
     let placed = |(touch, place): (Touch<Address>, Place)| {
@@ -156,7 +182,7 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
         Touch { instruction, block, place, is_write, extent }
     };
     let touches = touches.into_iter().zip(places).map(placed).collect();
-    let memory = Memory { touches, errno_calls, local_objects };
+    let memory = Memory { touches, scattered, errno_calls, local_objects };
     memory.check_errno()?;
     Ok(memory)
 }
@@ -231,8 +257,10 @@ impl Memory<Address> {
             return refuse(instruction, format!("an access has the type `{}`", ty.name()));
         }
         let mut tracer = Tracer { chain: modeller.chain, evaluator: &mut modeller.evaluator };
-        let place = tracer.trace(pointer, block).map_err(not_affine("an address", instruction))?;
-        self.touches.push(Touch { instruction, block, place, is_write, extent });
+        match trace(&mut tracer, instruction, pointer, block)? {
+            Ok(place) => self.touches.push(Touch { instruction, block, place, is_write, extent }),
+            Err(access) => self.scattered.push(access),
+        }
         Ok(())
     }
 }

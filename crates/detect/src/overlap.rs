@@ -9,7 +9,7 @@ use jscop_schema::{Assumption, AssumptionKind};
 use crate::assumptions::{Cause, range_of};
 use crate::chains::Chain;
 use crate::domains::Modeller;
-use crate::draft::{Draft, Variable};
+use crate::draft::{Draft, Reach, Variable};
 use crate::invariants::is_plain_write;
 use crate::layout::{Layout, Table};
 use crate::names::describe;
@@ -169,11 +169,12 @@ fn spans_of<'a>(
     fields: &[usize],
 ) -> Result<Vec<Span<'a>>> {
     let Some(Layout { root, .. }) = &variables[fields[0]].layout else { return Ok(Vec::new()) };
+    // What may be anywhere is known to be apart from all other arrays.
     let uses = |array: usize| {
         drafts.iter().flat_map(move |draft| {
             draft
                 .references()
-                .filter(move |cell| cell.array == array)
+                .filter(move |cell| cell.array == array && cell.reach != Reach::Anywhere)
                 .map(move |cell| (draft, cell))
         })
     };
@@ -200,7 +201,10 @@ fn spans_of<'a>(
             parts: fields.iter().filter_map(part).collect(),
             start: 0.into(),
             end: 0.into(),
-            is_written: drafts.iter().any(|draft| fields.contains(&draft.write.array)),
+            is_written: drafts
+                .iter()
+                .flat_map(Draft::writes)
+                .any(|cell| fields.contains(&cell.array)),
             name: describe(base),
             at: first.body.anchor,
         };

@@ -102,7 +102,7 @@ fn is_outer(graph: &Graph, inner: Loop) -> bool {
 }
 
 /// Whether a pragma on the loop asks for something that is ours to do.
-fn directs(graph: &Graph, inner: Loop) -> bool {
+pub(crate) fn directs(graph: &Graph, inner: Loop) -> bool {
     next_request(&inner.properties(), is_outer(graph, inner)).is_some()
 }
 

@@ -12,8 +12,8 @@ use crate::domains::Modeller;
 use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
-    Layout, Preliminary, Result, RowCheck, export, memory, overlap, pragmas, refuse, scalars,
-    writes,
+    Body, Layout, Preliminary, Result, RowCheck, Term, export, memory, overlap, pragmas, refuse,
+    rows, scalars, tidy, writes,
 };
 
 pub struct Region {
@@ -21,7 +21,7 @@ pub struct Region {
     pub jscop: Jscop,
     /// The edge into the first loop.
     pub entry: (Block, Block),
-    /// The edge out of the last loop.
+    /// An edge out of the region. All lead to the same block, and give its phis the same values.
     pub exit: (Block, Block),
     /// These come first, and whatever they repeat counts as a value from before the region.
     pub preliminaries: Vec<Preliminary>,
@@ -69,42 +69,6 @@ pub struct Storage {
     pub layout: Option<Layout>,
 }
 
-/// What a statement writes: its last term.
-#[derive(Clone)]
-pub struct Body {
-    /// Each uses only those before it.
-    pub terms: Vec<Term>,
-    /// An instruction at the statement's place in the source.
-    pub anchor: Value,
-    /// The last operation may be regrouped, so its `nsw` and `nuw` flags no longer hold.
-    pub is_reduction: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Term {
-    /// The statement's access at this position.
-    Read(usize),
-    /// A value from before the region.
-    Outside(Value),
-    /// A function of the instance, modulo the type's width; with a base, an address.
-    Counter {
-        base: Option<Value>,
-        value: Expr,
-        ty: Type,
-    },
-    /// The value of this type whose bytes all equal a byte from before the region.
-    Bytes {
-        byte: Value,
-        ty: Type,
-    },
-    Operation {
-        instruction: Value,
-        operands: Vec<usize>,
-    },
-    /// A condition, the value if it holds, and the value if not.
-    Select([usize; 3]),
-}
-
 pub enum Escape {
     /// It can be computed from values before the region.
     Computed(Body),
@@ -136,6 +100,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
     let mut modeller = Modeller::new(chain)?;
     let memory = memory::find(&mut modeller)?;
     let (mut arrays, cells) = Arrays::infer(&mut modeller, &memory.touches)?;
+    rows::check_certain(&modeller, &memory.touches)?;
     let sites = Sites::new(&modeller);
 
     let mut statements =
@@ -146,7 +111,9 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
     let variables = arrays.variables;
     // Merging drops stores that restore a cell, which only holds if nothing overlaps that cell.
     let row_check = overlap::add_checks(&mut modeller, &drafts, &variables)?;
-    scalars::merge(&mut drafts, &variables, &modeller.assumptions.context)?;
+    let context = &modeller.assumptions.context;
+    scalars::merge(&mut drafts, &variables, context)?;
+    let mut drafts = tidy::tidy(drafts, context)?;
     if drafts.is_empty() {
         return refuse(chain.entry.1.terminator(), "the loop has no effect");
     }
@@ -163,7 +130,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
     Ok(Region {
         jscop,
         entry: chain.entry,
-        exit: chain.exit,
+        exit: (chain.ends[0], chain.exit.1),
         preliminaries: chain.invariants.preliminaries.clone(),
         parameters: modeller.evaluator.parameters.definitions,
         checks: modeller.assumptions.checks,

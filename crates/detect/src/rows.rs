@@ -5,14 +5,17 @@
 //! entries of the tables that the original is sure to read.
 
 use itertools::Itertools;
-use jscop_expr::{Cond, Expr, Var};
+use jscop_expr::{Cond, Expr, Var, relation};
 use jscop_isl::{Dim, Id, Set};
 use jscop_llvm::Value;
 
-use crate::Result;
 use crate::assumptions::range_of;
+use crate::domains::Modeller;
 use crate::layout::Table;
+use crate::memory::Touch;
+use crate::names::describe;
 use crate::overlap::Span;
+use crate::{Result, refuse};
 
 /// Passes if no written stretch of memory overlaps any other.
 pub struct RowCheck {
@@ -38,6 +41,29 @@ pub struct Level {
     pub last: Expr,
     /// Holds for the subscripts whose entries are read.
     pub is_used: Cond,
+}
+
+/// Refuses rows that the original reads only if its data says so: their entries may not exist.
+pub(crate) fn check_certain(modeller: &Modeller, touches: &[Touch]) -> Result<()> {
+    let rows = |touch: &Touch| {
+        let domain = modeller.domain(touch.block);
+        domain.apply(&relation(&domain.space(), None, &touch.place.subscripts))
+    };
+    let in_rows = touches.iter().filter(|touch| !touch.place.root.tables.is_empty());
+    let (certain, guarded): (Vec<_>, Vec<_>) =
+        in_rows.partition(|touch| modeller.is_exact(touch.block));
+    for touch in guarded {
+        let others = certain.iter().filter(|other| other.place.root == touch.place.root);
+        let unread = others.fold(rows(touch), |rest, other| rest.subtract(&rows(other)));
+        if !unread.intersect_params(&modeller.assumptions.context).is_empty()? {
+            let name = describe(touch.place.root.buffers[0]);
+            return refuse(
+                touch.instruction,
+                format!("which rows of {name} are used depends on data"),
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The span row by row, and with `watches_table` the entries that point to its rows.

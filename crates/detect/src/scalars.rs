@@ -8,31 +8,43 @@ use jscop_expr::Var;
 use jscop_isl::{Dim, Result, Set};
 use jscop_model::{AccessId, Execution, Sources};
 
-use crate::draft::{self, Draft, Reference, Variable};
+use crate::Term;
+use crate::draft::{self, Draft, Reach, Reference, Variable};
 
 /// Each attempt compares all the dataflow of two variables.
 const MAX_ACCESSES: usize = 40;
 const MAX_DEPTH: usize = 4;
+/// Those that fail, in one region.
+const MAX_ATTEMPTS: usize = 3;
 
 pub(crate) fn merge(drafts: &mut Vec<Draft>, variables: &[Variable], context: &Set) -> Result<()> {
-    let temporaries =
-        drafts.iter().rev().map(|draft| draft.write.array).filter(|array| !variables[*array].live);
+    let temporaries = drafts
+        .iter()
+        .rev()
+        .flat_map(Draft::writes)
+        .map(|cell| cell.array)
+        .filter(|array| !variables[*array].live);
+    let mut attempts = 0;
     for scalar in temporaries.unique().collect_vec() {
         for cell in destinations(drafts, variables, scalar) {
             let mut merged = drafts.clone();
             for draft in &mut merged {
-                let references = draft.reads.iter_mut().chain([&mut draft.write]);
+                let references =
+                    draft.reads.iter_mut().chain(&mut draft.side_writes).chain([&mut draft.write]);
                 references
                     .filter(|reference| reference.array == scalar)
                     .for_each(|reference| reference.clone_from(&cell));
             }
-            if is_plainly_free(drafts, scalar, &cell)?
-                || same_values([drafts, &merged], variables, scalar, cell.array, context)?
-            {
+            let is_free = is_plainly_free(drafts, scalar, &cell)?;
+            if !is_free && (attempts == MAX_ATTEMPTS || is_plainly_taken(drafts, scalar, &cell)) {
+                continue;
+            }
+            if is_free || same_values([drafts, &merged], variables, scalar, cell.array, context)? {
                 *drafts = merged;
                 drafts.retain(|draft| !draft.is_idle());
                 break;
             }
+            attempts += 1;
         }
     }
     Ok(())
@@ -51,8 +63,36 @@ fn destinations(drafts: &[Draft], variables: &[Variable], scalar: usize) -> Vec<
         cell.array != scalar
             && variables[cell.array].element == variables[scalar].element
             && !cell.subscripts.iter().any(|subscript| subscript.mentions(&mut is_inner))
+            && has_exact_flow(drafts, cell.array)
     };
     users.iter().map(|draft| draft.write.clone()).filter(fits).dedup().collect()
+}
+
+fn has_exact_flow(drafts: &[Draft], array: usize) -> bool {
+    let is_vague = |draft: &Draft| {
+        let mut used = draft.references().filter(|cell| cell.array == array);
+        used.any(Reference::is_scattered)
+            || draft.writes().any(|cell| cell.array == array && cell.reach != Reach::One)
+    };
+    !drafts.iter().any(is_vague)
+}
+
+/// Whether some statement wants the cell's own value, or gives it one, while the scalar is in use.
+/// This may be wrong: it only saves the dataflow of attempts that nearly always fail.
+fn is_plainly_taken(drafts: &[Draft], scalar: usize, cell: &Reference) -> bool {
+    let reads = |draft: &Draft| draft.reads.iter().any(|read| read.array == scalar);
+    let writes = |draft: &Draft| draft.writes().any(|write| write.array == scalar);
+    let (Some(first), Some(last)) =
+        (drafts.iter().position(writes), drafts.iter().rposition(reads))
+    else {
+        return true;
+    };
+    let is_copy = |draft: &Draft| matches!(draft.body.terms[..], [Term::Read(_)]);
+    let in_use = drafts.get(first + 1..=last).unwrap_or_default();
+    let clobbers = |draft: &Draft| draft.write == *cell && !is_copy(draft);
+    in_use.iter().any(|draft| reads(draft) && draft.reads.contains(cell))
+        || in_use.iter().rev().skip(1).any(|draft| clobbers(draft) && reads(draft))
+        || drafts.iter().all(|draft| !(draft.write == *cell && reads(draft)))
 }
 
 /// The common case, which needs no dataflow: in each iteration, the scalar's first statement sets
@@ -69,6 +109,7 @@ fn is_plainly_free(drafts: &[Draft], scalar: usize, cell: &Reference) -> Result<
     let [first, between @ .., last] = &drafts[from..=to] else { return Ok(false) };
     if first.write.array != scalar
         || reads(first, scalar)
+        || !(first.side_writes.is_empty() && last.side_writes.is_empty())
         || last.write != *cell
         || reads(last, cell.array)
         || first.site.loops != last.site.loops
@@ -125,7 +166,11 @@ fn same_values(
             && versions[0][id.statement].site.shared_loops(&versions[0][first_write].site) == 0
     };
     for read in accesses.into_iter().filter(|id| !new.access(*id).is_write() && !is_too_early(id)) {
-        if !same_sources(&old.sources(read)?, &new.sources(read)?, context)? {
+        // Where nothing has written the scalar, the cell may not exist.
+        let sources = old.sources(read)?;
+        let is_unset = old.access(read).array == scalar
+            && !sources.unwritten.intersect_params(context).is_empty()?;
+        if is_unset || !same_sources(&sources, &new.sources(read)?, context)? {
             return Ok(false);
         }
     }

@@ -87,6 +87,11 @@ impl<'a> Sites<'a> {
         };
         let delay = std::iter::successors(follows(&phi), follows).take(LONGEST_DELAY).count();
         let place = (LONGEST_DELAY - delay) * (self.positions.len() + 1) + self.positions[&phi];
-        (self.positions.get(&from.terminator()).copied().unwrap_or(0), place)
+        // An edge out of a loop is taken after all its iterations.
+        let join = phi.block().expect("a phi is an instruction");
+        let left =
+            self.chain.loops(from).last().filter(|inner| !self.chain.graph.contains(**inner, join));
+        let last = left.map_or(from, |inner| self.chain.entry_and_latch(*inner).1);
+        (self.positions.get(&last.terminator()).copied().unwrap_or(0), place)
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jscop_llvm::{Block, Opcode, Predicate, Value};
+use jscop_llvm::{Block, Loop, Opcode, Predicate, Value};
 
 use crate::graph::Graph;
 use crate::symbolic::{Logic, logic};
@@ -19,40 +19,53 @@ pub(crate) fn find(graph: &Graph) -> HashMap<Block, Block> {
     // For each block, the values that bound the loops which can only be reached through it.
     let mut sizes_below = HashMap::<Block, HashSet<Value>>::new();
     for inner in graph.loops() {
-        let Some(condition) =
-            graph.entry_and_latch(*inner).and_then(|(_, latch)| latch.condition())
-        else {
-            continue;
-        };
-        let sizes = roots(graph, condition);
+        let sizes = sizes_of(graph, *inner);
         for block in graph.dominators.above(inner.header()) {
             sizes_below.entry(block).or_default().extend(&sizes);
         }
     }
     let mut usual = HashMap::new();
     for (&block, sizes) in &sizes_below {
-        if let [test] = *graph.predecessors(block)
-            && let Some(condition) = test.condition()
-            && graph.function.loop_of(test) == graph.function.loop_of(block)
-            && outcome(graph, condition, sizes, 0) == Some(test.successors()[0] == block)
-        {
-            usual.insert(test, block);
+        for &test in graph.predecessors(block) {
+            if let Some(condition) = test.condition().filter(|condition| !condition.is_constant())
+                && graph.rank(test) < graph.rank(block)
+                && graph.function.loop_of(test) == graph.function.loop_of(block)
+                && test.successors()[0] != test.successors()[1]
+                && outcome(graph, condition, sizes, 0) == Some(test.successors()[0] == block)
+            {
+                usual.insert(test, block);
+            }
         }
     }
     usual
 }
 
+/// What the loop's regular test is computed from.
+pub(crate) fn sizes_of(graph: &Graph, inner: Loop) -> HashSet<Value> {
+    let latch = graph.entry_and_latch(inner).map(|(_, latch)| latch);
+    let condition = latch.and_then(Block::condition);
+    condition.map(|condition| roots(graph, condition)).unwrap_or_default()
+}
+
+pub(crate) fn depends_on_counter(graph: &Graph, value: Value) -> bool {
+    ingredients(graph, value).into_iter().any(|part| is_counter(graph, part))
+}
+
 /// The values that `value` is computed from by integer arithmetic and loop counters.
 pub(crate) fn roots(graph: &Graph, value: Value) -> HashSet<Value> {
-    let (mut seen, mut pending, mut roots) = (HashSet::from([value]), vec![value], HashSet::new());
+    let is_root =
+        |part: &Value| !(is_arithmetic(*part) || is_counter(graph, *part) || part.is_constant());
+    ingredients(graph, value).into_iter().filter(is_root).collect()
+}
+
+fn ingredients(graph: &Graph, value: Value) -> HashSet<Value> {
+    let (mut seen, mut pending) = (HashSet::from([value]), vec![value]);
     while let Some(value) = pending.pop() {
         if is_arithmetic(value) || is_counter(graph, value) {
             pending.extend(value.operands().into_iter().filter(|operand| seen.insert(*operand)));
-        } else if !value.is_constant() {
-            roots.insert(value);
         }
     }
-    roots
+    seen
 }
 
 fn is_arithmetic(value: Value) -> bool {
@@ -105,6 +118,10 @@ fn is_made_of(graph: &Graph, value: Value, sizes: &HashSet<Value>, depth: usize)
 /// What the condition comes to when whatever it compares with a tiny constant is large.
 fn outcome(graph: &Graph, condition: Value, sizes: &HashSet<Value>, depth: usize) -> Option<bool> {
     let of = |part| outcome(graph, part, sizes, depth + 1);
+    let condition = graph.usual_value(condition);
+    if let Some(constant) = condition.as_integer() {
+        return Some(constant != 0);
+    }
     match logic(condition).filter(|_| depth < MAX_DEPTH)? {
         Logic::Same(part) => of(part),
         Logic::Not(part) => of(part).map(|outcome| !outcome),

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var};
-use jscop_llvm::{Block, Flag, Loop, Opcode, Predicate, Value};
+use jscop_llvm::{Block, Flag, Function, Loop, Opcode, Predicate, Value};
 
+use crate::assumptions::parameter_names;
 use crate::chains::Chain;
-use crate::integers::{Symbolic, arithmetic, compare, convert, extreme};
+use crate::integers::{Symbolic, arithmetic, choose, compare, convert, intrinsic};
 use crate::parameters::Parameters;
+use crate::size_guards::{roots, sizes_of};
 
 const MAX_RECURSION: usize = 200;
 /// Conditions and recurrences are read anew at each use, which shared operands make exponential.
@@ -40,7 +42,7 @@ pub(crate) fn logic(condition: Value) -> Option<Logic> {
 }
 
 pub(crate) struct Evaluator<'a> {
-    chain: &'a Chain<'a>,
+    pub chain: &'a Chain<'a>,
     pub parameters: Parameters,
     known: HashMap<Value, Evaluated>,
     /// The keys of `known` in the order of their insertion.
@@ -71,10 +73,14 @@ impl<'a> Evaluator<'a> {
     /// The value as an instruction in `user` sees it: loops that have ended are at their last iteration.
     pub fn operand(&mut self, value: Value, user: Block) -> Evaluated {
         let result = self.pointer(value, user)?;
-        result.base.filter(|base| self.chain.home(*base).is_some()).map_or(Ok(result), Err)
+        match result.base {
+            Some(base) if self.chain.home(base).is_some() => Err(base),
+            Some(_) if !value.ty().is_pointer() => Err(value),
+            _ => Ok(result),
+        }
     }
 
-    /// As `operand`, but the base of an address may be a load or a phi of the chain.
+    /// As `operand`, but a base may be a load or a phi of the chain, and an integer may have one.
     pub fn pointer(&mut self, value: Value, user: Block) -> Evaluated {
         let value = self.chain.representative(value);
         let result = match self.known.get(&value) {
@@ -101,12 +107,9 @@ impl<'a> Evaluator<'a> {
         Ok(result)
     }
 
-    /// The iteration that ends the loop, provided that this is not negative. What the loop's test
-    /// needs is left out: the loop's own domain sees to that.
+    /// The iteration that ends the loop, provided that this is not negative.
     fn last_iteration(&mut self, inner: Loop, counter: &Var) -> Option<Expr> {
-        let latch = self.chain.entry_and_latch(inner).1;
-        let (holds, _) = self.condition(latch.condition()?, latch).ok()?;
-        let goes_on = if latch.successors()[0] == inner.header() { holds } else { !holds };
+        let goes_on = !self.stops(inner).ok()?;
         let start_and_step = |value: &Expr| {
             let step = value.stride(counter)?.as_constant().filter(|step| *step != 0)?;
             let start = value - Expr::from(counter.clone()) * step;
@@ -166,6 +169,9 @@ impl<'a> Evaluator<'a> {
                 Some(AShr) => operands[0].opcode() != Some(Shl),
                 Some(And) => operands[1].as_integer().is_none_or(|mask| mask >> 31 != 1),
                 Some(ZExt) => operands[0].ty().integer_bits().is_some_and(|bits| bits < 32),
+                Some(Or) => !value.has(Flag::Disjoint),
+                Some(Xor) => operands[1].as_integer() != Some(-1),
+                Some(Call) => value.callee().is_some_and(|name| name == "llvm.abs"),
                 Some(Trunc) => operands[0].opcode().is_none_or(|opcode| opcode == Load),
                 _ => false,
             }
@@ -197,8 +203,31 @@ impl<'a> Evaluator<'a> {
         if opcode == Opcode::Phi {
             return self.phi(value, block);
         }
-        let bits = value.ty().integer_bits().filter(|bits| *bits <= 64).ok_or(value)?;
         let operands = value.operands();
+        let bits = if value.ty().is_pointer() { Some(64) } else { value.ty().integer_bits() };
+        let bits = bits.filter(|bits| *bits <= 64).ok_or(value)?;
+        match opcode {
+            Opcode::Select => {
+                let (holds, needs) = self.condition(operands[0], block)?;
+                let (then, otherwise) =
+                    (self.pointer(operands[1], block)?, self.pointer(operands[2], block)?);
+                return choose(holds, needs, &then, &otherwise).ok_or(value);
+            }
+            Opcode::PtrToInt | Opcode::IntToPtr => return self.cast_address(value, block),
+            Opcode::Add | Opcode::Sub => {
+                let (a, b) = (self.pointer(operands[0], block)?, self.pointer(operands[1], block)?);
+                if a.base.or(b.base).is_some() {
+                    return self.move_address(opcode, &a, &b).ok_or(value);
+                }
+            }
+            _ if value.ty().is_pointer() => return Err(value),
+            _ if bits == 1 && self.chain.home(value).is_some() && logic(value).is_some() => {
+                let (holds, needs) = self.logic_of(value, block)?;
+                let bit = Expr::select(holds, 1.into(), 0.into());
+                return Ok(Symbolic { needs, ..Symbolic::new(bit, false, true, &[]) });
+            }
+            _ => {}
+        }
         let mut integer = |position: usize| {
             let operand = operands
                 .get(position)
@@ -210,88 +239,125 @@ impl<'a> Evaluator<'a> {
             Opcode::SExt | Opcode::ZExt | Opcode::Trunc | Opcode::Freeze => {
                 Ok(convert(value, opcode, &integer(0)?))
             }
-            Opcode::Select => {
-                let (then, otherwise) = (integer(1)?, integer(2)?);
-                let (condition, needs) = self.condition(operands[0], block)?;
-                let chosen = Expr::select(condition, then.value.clone(), otherwise.value.clone());
-                let mut result = Symbolic::new(
-                    chosen,
-                    then.signed && otherwise.signed,
-                    then.unsigned && otherwise.unsigned,
-                    &[&then, &otherwise],
-                );
-                result.needs.extend(needs);
-                Ok(result)
-            }
             Opcode::Call => {
-                extreme(&value.callee().ok_or(value)?, &integer(0)?, &integer(1)?, bits)
-                    .ok_or(value)
+                let name = value.callee().ok_or(value)?;
+                let (a, b) = (integer(0)?, integer(1)?);
+                intrinsic(&name, &a, &b, bits).ok_or(value)
             }
             Opcode::Load => Err(value),
-            _ => arithmetic(value, opcode, &integer(0)?, &integer(1)?, bits).ok_or(value),
+            _ => {
+                let (a, b) = (integer(0)?, integer(1)?);
+                let result = arithmetic(value, opcode, &a, &b, bits);
+                result.or_else(|| self.periodic(value, &a, &b, bits)).ok_or(value)
+            }
         }
     }
 
-    fn address(&mut self, pointer: Value, block: Block) -> Evaluated {
-        let (function, operands) = (self.chain.graph.function, pointer.operands());
-        let mut result = self.pointer(operands[0], block)?;
-        result.signed &= pointer.has(Flag::NoSignedWrap);
-        let mut stepped = pointer.indexed_type().ok_or(pointer)?;
-        for (position, index) in operands[1..].iter().enumerate() {
-            let field = index.as_integer().and_then(|field| u32::try_from(field).ok()).unwrap_or(0);
-            if position > 0 {
-                let offset = function.offset_of(stepped, field);
-                stepped = stepped.member(field).ok_or(pointer)?;
-                if let Some(offset) = offset {
-                    result.value = result.value + i128::from(offset);
-                    continue;
-                }
+    /// An integer keeps the base of the pointer that it was made from. It can be turned back unless
+    /// a parameter, such as the distance between two arrays, may have moved it into another array.
+    fn cast_address(&mut self, cast: Value, block: Block) -> Evaluated {
+        let operand = self.pointer(cast.operands()[0], block)?;
+        let is_moved = cast.ty().is_pointer()
+            && (self.chain.home(cast).is_none()
+                || parameter_names(&operand.value).next().is_some());
+        let is_whole = cast.ty().integer_bits().is_none_or(|bits| bits == 64);
+        Some(operand).filter(|own| own.base.is_some() && is_whole && !is_moved).ok_or(cast)
+    }
+
+    /// A sum or difference of integers, of which some were made from pointers.
+    fn move_address(&mut self, opcode: Opcode, a: &Symbolic, b: &Symbolic) -> Option<Symbolic> {
+        let is_outside = |base: Value| self.chain.home(base).is_none();
+        let (base, value) = match (opcode, a.base, b.base) {
+            (Opcode::Add, base, None) | (Opcode::Add, None, base) => (base, &a.value + &b.value),
+            (Opcode::Sub, base, None) => (base, &a.value - &b.value),
+            (Opcode::Sub, Some(to), Some(from)) if from == to => (None, &a.value - &b.value),
+            (Opcode::Sub, Some(to), Some(from)) if is_outside(from) && is_outside(to) => {
+                (None, &a.value - &b.value + self.parameters.distance(from, to))
             }
+            _ => return None,
+        };
+        Some(Symbolic { base, ..Symbolic::new(value, false, false, &[a, b]) })
+    }
+
+    fn address(&mut self, pointer: Value, block: Block) -> Evaluated {
+        let mut result = self.pointer(pointer.operands()[0], block)?;
+        result.signed &= pointer.has(Flag::NoSignedWrap);
+        let (constant, steps) = steps_of(self.chain.graph.function, pointer).ok_or(pointer)?;
+        result.value = result.value + constant;
+        for (index, bytes) in steps {
             let bits = index.ty().integer_bits().filter(|bits| *bits <= 64).ok_or(pointer)?;
-            let index = self.operand(*index, block)?;
+            let index = self.operand(index, block)?;
             let index = if bits < 64 { index.as_signed(bits) } else { index };
-            result.value =
-                result.value + index.value * i128::from(function.size_of(stepped).ok_or(pointer)?);
+            result.value = result.value + index.value * bytes;
             result.signed &= index.signed;
             result.needs.extend(index.needs);
         }
         Ok(result)
     }
 
-    /// `usual`, if the phi's other value is the same wherever its edge is taken. LLVM leaves such
-    /// phis after a loop that may be empty: `i * n` where `j` is zero, and else `i * n + j`.
-    fn unless_skipped(
+    /// A remainder by the size of a loop that the dividend moves with, as in `(i + n - 1) % n`. This
+    /// needs the dividend to stay within three periods.
+    fn periodic(
         &mut self,
-        phi: Value,
-        block: Block,
-        (from, special): (Block, Value),
-        usual: Value,
-    ) -> Evaluated {
-        let (holds, needs) = self.condition(from.condition().ok_or(phi)?, block)?;
-        let [then, otherwise] = from.successors()[..] else { return Err(phi) };
-        let Cond::Zero(zero) = (if then == block { holds } else { !holds }) else {
-            return Err(phi);
+        remainder: Value,
+        a: &Symbolic,
+        b: &Symbolic,
+        bits: u32,
+    ) -> Option<Symbolic> {
+        let (chain, divisor) = (self.chain, remainder.operands()[1]);
+        let (a, b) = match remainder.opcode()? {
+            Opcode::SRem => (a.as_signed(bits), b.as_signed(bits)),
+            Opcode::URem => (a.as_unsigned(bits), b.as_unsigned(bits)),
+            _ => return None,
         };
-        let (special, mut usual) = (self.pointer(special, block)?, self.pointer(usual, block)?);
-        if then == otherwise
-            || special.base != usual.base
-            || (&usual.value - &special.value).divide_exactly(&zero).is_none()
-        {
+        let sizes = roots(chain.graph, divisor);
+        let goes_round = |(depth, inner): (usize, &Loop)| {
+            let step = a.value.stride(&Var::Dim(depth)).and_then(|step| step.as_constant());
+            matches!(step, Some(1 | -1)) && sizes.is_subset(&sizes_of(chain.graph, *inner))
+        };
+        let is_periodic = !sizes.is_empty()
+            && b.value.is_parametric()
+            && chain.loops(remainder.block()?).iter().enumerate().any(goes_round);
+        let past = |periods: i128| &a.value - &b.value * periods;
+        let beyond_first = Expr::select(Cond::less(past(2), 0), past(1), past(2));
+        let value = Expr::select(Cond::less(past(1), 0), past(0), beyond_first);
+        let mut result = Symbolic::new(value, a.signed && b.signed, true, &[&a, &b]);
+        result.needs.extend([Cond::at_most(0, past(0)), Cond::less(past(3), 0)]);
+        is_periodic.then_some(result)
+    }
+
+    /// A phi where the two sides of an affine branch meet.
+    fn join(&mut self, phi: Value, block: Block, sides: [(Block, Value); 2]) -> Evaluated {
+        let chain = self.chain;
+        let fork = chain.fork_before(block).ok_or(phi)?;
+        let start_of = |(from, _): (Block, Value)| {
+            let is_start = |next: &Block| {
+                if from == fork {
+                    *next == block
+                } else {
+                    chain.predecessors(*next).all(|before| before == fork)
+                        && chain.dominators.dominates(*next, from)
+                }
+            };
+            chain.successors(fork).into_iter().find(is_start)
+        };
+        let [Some(start), Some(other)] = sides.map(start_of) else { return Err(phi) };
+        if start == other || fork.condition().is_none() {
             return Err(phi);
         }
-        (usual.signed, usual.unsigned) =
-            (usual.signed && special.signed, usual.unsigned && special.unsigned);
-        usual.needs.extend(needs.into_iter().chain(special.needs));
-        Ok(usual)
+        let (holds, needs) = self.goes(fork, start)?;
+        let (then, otherwise) =
+            (self.pointer(sides[0].1, block)?, self.pointer(sides[1].1, block)?);
+        choose(holds, needs, &then, &otherwise).ok_or(phi)
     }
 
     fn phi(&mut self, phi: Value, block: Block) -> Evaluated {
         let Some((_, start, next)) = self.chain.recurrence(phi) else {
+            let is_header = |inner: Loop| inner.header() == block;
             return match self.chain.incoming(phi)[..] {
+                _ if self.chain.graph.function.loop_of(block).is_some_and(is_header) => Err(phi),
                 [(_, only)] => self.pointer(only, block),
-                [a, b] => self
-                    .unless_skipped(phi, block, a, b.1)
-                    .or_else(|_| self.unless_skipped(phi, block, b, a.1)),
+                [a, b] => self.join(phi, block, [a, b]),
                 _ => Err(phi),
             };
         };
@@ -319,6 +385,8 @@ impl<'a> Evaluator<'a> {
         let step = &next.value - itself.clone();
         let value = if !step.uses(&itself) && !step.uses(&counter) {
             &start.value + step * counter.clone()
+        } else if let Some(turns) = alternation(&start.value, &next.value, &itself, depth) {
+            turns
         } else {
             // The phi may lag one iteration behind some other counter.
             let lagging = next.value.with(&counter, &(Expr::dim(depth) - 1));
@@ -336,10 +404,14 @@ impl<'a> Evaluator<'a> {
             let need = need.map(&mut |side| side.with(&itself, &value));
             let is_linear =
                 matches!(&need, Cond::NonNegative(side) if side.stride(&counter).is_some());
-            if need.uses(&counter) && !is_linear {
+            let at = |iteration: i128| need.map(&mut |side| side.with(&counter, &iteration.into()));
+            if !need.uses(&counter) || is_linear {
+                needs.extend([at(0), need]);
+            } else if need == need.map(&mut |side| side.with(&counter, &(Expr::dim(depth) + 2))) {
+                needs.extend([at(0), at(1)]);
+            } else {
                 return Err(phi);
             }
-            needs.extend([need.map(&mut |side| side.with(&counter, &0.into())), need]);
         }
         needs.retain(|need| !need.is_true());
         let next = Symbolic { needs, ..next };
@@ -351,16 +423,23 @@ impl<'a> Evaluator<'a> {
 
     /// A value of one bit as a condition, with its needs.
     pub fn condition(&mut self, value: Value, user: Block) -> Evaluated<(Cond, Vec<Cond>)> {
+        self.logic_of(value, user).or_else(|culprit| {
+            if self.chain.home(value).is_some() && logic(value).is_some() {
+                return Err(culprit);
+            }
+            let bit = self.operand(value, user).map_err(|_| culprit)?.as_signed(1);
+            Ok((Cond::less(bit.value, 0), bit.needs))
+        })
+    }
+
+    fn logic_of(&mut self, value: Value, user: Block) -> Evaluated<(Cond, Vec<Cond>)> {
         let may_descend = self.descend();
         let result = logic(value)
             .filter(|_| may_descend)
             .ok_or(value)
             .and_then(|form| self.logic(value, form, user));
         self.recursion -= 1;
-        result.or_else(|culprit| {
-            let bit = self.operand(value, user).map_err(|_| culprit)?.as_signed(1);
-            Ok((Cond::less(bit.value, 0), bit.needs))
-        })
+        result
     }
 
     fn logic(&mut self, value: Value, form: Logic, user: Block) -> Evaluated<(Cond, Vec<Cond>)> {
@@ -393,4 +472,30 @@ impl<'a> Evaluator<'a> {
             }
         }
     }
+}
+
+/// The value of a phi that is back at its start after two steps, as in `current ^= 1`.
+fn alternation(start: &Expr, next: &Expr, itself: &Var, depth: usize) -> Option<Expr> {
+    let second = next.with(itself, start);
+    let gap = (&second - start).as_constant()?;
+    (!next.uses(&Var::Dim(depth)) && next.with(itself, &second) == *start)
+        .then(|| start + Expr::dim(depth).modulo(2) * gap)
+}
+
+/// What a `getelementptr` adds, in bytes: a constant, and each index times its step.
+pub(crate) fn steps_of(function: Function, pointer: Value) -> Option<(i128, Vec<(Value, i128)>)> {
+    let (mut stepped, mut constant, mut steps) = (pointer.indexed_type()?, 0, Vec::new());
+    for (position, index) in pointer.operands()[1..].iter().enumerate() {
+        let field = index.as_integer().and_then(|field| u32::try_from(field).ok()).unwrap_or(0);
+        if position > 0 {
+            let offset = function.offset_of(stepped, field);
+            stepped = stepped.member(field)?;
+            if let Some(offset) = offset {
+                constant += i128::from(offset);
+                continue;
+            }
+        }
+        steps.push((*index, function.size_of(stepped)?.into()));
+    }
+    Some((constant, steps))
 }

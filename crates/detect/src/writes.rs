@@ -9,7 +9,7 @@ use crate::draft::{Draft, Reference, Site};
 use crate::memory::{self, Extent, Memory, Touch};
 use crate::sites::Sites;
 use crate::statements::Statements;
-use crate::{Body, Result, Term, refuse};
+use crate::{Body, Result, Term, refuse, scattered};
 
 /// `cells` has the first cell of each touch.
 pub(crate) fn to_statements<'a, 'b>(
@@ -60,7 +60,17 @@ pub(crate) fn to_statements<'a, 'b>(
         }
     }
 
-    let mut statements = Statements::new(modeller, sites, arrays, availability);
+    let scattered =
+        scattered::place(modeller, arrays, &memory.scattered, (&memory.touches, cells))?;
+    for store in
+        memory.scattered.iter().filter(|access| access.is_store()).map(|store| store.instruction)
+    {
+        let holder = Holder { site: sites.at(store), cell: scattered[&store].clone() };
+        availability.writes.push(holder.clone());
+        stores.push((holder, store.operands()[0], store));
+    }
+
+    let mut statements = Statements::new(modeller, sites, arrays, availability, scattered);
     for (Holder { site, cell }, value, store) in stores {
         statements.assign(cell, value, site, store)?;
     }
@@ -94,6 +104,7 @@ fn sweep(
     Ok(Draft {
         site,
         reads,
+        side_writes: Vec::new(),
         write,
         body: Body { terms: vec![term], anchor: call, is_reduction: false },
     })

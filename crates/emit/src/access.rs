@@ -26,11 +26,21 @@ pub(crate) struct Access<'a> {
 
 impl<'a> Access<'a> {
     pub fn new(arithmetic: &'a Arithmetic<'a>, storage: &'a Storage, cell: &'a Cell) -> Self {
+        Self::under(None, arithmetic, storage, cell)
+    }
+
+    /// A `mask` takes the place of the cell's guard, and has no lane that is outside it.
+    pub fn under(
+        mask: Option<Value>,
+        arithmetic: &'a Arithmetic<'a>,
+        storage: &'a Storage,
+        cell: &'a Cell,
+    ) -> Self {
         let array = &storage.arrays[cell.array];
         let (leading, rest) = cell.subscripts.split_at(cell.subscripts.len() - array.strides.len());
         let index: Expr =
             rest.iter().zip(&array.strides).map(|(subscript, stride)| subscript * stride).sum();
-        let mask = arithmetic.mask(&cell.guard);
+        let mask = mask.or_else(|| arithmetic.mask(&cell.guard));
         let start = match &array.indirect {
             Some(layout) => Rows { arithmetic, storage, mask }.start(layout, leading),
             None => array.start,
@@ -57,11 +67,7 @@ impl<'a> Access<'a> {
 
     /// The lanes that are in the guard, as a vector even if that is all of them.
     fn full_mask(&self) -> Value {
-        let builder = self.arithmetic.builder;
-        builder.splat(
-            self.mask.unwrap_or(builder.function().integer(1).constant(1)),
-            self.arithmetic.lanes,
-        )
+        self.arithmetic.lane_mask(self.mask)
     }
 
     /// Outside the guard, a scalar access goes to a spare slot, which takes no branch.

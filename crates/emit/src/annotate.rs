@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use jscop_detect::Region;
+use jscop_detect::{Region, Term};
 use jscop_llvm::{AccessGroup, Block, Function, LoopProperties, Opcode, Value};
-use jscop_loops::{Loop, Place, Program};
+use jscop_loops::{Instance, Loop, Place, Program};
 use jscop_model::Mark;
 
 /// A loop whose code is complete.
@@ -26,7 +26,7 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
         _ if new.is_in_tile => finished(function),
         _ => LoopProperties::default(),
     };
-    if is_independent(new.node, program) {
+    if is_independent(new.node, region, program) {
         let group = AccessGroup::new(function);
         let instructions = blocks(new).into_iter().flat_map(Block::instructions);
         instructions.filter(is_access).for_each(|access| group.add(access));
@@ -49,15 +49,22 @@ fn unrolled(function: Function, count: Option<u32>) -> LoopProperties {
 
 /// The iterations of a parallel loop may take turns at one copy of their private storage. Those of
 /// a vector loop have none.
-fn is_independent(node: &Loop, program: &Program) -> bool {
+fn is_independent(node: &Loop, region: &Region, program: &Program) -> bool {
     let is_scratch = |place: &Place| match place {
         Place::Memory(cell) => !program.arrays[cell.array].live,
         _ => true,
     };
+    // Only a statement with a loop in it has several writes.
+    let written = |run: &Instance| {
+        let body = program.origins[run.statement].map(|origin| &region.bodies[origin]);
+        let has_loop = body
+            .is_some_and(|body| body.terms.iter().any(|term| matches!(term, Term::Repeat { .. })));
+        run.places[if has_loop { 0 } else { run.places.len() - 1 }..].to_vec()
+    };
     match node.mark {
         Some(Mark::Vector(_)) => true,
         Some(Mark::Parallel) => {
-            !node.body.instances().iter().any(|run| run.places.last().is_some_and(is_scratch))
+            !node.body.instances().iter().any(|run| written(run).iter().any(is_scratch))
         }
         _ => false,
     }

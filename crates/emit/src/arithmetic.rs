@@ -34,7 +34,7 @@ impl<'a> Arithmetic<'a> {
         self.builder.binary(opcode, a, b)
     }
 
-    fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
+    pub fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
         let (a, b) = self.alike(a, b);
         self.builder.compare(predicate, a, b)
     }
@@ -42,6 +42,18 @@ impl<'a> Arithmetic<'a> {
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
         let (then, otherwise) = self.alike(self.alike(then, condition).0, otherwise);
         self.builder.select(condition, then, otherwise)
+    }
+
+    /// The lanes in both masks, where `None` has all. `then` may be poison outside `first`.
+    pub fn both(&self, first: Option<Value>, then: Option<Value>) -> Option<Value> {
+        let (Some(first), Some(then)) = (first, then) else { return first.or(then) };
+        Some(self.select(first, then, then.ty().zero()))
+    }
+
+    /// With a bit for each lane, even if all are the same.
+    pub fn lane_mask(&self, mask: Option<Value>) -> Value {
+        self.builder
+            .splat(mask.unwrap_or(self.builder.function().integer(1).constant(1)), self.lanes)
     }
 
     /// Terms of outer loops are added first, so that partial sums can leave the inner ones.

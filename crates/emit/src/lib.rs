@@ -11,6 +11,8 @@ mod guard;
 mod indirection;
 mod link;
 mod nodes;
+mod opaque;
+mod places;
 mod rows;
 mod statement;
 mod storage;

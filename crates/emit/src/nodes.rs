@@ -1,19 +1,17 @@
 //! Walks the loop tree.
 
-use jscop_detect::{Body, Region};
+use jscop_detect::{Body, Region, Term};
 use jscop_expr::{Cond, Var};
 use jscop_llvm::{Predicate, Type, Value};
-use jscop_loops::{Instance, Loop, Node, Place, Program, Register};
+use jscop_loops::{Instance, Loop, Node, Program, Register};
 use jscop_model::Mark;
 
 use crate::access::Access;
 use crate::annotate::{Emitted, annotate};
 use crate::arithmetic::Arithmetic;
+use crate::places::{Places, SLOT_ALIGNMENT};
 use crate::statement::Computation;
 use crate::storage::Storage;
-
-/// Stack slots that stand for registers need no particular alignment: they do not survive.
-const SLOT_ALIGNMENT: u32 = 16;
 
 pub(crate) struct Emitter<'a> {
     arithmetic: Arithmetic<'a>,
@@ -49,8 +47,7 @@ impl<'a> Emitter<'a> {
     /// A body that reads no memory, outside all loops.
     pub fn compute_once(&self, body: &Body) -> Value {
         let arithmetic = Arithmetic { lanes: 1, ..self.arithmetic.clone() };
-        Computation { arithmetic: &arithmetic, coordinates: &[], mask: None }
-            .run(body, |_| unreachable!("the body has no reads"))
+        Computation { arithmetic: &arithmetic, coordinates: &[], mask: None, cells: None }.run(body)
     }
 
     fn branch(&mut self, condition: &Cond, then: &Node, otherwise: &Node) {
@@ -117,48 +114,17 @@ impl<'a> Emitter<'a> {
 
     fn instance(&mut self, instance: &Instance) {
         self.arithmetic.lanes = instance.lanes;
-        let read = |position: usize| self.read(&instance.places[position]);
-        let value = match self.program.origins[instance.statement] {
-            None => read(0),
-            Some(origin) => {
-                let body = &self.region.bodies[origin];
-                self.arithmetic.builder.locate_at(body.anchor);
-                let mask = self.arithmetic.mask(&instance.guard);
-                Computation {
-                    arithmetic: &self.arithmetic,
-                    coordinates: &instance.coordinates,
-                    mask,
-                }
-                .run(body, read)
-            }
+        let Self { arithmetic, storage, registers, .. } = &*self;
+        let cells = Places { arithmetic, storage, registers, places: &instance.places };
+        let Some(origin) = self.program.origins[instance.statement] else {
+            return cells.write(1, cells.read(0, None), None);
         };
-        self.write(instance.places.last().expect("a statement ends with its write"), value);
-    }
-
-    fn read(&self, place: &Place) -> Value {
-        match place {
-            Place::Memory(cell) => Access::new(&self.arithmetic, self.storage, cell).load(),
-            Place::Register { index, .. } => {
-                let (slot, ty) = self.registers[*index];
-                self.arithmetic.builder.load(ty, slot, SLOT_ALIGNMENT, None)
-            }
-            Place::Somewhere(_) => unreachable!("each access that we export names one cell"),
-        }
-    }
-
-    fn write(&self, place: &Place, value: Value) {
-        let builder = self.arithmetic.builder;
-        match place {
-            Place::Memory(cell) => Access::new(&self.arithmetic, self.storage, cell).store(value),
-            Place::Register { index, guard } => {
-                let value = builder.splat(value, self.arithmetic.lanes);
-                let kept = self
-                    .arithmetic
-                    .mask(guard)
-                    .map_or(value, |mask| builder.select(mask, value, self.read(place)));
-                builder.store(kept, self.registers[*index].0, SLOT_ALIGNMENT, None);
-            }
-            Place::Somewhere(_) => unreachable!("each access that we export names one cell"),
+        let body = &self.region.bodies[origin];
+        arithmetic.builder.locate_at(body.anchor);
+        let (coordinates, mask) = (&instance.coordinates, arithmetic.mask(&instance.guard));
+        let value = Computation { arithmetic, coordinates, mask, cells: Some(&cells) }.run(body);
+        if !body.terms.iter().any(Term::writes) {
+            cells.write(instance.places.len() - 1, value, None);
         }
     }
 }

@@ -6,41 +6,132 @@ use jscop_expr::Expr;
 use jscop_llvm::{Opcode, Predicate, Type, Value};
 
 use crate::arithmetic::Arithmetic;
+use crate::opaque::OpenLoop;
+use crate::places::Places;
 
 pub(crate) struct Computation<'a> {
     pub arithmetic: &'a Arithmetic<'a>,
     pub coordinates: &'a [Expr],
     /// The lanes that are instances, unless all are.
     pub mask: Option<Value>,
+    pub cells: Option<&'a Places<'a>>,
 }
 
 impl Computation<'_> {
-    /// The value that the body writes; a scalar if it is the same in all lanes.
-    pub fn run(&self, body: &Body, read: impl Fn(usize) -> Value) -> Value {
-        let mut values: Vec<Value> = Vec::new();
+    /// The value of the body's last term; a scalar if it is the same in all lanes.
+    pub fn run(&self, body: &Body) -> Value {
+        let (mut values, mut loops, mut results) = (Vec::new(), Vec::<OpenLoop>::new(), Vec::new());
         for (position, term) in body.terms.iter().enumerate() {
-            values.push(match term {
-                Term::Read(access) => read(*access),
-                Term::Outside(value) => *value,
-                Term::Counter { base, value, ty } => self.counter(*base, value, *ty),
-                Term::Bytes { byte, ty } => self.repeated(*byte, *ty),
-                Term::Select(operands) => {
-                    let [condition, then, otherwise] = operands.map(|operand| values[operand]);
-                    self.arithmetic.select(condition, then, otherwise)
+            let guard = if let Term::If { guard, .. } = term { Some(values[*guard]) } else { None };
+            let active = loops.last().and_then(|open| open.active);
+            // Only what has an effect asks for its mask.
+            let mask = || self.arithmetic.both(self.arithmetic.both(self.mask, active), guard);
+            let each = |terms: &[usize]| terms.iter().map(|term| values[*term]).collect::<Vec<_>>();
+            let value = match term.bare() {
+                Term::Enter(starts) => {
+                    loops.push(OpenLoop::enter(self.arithmetic, &each(starts), mask()));
+                    self.arithmetic.integer.zero()
+                }
+                Term::Carried(variable) => loops.last().expect("a loop is open").carried[*variable],
+                Term::Repeat { again, nexts, results: wanted } => {
+                    let open = loops.pop().expect("a loop is open");
+                    results =
+                        open.close(self.arithmetic, values[*again], &each(nexts), &each(wanted));
+                    self.arithmetic.integer.zero()
+                }
+                Term::Result(result) => results[*result],
+                Term::Read(access) if active.or(guard).is_none() => {
+                    self.cells().read(*access, None)
+                }
+                Term::Write { access, value } if active.or(guard).is_none() => {
+                    self.cells().write(*access, values[*value], None);
+                    values[*value]
                 }
                 Term::Operation { instruction, operands } => {
-                    let keeps_flags = !(body.is_reduction
-                        && position + 1 == body.terms.len()
-                        && !instruction.ty().is_float());
-                    self.operation(
-                        *instruction,
-                        operands.iter().map(|operand| values[*operand]).collect(),
-                        keeps_flags,
-                    )
+                    let keeps_flags = !(body.is_reduction && may_be_regrouped(body, position));
+                    let mask = if instruction.is_speculatable() { None } else { mask() };
+                    self.operation(*instruction, each(operands), mask, keeps_flags)
                 }
-            });
+                other => self.plain(other, &values, mask),
+            };
+            values.push(value);
         }
         values.pop().expect("a body has a term")
+    }
+
+    fn cells(&self) -> &Places<'_> {
+        self.cells.expect("a body outside the loops has no accesses")
+    }
+
+    fn plain(&self, term: &Term, values: &[Value], mask: impl Fn() -> Option<Value>) -> Value {
+        let arithmetic = self.arithmetic;
+        match *term {
+            Term::Read(access) => self.cells().read(access, mask()),
+            Term::Write { access, value } => {
+                self.cells().write(access, values[value], mask());
+                values[value]
+            }
+            Term::Load { instruction, address } => {
+                self.gather(instruction, values[address], mask())
+            }
+            Term::Store { instruction, address, value } => {
+                self.scatter(instruction, values[address], values[value], mask());
+                values[value]
+            }
+            Term::Outside(value) => value,
+            Term::Counter { base, ref value, ty } => self.counter(base, value, ty),
+            Term::Bytes { byte, ty } => self.repeated(byte, ty),
+            Term::Select([condition, then, otherwise]) => {
+                arithmetic.select(values[condition], values[then], values[otherwise])
+            }
+            Term::Equal([a, b]) => arithmetic.compare(Predicate::EQ, values[a], values[b]),
+            Term::Resize(operand, ty) => self.resize(values[operand], ty),
+            _ => unreachable!("`run` has the other terms"),
+        }
+    }
+
+    fn resize(&self, value: Value, ty: Type) -> Value {
+        let lanes = if value.ty().is_vector() { self.arithmetic.lanes } else { 1 };
+        self.arithmetic.builder.resize(value, ty.vector(lanes))
+    }
+
+    /// Outside the mask, a scalar access goes to a spare slot.
+    fn or_spare(&self, access: Value, address: Value, mask: Option<Value>) -> Value {
+        let builder = self.arithmetic.builder;
+        mask.map_or(address, |mask| {
+            let spare =
+                builder.stack_slot(builder.function().integer(64), access.alignment().max(8));
+            builder.select(mask, address, spare)
+        })
+    }
+
+    fn gather(&self, load: Value, address: Value, mask: Option<Value>) -> Value {
+        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
+        if !mask.iter().chain([&address]).any(|value| value.ty().is_vector()) {
+            return builder.load(
+                load.ty(),
+                self.or_spare(load, address, mask),
+                load.alignment(),
+                None,
+            );
+        }
+        let (addresses, mask) = (builder.splat(address, lanes), self.arithmetic.lane_mask(mask));
+        builder.load(load.ty().vector(lanes), addresses, load.alignment(), Some(mask))
+    }
+
+    fn scatter(&self, store: Value, address: Value, value: Value, mask: Option<Value>) {
+        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
+        if lanes == 1 {
+            builder.store(value, self.or_spare(store, address, mask), store.alignment(), None);
+        } else {
+            let [value, addresses] = [value, address].map(|each| builder.splat(each, lanes));
+            builder.store(
+                value,
+                addresses,
+                store.alignment(),
+                Some(self.arithmetic.lane_mask(mask)),
+            );
+        }
     }
 
     fn counter(&self, base: Option<Value>, value: &Expr, ty: Type) -> Value {
@@ -48,10 +139,7 @@ impl Computation<'_> {
             (self.arithmetic.builder, self.arithmetic.value(&value.at(self.coordinates)));
         match base {
             Some(base) => builder.offset(builder.function().integer(8), base, value),
-            None => builder.resize(
-                value,
-                ty.vector(if value.ty().is_vector() { self.arithmetic.lanes } else { 1 }),
-            ),
+            None => self.resize(value, ty),
         }
     }
 
@@ -63,10 +151,15 @@ impl Computation<'_> {
         builder.cast(if ty.is_pointer() { Opcode::IntToPtr } else { Opcode::BitCast }, bits, ty)
     }
 
-    fn operation(&self, instruction: Value, mut operands: Vec<Value>, keeps_flags: bool) -> Value {
+    fn operation(
+        &self,
+        instruction: Value,
+        mut operands: Vec<Value>,
+        mut mask: Option<Value>,
+        keeps_flags: bool,
+    ) -> Value {
         use Opcode::*;
         let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
-        let mut mask = self.mask.filter(|_| !instruction.is_speculatable());
         if let (Some(active), Some(SDiv | UDiv | SRem | URem)) = (mask, instruction.opcode()) {
             operands[1] = self.arithmetic.select(active, operands[1], instruction.ty().constant(1));
             mask = None;
@@ -142,4 +235,13 @@ impl Computation<'_> {
         builder.move_to(after);
         results
     }
+}
+
+/// Whether the term is an integer operation on the way from a reduction's cell back to it.
+fn may_be_regrouped(body: &Body, position: usize) -> bool {
+    let type_of = |term: &Term| match term {
+        Term::Operation { instruction, .. } => Some(instruction.ty()).filter(|ty| !ty.is_float()),
+        _ => None,
+    };
+    type_of(&body.terms[position]).is_some_and(|ty| body.terms.last().and_then(type_of) == Some(ty))
 }

@@ -125,6 +125,16 @@ impl Builder {
         phi
     }
 
+    /// As `phi`, in a block that already has instructions.
+    pub fn phi_in(&self, block: Block, first: Value, from: Block) -> Value {
+        let (here, start) =
+            (self.block(), block.instructions().next().expect("it has instructions"));
+        unsafe { LLVMPositionBuilderBeforeInstrAndDbgRecords(self.raw, start.0) };
+        let phi = self.phi(first, from);
+        self.move_to(here);
+        phi
+    }
+
     pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
         assert_eq!(left.ty(), right.ty());
         Value(unsafe { LLVMBuildBinOp(self.raw, opcode.into(), left.0, right.0, NO_NAME) })

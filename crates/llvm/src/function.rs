@@ -78,9 +78,9 @@ impl Function {
         unsafe { jscop_never_alias(self.analyses, self.raw, a.0, b.0) }
     }
 
-    /// Whether any run of the instruction may change what any run of the load reads.
+    /// Whether any run of the instruction may change what any run of the load or store touches.
     pub fn may_overwrite(self, instruction: Value, load: Value) -> bool {
-        let load = load.expect(&[crate::Opcode::Load]);
+        let load = load.expect(&[crate::Opcode::Load, crate::Opcode::Store]);
         unsafe { jscop_may_overwrite(self.analyses, instruction.instruction(), load) }
     }
 
@@ -227,6 +227,15 @@ impl Block {
         let is_conditional = terminator.opcode() == Some(crate::Opcode::Br)
             && unsafe { LLVMIsConditional(terminator.0) } != 0;
         is_conditional.then(|| Value(unsafe { LLVMGetCondition(terminator.0) }))
+    }
+
+    /// What a `switch` tests, and each constant with where it leads. The default is not among them.
+    pub fn cases(self) -> Option<(Value, Vec<(Value, Self)>)> {
+        let switch =
+            Some(self.terminator()).filter(|end| end.opcode() == Some(crate::Opcode::Switch))?;
+        let case =
+            |(position, to)| (Value(unsafe { LLVMGetSwitchCaseValue(switch.0, position) }), to);
+        Some((switch.operands()[0], (0..).zip(self.successors()).skip(1).map(case).collect()))
     }
 
     /// Sends the edge from here to `to` into `first`; the phis of `to` then expect it from `last`.

@@ -54,6 +54,7 @@ unsafe extern "C" {
     pub(crate) fn jscop_erase_function(analyses: Analyses, function: LLVMValueRef);
 
     pub(crate) fn jscop_flags(value: LLVMValueRef) -> c_uint;
+    pub(crate) fn jscop_signed_range(instruction: LLVMValueRef, bounds: *mut i64);
     pub(crate) fn jscop_call_effects(call: LLVMValueRef) -> c_uint;
     pub(crate) fn jscop_is_speculatable(instruction: LLVMValueRef) -> bool;
     pub(crate) fn jscop_is_same_operation(a: LLVMValueRef, b: LLVMValueRef) -> bool;

@@ -87,6 +87,15 @@ impl Value {
         fits.then(|| unsafe { LLVMConstIntGetSExtValue(self.0) }.into())
     }
 
+    /// The least and the greatest value that an integer of at most 64 bits can have, unless it is
+    /// poison.
+    pub fn signed_range(self) -> (i128, i128) {
+        assert!(self.ty().integer_bits().is_some_and(|bits| bits <= 64));
+        let mut bounds = [0; 2];
+        unsafe { jscop_signed_range(self.instruction(), bounds.as_mut_ptr()) };
+        (bounds[0].into(), bounds[1].into())
+    }
+
     /// The arguments of a call, and all the operands of anything else that has some.
     pub fn operands(self) -> Vec<Self> {
         let count = match self.opcode() {

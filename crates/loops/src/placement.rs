@@ -41,6 +41,7 @@ pub(crate) struct Placement {
 pub(crate) struct PlacedAccess {
     pub array: usize,
     pub is_write: bool,
+    pub must: bool,
     /// `{ position -> cell }`
     pub relation: Map,
     /// `None` unless each instance touches exactly one cell.
@@ -97,6 +98,7 @@ impl Placement {
             accesses.push(PlacedAccess {
                 array: access.array,
                 is_write: access.is_write(),
+                must: access.must,
                 relation,
                 subscripts,
             });

@@ -28,7 +28,8 @@ pub(crate) fn find(group: &[Placement], outermost: usize) -> Result<(usize, Vec<
     let accesses = || group.iter().flat_map(|placement| &placement.accesses);
     for depth in outermost..shape.loops {
         let mut found: Vec<Accumulator> = Vec::new();
-        for write in accesses().filter(|access| access.is_write) {
+        // A register is loaded and stored in any case, so its cell must be sure to be written.
+        for write in accesses().filter(|access| access.is_write && access.must) {
             let Some(subscripts) = write.subscripts.clone() else { continue };
             let moves = (depth..shape.loops).any(|dimension| uses(&subscripts, dimension));
             let candidate = Accumulator { array: write.array, subscripts };

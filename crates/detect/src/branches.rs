@@ -1,0 +1,75 @@
+//! The affine conditions under which control takes an edge, or leaves a loop.
+
+use jscop_expr::Cond;
+use jscop_llvm::{Block, Loop, Predicate};
+
+use crate::integers::{Symbolic, compare};
+use crate::symbolic::{Evaluated, Evaluator};
+
+/// Paths to an exit are followed one by one.
+const MAX_BRANCHES: usize = 4;
+
+impl Evaluator<'_> {
+    /// Where the branch at the end of `from` goes to `to`, and what that needs.
+    pub fn goes(&mut self, from: Block, to: Block) -> Evaluated<(Cond, Vec<Cond>)> {
+        let successors = from.successors();
+        if successors.iter().all(|next| *next == to) {
+            return Ok((Cond::TRUE, Vec::new()));
+        }
+        if let Some(condition) = from.condition() {
+            let (holds, needs) = self.condition(condition, from)?;
+            return Ok((if successors[0] == to { holds } else { !holds }, needs));
+        }
+        let (tested, cases) = from.cases().ok_or(from.terminator())?;
+        let bits = tested.ty().integer_bits().filter(|bits| *bits <= 64).ok_or(tested)?;
+        let value = self.operand(tested, from)?.as_signed(bits);
+        let is_default = successors[0] == to;
+        let mut matches = Vec::new();
+        for (case, _) in cases.into_iter().filter(|(_, target)| (*target == to) != is_default) {
+            let case = Symbolic::new(case.as_integer().ok_or(tested)?.into(), true, false, &[]);
+            matches.push(compare(Predicate::EQ, &value, &case, bits).ok_or(tested)?.0);
+        }
+        let any = Cond::any(matches);
+        Ok((if is_default { !any } else { any }, value.needs))
+    }
+
+    /// Where a guard has its usual outcome.
+    pub fn passes(&mut self, guard: Block) -> Evaluated<(Cond, Vec<Cond>)> {
+        let (mut outcomes, mut needs) = (Vec::new(), Vec::new());
+        for to in self.chain.successors(guard) {
+            let (holds, more) = self.goes(guard, to)?;
+            outcomes.push(holds);
+            needs.extend(more);
+        }
+        Ok((Cond::any(outcomes), needs))
+    }
+
+    /// Where an iteration is the last, given that it runs. What the tests need is left out: the
+    /// domains of their blocks see to that.
+    pub fn stops(&mut self, inner: Loop) -> Evaluated<Cond> {
+        let exits: Vec<_> = self.chain.exits(inner).collect();
+        let each = exits.into_iter().map(|(from, to)| self.leaves(inner, from, to));
+        Ok(Cond::any(each.collect::<Evaluated<Vec<_>>>()?))
+    }
+
+    /// Where an iteration that takes no earlier exit takes this one.
+    pub fn leaves(&mut self, inner: Loop, from: Block, to: Block) -> Evaluated<Cond> {
+        self.takes(inner, from, to, MAX_BRANCHES)
+    }
+
+    fn takes(&mut self, inner: Loop, from: Block, to: Block, branches: usize) -> Evaluated<Cond> {
+        let chain = self.chain;
+        let holds =
+            if chain.successors(from) == [to] { Cond::TRUE } else { self.goes(from, to)?.0 };
+        if chain.loops(from).last() != Some(&inner) || chain.opaque_loop(from).is_some() {
+            return Err(from.terminator());
+        }
+        let from = chain.first_twin(from);
+        if chain.dominators.dominates(from, chain.entry_and_latch(inner).1) {
+            return Ok(holds);
+        }
+        let branches = branches.checked_sub(1).ok_or(from.terminator())?;
+        let ways = chain.predecessors(from).map(|before| self.takes(inner, before, from, branches));
+        Ok(Cond::all([Cond::any(ways.collect::<Evaluated<Vec<_>>>()?), holds]))
+    }
+}
