@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jscop_isl::{Dim, Id, Result, Set};
 
 use crate::execution::Index;
-use crate::{Access, AccessId, Dependence, Leaf, Scop, Statement, Tree};
+use crate::{Access, AccessId, Dependence, Leaf, Proposal, Scop, Statement, Tree};
 
 /// Some instances of a statement.
 #[derive(Clone, Debug)]
@@ -52,15 +52,13 @@ impl Scop {
             }
         }
         let order = with_parts(&self.order, &statements, &wholes);
-        let scop = Self {
-            index: Rc::new(Index::new(&statements, &order)),
-            context: self.context.clone(),
-            arrays: self.arrays.clone(),
-            statements,
-            order,
-            ..*self
-        };
-        Split { scop, wholes }
+        Split { scop: self.running(Proposal { statements, order, ..self.unchanged() }), wholes }
+    }
+
+    /// What a proposal does, taken on trust as a program to reschedule further.
+    pub fn running(&self, Proposal { arrays, statements, order, .. }: Proposal) -> Self {
+        let index = Rc::new(Index::new(&statements, &order));
+        Self { index, context: self.context.clone(), arrays, statements, order, ..*self }
     }
 }
 

@@ -4,10 +4,12 @@
 //! tile loop stays, and the iterations of one tile move inwards to each statement's own kernel.
 
 use itertools::Itertools;
+use jscop_expr::Expr;
 
+use crate::around::{Around, Strip};
 use crate::cost::native_lanes;
 use crate::kernel::{Group, Shape, balanced};
-use crate::problem::{Problem, Tiles};
+use crate::problem::Problem;
 
 /// How many rows should share one packing of an operand.
 const ROWS_PER_PACKING: f64 = 768.0;
@@ -16,7 +18,10 @@ const STREAMING_TILE: u32 = 2048;
 /// About half a second. Kernels past it keep their loops in the order of the source.
 const MAX_EFFORT: usize = 50_000;
 const JAMMED_GROUPS: u32 = 8;
-const PANEL_VECTORS: u32 = 8;
+const PANEL_VECTORS: [u32; 2] = [8, 4];
+/// What more loops must gain.
+const STRIP_MARGIN: f64 = 1.1;
+
 pub(crate) enum Arrangement {
     Sequence(Vec<Arrangement>),
     /// A loop around all of `members`. With a tile of 1, it is the original loop.
@@ -24,6 +29,12 @@ pub(crate) enum Arrangement {
         depth: usize,
         tile: u32,
         members: Vec<usize>,
+        body: Box<Arrangement>,
+    },
+    /// Added loops, outermost first, and what they are for.
+    Strips {
+        strips: Vec<Strip>,
+        purpose: String,
         body: Box<Arrangement>,
     },
     Kernel(Box<Kernel>),
@@ -40,7 +51,7 @@ impl Arrangement {
     pub fn kernels(&self) -> Vec<&Kernel> {
         match self {
             Self::Sequence(parts) => parts.iter().flat_map(Self::kernels).collect(),
-            Self::Shared { body, .. } => body.kernels(),
+            Self::Shared { body, .. } | Self::Strips { body, .. } => body.kernels(),
             Self::Kernel(kernel) => vec![kernel],
         }
     }
@@ -53,21 +64,32 @@ impl Arrangement {
         self.kernels().into_iter().max_by(|a, b| a.cycles.total_cmp(&b.cycles))
     }
 
+    /// Strips around this arrangement, if they beat the `plain` one.
+    fn in_strips(self, strips: Vec<Strip>, purpose: String, plain: Self) -> Self {
+        if self.cycles() * STRIP_MARGIN < plain.cycles() {
+            Self::Strips { strips, purpose, body: Box::new(self) }
+        } else {
+            plain
+        }
+    }
+
     /// Whether the costliest kernel is deep, and yet has no parallel loop to fill a vector with.
     pub fn keeps_nested_recurrence(&self) -> bool {
         self.costliest().is_some_and(|kernel| {
-            kernel.group.parallel.is_empty() && kernel.group.extents.len() > 1
+            kernel.group.parallel.is_empty()
+                && kernel.shape.is_unmarked()
+                && kernel.group.extents.len() > 1
         })
     }
 }
 
 impl Problem<'_> {
     pub fn arrange(&self) -> Arrangement {
-        self.sequence(&(0..self.skeleton.members.len()).collect_vec(), &[])
+        self.sequence(&(0..self.skeleton.members.len()).collect_vec(), &Around::default())
     }
 
-    fn sequence(&self, members: &[usize], tiles: &Tiles) -> Arrangement {
-        let depth = tiles.len();
+    fn sequence(&self, members: &[usize], around: &Around) -> Arrangement {
+        let depth = around.depth();
         let join = |a: &[usize], b: &[usize]| a.iter().chain(b).copied().sorted().collect_vec();
         let arrays = |members: &[usize]| {
             members
@@ -104,19 +126,88 @@ impl Problem<'_> {
                 Err((a, b))
             }
         });
-        Arrangement::Sequence(fused.map(|group| self.fused(&group, tiles)).collect())
+        Arrangement::Sequence(self.streamed(&fused.collect_vec(), around))
+    }
+
+    /// Arranges each group, with one strip around neighbours that stream through the same array.
+    fn streamed(&self, mut groups: &[Vec<usize>], around: &Around) -> Vec<Arrangement> {
+        let (depth, mut parts) = (around.depth(), Vec::new());
+        let each = |groups: &[Vec<usize>], around: &Around| {
+            Arrangement::Sequence(groups.iter().map(|group| self.swept(group, around)).collect())
+        };
+        while !groups.is_empty() {
+            let longer =
+                (1..groups.len()).filter(|_| self.may_add_strips(around)).map_while(|last| {
+                    Some((
+                        last + 1,
+                        self.fusing_strip([&groups[..last].concat(), &groups[last]], depth)?,
+                    ))
+                });
+            let (count, strips) =
+                longer.last().map_or((1, None), |(count, strip)| (count, Some(vec![strip])));
+            let (run, rest) = groups.split_at(count);
+            let plain = each(run, around);
+            parts.push(match strips {
+                Some(strips) => {
+                    each(run, &around.with_strips(&strips, self.shared_streams(run, depth)))
+                        .in_strips(strips, "fused by strips of rows".into(), plain)
+                }
+                None => plain,
+            });
+            groups = rest;
+        }
+        parts
+    }
+
+    fn may_add_strips(&self, around: &Around) -> bool {
+        around.strips.is_empty() && around.tiles.iter().all(|tile| *tile == Some(1))
+    }
+
+    /// If the outer loop sweeps over the members' data again and again, does so a piece at a time.
+    fn swept(&self, members: &[usize], around: &Around) -> Arrangement {
+        let (depth, plain) = (around.depth(), self.fused(members, around));
+        if !self.may_add_strips(around) || !self.carries(members, depth) {
+            return plain;
+        }
+        let Some(Kernel { group, shape, .. }) = plain.costliest() else { return plain };
+        if !group.outer.iter().any(|outer| outer.dimension == depth)
+            && !shape.leading.contains(&depth)
+        {
+            return plain;
+        }
+        let free = self.loops_free_of_copies(members, depth);
+        let panel =
+            [shape.vector, shape.jam].into_iter().flatten().find(|(inner, _)| free.contains(inner));
+        let Some((inner, count)) = panel else {
+            let Some((strips, cached)) = self.time_tiles(members, depth) else { return plain };
+            let sides = strips.iter().map(|strip| strip.width).join(" x ");
+            let purpose = format!("the sweeps of loop {depth} tiled by {sides}");
+            return self
+                .fused(members, &around.with_strips(&strips, cached))
+                .in_strips(strips, purpose, plain);
+        };
+        let widths = PANEL_VECTORS.map(|vectors| {
+            (vectors * native_lanes(&group.patterns, group.target)).next_multiple_of(count)
+        });
+        widths.into_iter().dedup().fold(plain, |best, width| {
+            let positions = members.iter().map(|member| (*member, Expr::dim(inner))).collect();
+            let strips = vec![Strip { outside: depth, width, positions }];
+            let purpose = format!("loop {inner} in panels of {width}");
+            self.fused(members, &around.with_strips(&strips, 0.0)).in_strips(strips, purpose, best)
+        })
     }
 
     fn is_contiguous(&self, group: &[usize], members: &[usize]) -> bool {
         members.windows(group.len()).any(|window| window == group)
     }
 
-    fn fused(&self, members: &[usize], tiles: &Tiles) -> Arrangement {
-        let depth = tiles.len();
+    fn fused(&self, members: &[usize], around: &Around) -> Arrangement {
+        let depth = around.depth();
         if !self.is_perfect(members) {
-            return self.shared(members, tiles);
+            return self.shared(members, around);
         }
-        let group = self.group(members, tiles);
+        let mut group = self.group(members, around);
+        group.skew = self.skew(members, &group);
         let effort = self.effort.get() + group.search_effort();
         self.effort.set(effort);
         let (shape, cycles) = if effort <= MAX_EFFORT {
@@ -128,7 +219,7 @@ impl Problem<'_> {
         let is_freed =
             |inner: usize| !group.parallel.contains(&inner) && !self.carries(members, inner);
         let kept =
-            (depth + 1..group.extents.len()).any(is_freed).then(|| self.shared(members, tiles));
+            (depth + 1..group.extents.len()).any(is_freed).then(|| self.shared(members, around));
         let kernel = Arrangement::Kernel(Box::new(Kernel {
             members: members.to_vec(),
             group,
@@ -138,31 +229,32 @@ impl Problem<'_> {
         kept.filter(|kept| kept.cycles() < cycles).unwrap_or(kernel)
     }
 
-    fn shared(&self, members: &[usize], tiles: &Tiles) -> Arrangement {
-        let depth = tiles.len();
-        let inside = |tile| self.sequence(members, &[tiles, &[tile]].concat());
-        let around = |tile| Arrangement::Shared {
+    fn shared(&self, members: &[usize], around: &Around) -> Arrangement {
+        let depth = around.depth();
+        let inside = |tile| self.sequence(members, &around.with_tile(tile));
+        let tiled = |tile| Arrangement::Shared {
             depth,
             tile,
             members: members.to_vec(),
             body: Box::new(inside(Some(tile))),
         };
         if self.carries(members, depth) || self.member(members[0]).extents[depth].is_tied {
-            return around(1);
+            return tiled(1);
         }
         let untiled = inside(None);
-        let Some(kernel) = untiled.costliest() else { return around(1) };
+        let Some(kernel) = untiled.costliest() else { return tiled(1) };
         let mut choices = vec![kernel.wished_tile(depth)];
         // A narrow panel stays in the cache while a sequential loop sweeps over it again and again.
         let is_swept = kernel.group.outer.iter().any(|outer| {
             outer.dimension > depth && outer.trips > 1.0 && self.carries(members, outer.dimension)
         });
         if is_swept && kernel.shape.vector.is_some_and(|(vector, _)| vector == depth) {
-            choices.push(PANEL_VECTORS * native_lanes(&kernel.group.patterns, kernel.group.target));
+            let lanes = native_lanes(&kernel.group.patterns, kernel.group.target);
+            choices.extend(PANEL_VECTORS.map(|vectors| vectors * lanes));
         }
         choices
             .into_iter()
-            .map(around)
+            .map(tiled)
             .min_by(|a, b| a.cycles().total_cmp(&b.cycles()))
             .expect("there is a choice")
     }

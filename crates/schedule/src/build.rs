@@ -1,6 +1,7 @@
 //! Turns an arrangement into a proposal.
 //!
-//! `times` is always the list of the loops so far, as functions of the loop coordinates.
+//! `times` is always the list of the loops so far, as functions of the loop coordinates. Above the
+//! kernels, there is one such list for each member.
 
 use itertools::Itertools;
 use jscop_expr::Expr;
@@ -20,6 +21,7 @@ pub(crate) fn proposal(
         proposal: problem.scop.unchanged(),
         cells: Vec::new(),
         notes: Vec::new(),
+        reorders_scalars: problem.skeleton.is_reordered,
     };
     builder.cells = problem
         .skeleton
@@ -33,7 +35,8 @@ pub(crate) fn proposal(
                 .collect()
         })
         .collect();
-    builder.proposal.order = builder.arrangement(arrangement, &[], &[])?;
+    builder.proposal.order =
+        builder.arrangement(arrangement, &vec![Vec::new(); problem.skeleton.members.len()], &[])?;
     Ok((builder.proposal, builder.notes))
 }
 
@@ -43,6 +46,8 @@ pub(crate) struct Builder<'a> {
     /// By member and access: the array and the subscripts that it has by now.
     pub cells: Vec<Vec<(usize, Option<Vec<Expr>>)>>,
     pub notes: Vec<String>,
+    /// Whether the loops at hand reuse each scalar in another order than the original did.
+    pub reorders_scalars: bool,
 }
 
 /// What happens at one place in a kernel's loops.
@@ -58,6 +63,13 @@ fn tile_loop(depth: usize, tile: u32) -> Expr {
     Expr::dim(depth).floor_div(tile.into())
 }
 
+/// Adds a loop to the list of each member that is in it.
+fn inside(times: &[Vec<Expr>], time: impl Fn(usize) -> Option<Expr>) -> Vec<Vec<Expr>> {
+    let longer =
+        |(member, own): (usize, &Vec<Expr>)| own.iter().cloned().chain(time(member)).collect();
+    times.iter().enumerate().map(longer).collect()
+}
+
 fn private(arrays: Vec<usize>, parts: impl IntoIterator<Item = Tree>) -> Tree {
     let body = Tree::sequence(parts);
     if arrays.is_empty() { body } else { Tree::Private { arrays, body: Box::new(body) } }
@@ -68,7 +80,7 @@ impl Builder<'_> {
     fn arrangement(
         &mut self,
         arrangement: &Arrangement,
-        times: &[Expr],
+        times: &[Vec<Expr>],
         tiles: &[u32],
     ) -> Result<Tree> {
         match arrangement {
@@ -79,11 +91,22 @@ impl Builder<'_> {
                 .map(Tree::sequence),
             Arrangement::Kernel(kernel) => {
                 self.describe(kernel);
-                self.steps(kernel, &self.kernel_steps(kernel, tiles), times)
+                self.steps(kernel, &self.kernel_steps(kernel, tiles), &times[kernel.members[0]])
+            }
+            Arrangement::Strips { strips, purpose, body } => {
+                let members = strips[0].positions.keys().copied().collect_vec();
+                self.notes.push(format!("{}: {purpose}", self.names(&members)));
+                let times = strips.iter().fold(times.to_vec(), |times, strip| {
+                    inside(&times, |member| strip.time(member))
+                });
+                let before = std::mem::replace(&mut self.reorders_scalars, true);
+                let body = self.arrangement(body, &times, tiles)?;
+                self.reorders_scalars = before;
+                Ok(strips.iter().fold(body, |body, _| Tree::looping(None, body)))
             }
             Arrangement::Shared { depth, tile, members, body, .. } => {
                 let (times, tiles) =
-                    ([times, &[tile_loop(*depth, *tile)]].concat(), [tiles, &[*tile]].concat());
+                    (inside(times, |_| Some(tile_loop(*depth, *tile))), [tiles, &[*tile]].concat());
 
                 let spread =
                     tiles.iter().copied().enumerate().filter(|(_, tile)| *tile > 1).collect_vec();
@@ -93,7 +116,7 @@ impl Builder<'_> {
                 let (arrays, copies) = self.privatize(
                     self.problem.temporaries.iter().filter(ends_here),
                     &spread,
-                    &times,
+                    &times[members[0]],
                 )?;
                 let body = self.arrangement(body, &times, &tiles)?;
                 Ok(Tree::looping(None, private(arrays, [body].into_iter().chain(copies))))
@@ -115,6 +138,8 @@ impl Builder<'_> {
         };
         let (vector, jam) =
             (shape.vector.map(|(depth, _)| depth), shape.jam.map(|(depth, _)| depth));
+        let delay = jam.map_or(Expr::default(), |jam| Expr::dim(jam) * i128::from(shape.skew));
+        let trailing = |depth: &usize| Step::Loop(Expr::dim(*depth) + &delay, None);
         let (operands, others) = shape.packed.iter().partition(|position| {
             vector.is_some_and(|depth| group.patterns[**position].moves_with(depth))
         });
@@ -147,9 +172,9 @@ impl Builder<'_> {
             .map(|(depth, _, mark)| Step::Loop(Expr::dim(depth), mark.filter(|_| !is_stock)));
         // Flat maps have no marks, so the lanes and copies are loops of their own there.
         if is_stock {
-            steps.extend(shape.inner.iter().map(whole).chain(groups));
+            steps.extend(shape.inner.iter().map(trailing).chain(groups));
         } else {
-            steps.extend(groups.chain(shape.inner.iter().map(whole)));
+            steps.extend(groups.chain(shape.inner.iter().map(trailing)));
         }
         steps
     }
@@ -180,11 +205,10 @@ impl Builder<'_> {
                     .chain(kernel.shape.vector)
                     .filter(|(_, count)| *count > 1)
                     .collect_vec();
-                let own = self
-                    .problem
-                    .temporaries
-                    .iter()
-                    .filter(|temporary| kernel.group.in_tile.contains(&temporary.array));
+                let own = self.problem.temporaries.iter().filter(|temporary| {
+                    kernel.group.in_tile.contains(&temporary.array)
+                        && kernel.members.contains(&temporary.users[0])
+                });
                 let (arrays, copies) = self.privatize(own, &spread, times)?;
                 Ok(private(arrays, [self.steps(kernel, rest, times)?].into_iter().chain(copies)))
             }
@@ -199,11 +223,14 @@ impl Builder<'_> {
         Tree::Leaf(Leaf { statement: member.statement, filter: space.universe(), times })
     }
 
+    fn names(&self, members: &[usize]) -> String {
+        let name =
+            |member: &usize| &self.proposal.statements[self.problem.member(*member).statement].name;
+        members.iter().map(name).join(" and ")
+    }
+
     fn describe(&mut self, Kernel { members, group, shape, .. }: &Kernel) {
-        let names = members
-            .iter()
-            .map(|member| &self.proposal.statements[self.problem.member(*member).statement].name)
-            .join(" and ");
+        let names = self.names(members);
         let mut parts = Vec::new();
         parts.extend(
             shape
@@ -212,6 +239,9 @@ impl Builder<'_> {
                 .map(|(depth, lanes)| format!("loop {depth} in {lanes} lanes")),
         );
         parts.extend(shape.jam.map(|(depth, copies)| format!("loop {depth} jammed by {copies}")));
+        parts.extend(
+            (shape.skew > 0).then(|| format!("each row trailing the last by {}", shape.skew)),
+        );
         parts.extend(
             group.own.iter().filter_map(|depth| {
                 Some(format!("loop {depth} tiled by {}", shape.tile_of(*depth)?))

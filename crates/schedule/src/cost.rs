@@ -48,6 +48,8 @@ pub(crate) struct Nest<'a> {
     /// Outermost first, without the tile's lanes and copies.
     pub loops: &'a [Loop],
     pub tile: Tile,
+    /// The share of the data that is in the second-level cache beforehand.
+    pub cached: f64,
     pub target: Target,
 }
 
@@ -248,33 +250,28 @@ impl Nest<'_> {
         let parts = [
             tiles * self.tile_cycles(),
             self.miss_cycles(self.target.l1_bytes, 40.0, 1.0),
-            self.miss_cycles(self.target.l2_bytes, 12.0, 8.0),
+            self.miss_cycles(self.target.l2_bytes, 12.0, 8.0) * (1.0 - self.cached),
         ];
         0.75 * parts.into_iter().fold(0.0, f64::max) + 0.25 * parts.into_iter().sum::<f64>()
     }
 }
 
-/// Cycles for loops in the given order, as LLVM would compile them: it vectorizes the innermost one
-/// if that is parallel and nothing strides.
-pub(crate) fn unmarked_cycles(
-    patterns: &[Pattern],
-    work: Work,
-    loops: &[Loop],
-    is_parallel: bool,
-    target: Target,
-) -> f64 {
-    let (mut loops, mut tile) =
-        (loops.to_vec(), Tile { is_recurrence: !is_parallel, ..Tile::default() });
-    let lanes = native_lanes(patterns, target);
-    if let Some(inner) = loops.last_mut()
-        && is_parallel
-        && work.lane_slots < 1.0 + work.slots
-        && inner.trips >= f64::from(lanes)
-        && patterns.iter().all(|pattern| pattern.strides[inner.dimension] <= 4.0)
-    {
-        let lanes = if inner.trips >= f64::from(16 * lanes) { 4 * lanes } else { lanes };
-        inner.trips /= f64::from(lanes);
-        tile.vector = Some((inner.dimension, lanes));
+impl Nest<'_> {
+    /// Cycles as LLVM would compile the loops: it vectorizes the innermost one if that is parallel
+    /// and nothing strides.
+    pub fn unmarked_cycles(&self) -> f64 {
+        let (mut loops, mut tile) = (self.loops.to_vec(), self.tile);
+        let lanes = native_lanes(self.patterns, self.target);
+        if let Some(inner) = loops.last_mut()
+            && !tile.is_recurrence
+            && self.work.lane_slots < 1.0 + self.work.slots
+            && inner.trips >= f64::from(lanes)
+            && self.patterns.iter().all(|pattern| pattern.strides[inner.dimension] <= 4.0)
+        {
+            let lanes = if inner.trips >= f64::from(16 * lanes) { 4 * lanes } else { lanes };
+            inner.trips /= f64::from(lanes);
+            tile.vector = Some((inner.dimension, lanes));
+        }
+        Nest { loops: &loops, tile, ..*self }.cycles()
     }
-    Nest { patterns, packed: &[], work, loops: &loops, tile, target }.cycles()
 }

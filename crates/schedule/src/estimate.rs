@@ -4,7 +4,7 @@ use jscop_expr::{Atom, Expr, Var};
 use jscop_isl::{Dim, Result};
 use jscop_model::{Error, Leaf, Mark, Proposal, Scop, Tree};
 
-use crate::cost::{Loop, Nest, Tile, unmarked_cycles};
+use crate::cost::{Loop, Nest, Tile};
 use crate::extents::{Sample, extents, nominal_parameters};
 use crate::profile::{Pattern, Work};
 
@@ -106,13 +106,15 @@ fn of_leaf(
         };
         patterns.iter().filter(|pattern| pattern.is_write).any(waits)
     });
+    let nest =
+        Nest { patterns: &patterns, packed: &[], work, loops: &loops, tile, cached: 0.0, target };
     if tile.vector.is_none() && tile.jam.is_none() {
-        return Ok(unmarked_cycles(&patterns, work, &loops, !tile.is_recurrence, target));
+        return Ok(nest.unmarked_cycles());
     }
     let packed: Vec<_> = (0..patterns.len())
         .filter(|position| patterns[*position].array >= scop.arrays().len())
         .collect();
-    Ok(Nest { patterns: &patterns, packed: &packed, work, loops: &loops, tile, target }.cycles())
+    Ok(Nest { packed: &packed, ..nest }.cycles())
 }
 
 /// The tile size of a loop that counts tiles.

@@ -10,6 +10,8 @@ const LARGE: i128 = 500;
 /// Nests deeper than `SHALLOW` could not afford so many iterations of each loop.
 const MODERATE: i128 = 56;
 const SHALLOW: usize = 4;
+/// Nobody sweeps again and again over a line as short as a matrix's side.
+const LINE: i128 = 1 << 18;
 /// The length of a sliding window, and the side of one with several dimensions.
 const WINDOW: i128 = 32;
 const WINDOW_SIDE: i128 = 3;
@@ -40,6 +42,7 @@ impl Sample {
 
 pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
     let (mut windows, mut large, mut long) = (Vec::new(), BTreeSet::new(), LARGE);
+    let mut lines = Vec::new();
     for statement in scop.statements() {
         let sliding = window_dimensions(statement)?;
         if statement.domain.dim(Dim::Out)? > SHALLOW {
@@ -54,12 +57,16 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
                         .into_iter()
                         .map(|size| (size, if sliding.len() > 1 { WINDOW_SIDE } else { WINDOW })),
                 );
+            } else if dimension == 1 && sweeps_lines(statement)? {
+                lines.extend(sizes);
             } else {
                 large.extend(sizes);
             }
         }
     }
     windows.retain(|(size, _)| !large.contains(size));
+    lines.retain(|size| !large.contains(size));
+    windows.extend(lines.into_iter().map(|size| (size, LINE)));
     let names = scop.context().space().parameter_names()?;
     let others = names.iter().map(|name| (Var::Param(name.as_str().into()), LARGE));
     let mut sample = scop.context().clone();
@@ -91,6 +98,16 @@ fn nearest(parameters: &Set, position: usize, wish: i128) -> Result<Set> {
         Some(value) => parameters.fix(Dim::Param, position, &value.into()),
         None => parameters.clone(),
     })
+}
+
+/// Whether the statement is in two loops, and the outer one comes back to the same cells.
+fn sweeps_lines(statement: &Statement) -> Result<bool> {
+    let mut subscripts = Vec::new();
+    for access in &statement.accesses {
+        subscripts.extend(crate::profile::subscripts(access)?.unwrap_or_default());
+    }
+    let moves = |subscript: &Expr| subscript.is_plain() && subscript.uses(&Var::Dim(0));
+    Ok(statement.domain.dim(Dim::Out)? == 2 && !subscripts.iter().any(moves))
 }
 
 /// The dimensions that only shift a subscript which another one moves, as `k` in `y[i] += x[i + k]`.

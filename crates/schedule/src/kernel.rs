@@ -38,6 +38,12 @@ pub(crate) struct Group {
     pub ends_parallel: bool,
     /// Arrays that have a copy for each lane and each jammed iteration, in registers if they can.
     pub in_tile: Vec<usize>,
+    /// The accesses whose cells may change while the kernel runs.
+    pub changing: Vec<Pattern>,
+    /// The share of its data that is in the second-level cache beforehand.
+    pub cached: f64,
+    /// By how much the rows of a recurrence must trail each other to be jammed, if they can be.
+    pub skew: Option<u32>,
 
     pub may_pack: bool,
     pub target: Target,
@@ -54,6 +60,8 @@ pub(crate) struct Shape {
     pub vector_tile: Option<u32>,
     pub inner_tile: Option<u32>,
     pub jam_tile: Option<u32>,
+    /// How many iterations of the inner loop each jammed copy trails the one before.
+    pub skew: u32,
     /// Positions in the group's patterns.
     pub packed: Vec<usize>,
 }
@@ -87,6 +95,7 @@ impl Group {
 
     pub fn best(&self) -> (Shape, f64) {
         let mut best = (self.unmarked(), self.cycles(&self.unmarked()));
+
         let sequential =
             self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect_vec();
         let choices = self
@@ -113,7 +122,11 @@ impl Group {
                 }
             }
         }
-        best
+        let interleaved = self.interleavings().map(|shape| (self.cycles(&shape), shape));
+        interleaved.fold(
+            best,
+            |best, (cycles, shape)| if cycles < best.1 { (shape, cycles) } else { best },
+        )
     }
 
     fn register_tiles(
@@ -135,8 +148,7 @@ impl Group {
         let copies = COPIES.into_iter().filter(move |copies| (*copies > 1) == jam.is_some());
 
         let is_operand = |pattern: &&Pattern| {
-            vector.is_some_and(|vector| pattern.moves_with(vector))
-                && !self.is_written(pattern.array)
+            vector.is_some_and(|vector| pattern.moves_with(vector)) && !self.changes(pattern)
         };
         let is_row = |depth: &usize| {
             self.parallel.contains(depth)
@@ -161,8 +173,20 @@ impl Group {
         })
     }
 
-    fn is_written(&self, array: usize) -> bool {
-        self.patterns.iter().any(|pattern| pattern.is_write && pattern.array == array)
+    fn changes(&self, pattern: &Pattern) -> bool {
+        self.changing.iter().any(|other| {
+            other.array == pattern.array
+                && (other.is_same_cell(pattern) || other.subscripts.is_none())
+        })
+    }
+
+    /// Rows of a recurrence side by side, so that their chains overlap.
+    fn interleavings(&self) -> impl Iterator<Item = Shape> {
+        iproduct!(self.skew, &COPIES[1..]).filter_map(|(skew, copies)| {
+            let [leading @ .., rows, last] = self.own.as_slice() else { return None };
+            let (leading, inner) = (leading.to_vec(), vec![*last]);
+            Some(Shape { jam: Some((*rows, *copies)), leading, inner, skew, ..Shape::default() })
+        })
     }
 
     /// The best way to tile and pack around a register tile, if that fits the registers.
@@ -188,7 +212,7 @@ impl Group {
         };
 
         let is_reused = |pattern: &Pattern, along: usize, across: Option<usize>| {
-            !self.is_written(pattern.array)
+            !self.changes(pattern)
                 && pattern.subscripts.is_some()
                 && pattern.moves_with(along)
                 && !across.is_some_and(|depth| pattern.moves_with(depth))

@@ -1,6 +1,6 @@
 //! What a kernel of some shape costs, its packing and its masked tiles included.
 
-use crate::cost::{Loop, Nest, Tile, native_lanes, unmarked_cycles};
+use crate::cost::{Loop, Nest, Tile, native_lanes};
 use crate::kernel::{Group, Shape};
 use crate::profile::Pattern;
 
@@ -48,11 +48,23 @@ impl Group {
         (loops, [around_operands, around_rows])
     }
 
+    fn nest<'a>(
+        &self,
+        patterns: &'a [Pattern],
+        shape: &'a Shape,
+        loops: &'a [Loop],
+        tile: Tile,
+    ) -> Nest<'a> {
+        let Self { work, cached, target, .. } = *self;
+        Nest { patterns, packed: &shape.packed, work, loops, tile, cached, target }
+    }
+
     pub fn cycles(&self, shape: &Shape) -> f64 {
         let (loops, around) = self.loops(shape);
         let mut patterns = self.patterns.clone();
         let Some((vector, lanes)) = shape.vector.or(shape.jam.map(|(depth, _)| (depth, 1))) else {
-            return unmarked_cycles(&patterns, self.work, &loops, self.ends_parallel, self.target);
+            let tile = Tile { is_recurrence: !self.ends_parallel, ..Tile::default() };
+            return self.nest(&patterns, shape, &loops, tile).unmarked_cycles();
         };
         for pattern in &mut patterns {
             if self.in_tile.contains(&pattern.array) {
@@ -66,14 +78,7 @@ impl Group {
             jam: shape.jam,
             is_recurrence: !shape.inner.is_empty(),
         };
-        let nest = Nest {
-            patterns: &patterns,
-            packed: &shape.packed,
-            work: self.work,
-            loops: &loops,
-            tile,
-            target: self.target,
-        };
+        let nest = self.nest(&patterns, shape, &loops, tile);
         let registers = nest.registers();
         let is_minimal = shape.jam.is_none() && lanes <= native_lanes(&patterns, self.target);
         if registers > self.target.vector_registers.into() && !is_minimal {

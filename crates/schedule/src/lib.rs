@@ -1,25 +1,35 @@
 //! Makes proposals. Nothing here is trusted: the checker judges whatever comes out.
 
+mod around;
 mod arrange;
+mod blocks;
 mod buffers;
 mod build;
 mod cost;
 mod edges;
 mod estimate;
 mod extents;
+mod fusion;
+mod grouping;
 mod kernel;
 mod kernel_cost;
 mod pack;
+mod pivot;
+mod placing;
 mod plain;
 mod privatize;
 mod problem;
 mod profile;
+mod recast;
 pub mod script;
+mod shifts;
 mod skeleton;
+mod snapshots;
 mod solver;
 mod storage;
 mod threads;
 mod threshold;
+mod time_tiles;
 mod tuned;
 
 use jscop_model::Proposal;

@@ -8,21 +8,16 @@ use jscop_model::{Dependence, Scop};
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use crate::cost::Loop;
-use crate::edges::{Edge, edges};
-use crate::extents::Extent;
-use crate::kernel::Group;
+use crate::edges::{Edge, Link, edges, links};
 use crate::privatize::{self, Temporary};
-use crate::profile::{Pattern, Work};
+use crate::profile::Pattern;
 use crate::skeleton::{Member, Skeleton};
-
-/// A typical length of a private array's rows, which are chosen after its users' kernels.
-const PRIVATE_ROW: f64 = 256.0;
 
 pub(crate) struct Problem<'a> {
     pub scop: &'a Scop,
     pub skeleton: Skeleton,
     pub temporaries: Vec<Temporary>,
+    links: Vec<Link>,
     /// Without those that giving the temporaries more copies removes.
     edges: Vec<Edge>,
     all_edges: Vec<Edge>,
@@ -30,40 +25,57 @@ pub(crate) struct Problem<'a> {
     pub effort: Cell<usize>,
 }
 
-/// The tile of each loop around a group, by depth; `None` while it is still to be chosen.
-pub(crate) type Tiles = [Option<u32>];
-
 impl<'a> Problem<'a> {
     pub fn new(scop: &'a Scop, dependences: &[Dependence], skeleton: Skeleton) -> Result<Self> {
-        let (all_edges, temporaries) =
-            (edges(&skeleton, dependences)?, privatize::find(scop, &skeleton)?);
+        let links = links(&skeleton, dependences);
+        let all_edges = edges(&skeleton, &links)?;
+        let temporaries = privatize::find(scop, &skeleton)?;
         let is_real = |edge: &&Edge| {
             !temporaries
                 .iter()
                 .any(|temporary| temporary.array == edge.array && edge.level < temporary.depth)
         };
         let edges = all_edges.iter().filter(is_real).cloned().collect();
-        Ok(Self { scop, skeleton, temporaries, edges, all_edges, effort: Cell::new(0) })
+        let temporaries =
+            temporaries.into_iter().flat_map(|one| by_sides(one, &skeleton)).collect();
+        Ok(Self { scop, skeleton, temporaries, links, edges, all_edges, effort: Cell::new(0) })
     }
 
     pub fn member(&self, position: usize) -> &Member {
         &self.skeleton.members[position]
     }
 
-    /// The cost of the loops as they stand.
-    pub fn unchanged_cycles(&self) -> f64 {
-        let all = (0..self.skeleton.members.len()).collect_vec();
-        let bodies = all.chunk_by(|a, b| self.member(*a).loops == self.member(*b).loops);
-        bodies
-            .map(|members| self.unchanged(members))
-            .map(|group| group.cycles(&group.unmarked()))
-            .sum()
+    /// The members that share the loop at `depth` with this one.
+    pub fn nest(&self, member: usize, depth: usize) -> Vec<usize> {
+        let shares = |other: &Member| other.shared_loops(self.member(member)) > depth;
+        self.skeleton.members.iter().positions(shares).collect()
     }
 
-    /// Members that share all their loops, as they stand.
-    pub fn unchanged(&self, members: &[usize]) -> Group {
+    /// The temporaries with one cell, whose private copies cost nothing.
+    pub fn scalars(&self) -> impl Iterator<Item = &Temporary> {
+        self.temporaries.iter().filter(|temporary| temporary.sizes.is_empty())
+    }
+
+    /// The member's write, unless that is to a scalar.
+    pub fn output(&self, member: usize) -> Option<&Pattern> {
+        let is_output =
+            |write: &&Pattern| write.is_write && !self.scop.arrays()[write.array].sizes.is_empty();
+        self.member(member).patterns.iter().find(is_output)
+    }
+
+    /// The links among `members` that remain when their scalars are private.
+    pub fn binding_links<'b>(&'b self, members: &'b [usize]) -> impl Iterator<Item = Link> {
+        let is_among = |link: &&Link| members.contains(&link.from) && members.contains(&link.to);
+        self.links.iter().filter(is_among).map(|link| {
+            let scalar = self.scalars().find(|scalar| scalar.array == link.array);
+            link.within(scalar.map_or(0, |scalar| scalar.depth))
+        })
+    }
+
+    /// Whether LLVM finds that each iteration of the members' last loop waits for the one before.
+    pub fn waits_as_it_stands(&self, members: &[usize]) -> bool {
         let last = self.member(members[0]).loops.len().saturating_sub(1);
-        // LLVM may regroup a reduction to vectorize it, and keeps scalars in registers.
+        // It may regroup a reduction to vectorize it, and keeps scalars in registers.
         let is_reduction = |edge: &Edge| {
             edge.from == edge.to
                 && self.scop.statements()[self.member(edge.from).statement].reduction.is_some()
@@ -71,24 +83,34 @@ impl<'a> Problem<'a> {
         let is_scalar = |edge: &Edge| {
             self.scop.arrays()[edge.array].sizes.is_empty() && !self.edges.contains(edge)
         };
-        let waits = self.all_edges.iter().any(|edge| {
+        self.all_edges.iter().any(|edge| {
             is_within(edge, members)
                 && edge.crosses == [last]
                 && !is_reduction(edge)
                 && !is_scalar(edge)
-        });
-        let mut group = self.group(members, &[]);
-        group.patterns.retain(|pattern| !self.scop.arrays()[pattern.array].sizes.is_empty());
-        Group { ends_parallel: !waits, ..group }
+        })
     }
 
     /// The edges among `members` that the first `depth` loops leave to be satisfied.
-    fn open_edges<'b>(
+    pub fn open_edges<'b>(
         &'b self,
         members: &'b [usize],
         depth: usize,
     ) -> impl Iterator<Item = &'b Edge> {
         self.edges.iter().filter(move |edge| edge.level >= depth && is_within(edge, members))
+    }
+
+    /// The shared loops inside `depth` that no dependence from there on crosses, even through an array
+    /// that could be private.
+    pub fn loops_free_of_copies(&self, members: &[usize], depth: usize) -> Vec<usize> {
+        let is_binding = |edge: &&Edge| {
+            edge.level >= depth
+                && is_within(edge, members)
+                && (self.edges.contains(edge) || self.scalars().all(|own| own.array != edge.array))
+        };
+        let shared = (depth + 1..).take_while(|inner| self.share_loop(members, *inner));
+        let binding = self.all_edges.iter().filter(is_binding).collect_vec();
+        shared.filter(|inner| !binding.iter().any(|edge| edge.crosses.contains(inner))).collect()
     }
 
     pub fn carries(&self, members: &[usize], depth: usize) -> bool {
@@ -102,7 +124,11 @@ impl<'a> Problem<'a> {
     }
 
     pub fn is_perfect(&self, members: &[usize]) -> bool {
-        members.iter().map(|member| &self.member(*member).loops).all_equal()
+        members
+            .iter()
+            .map(|member| self.member(*member))
+            .map(|own| (&own.loops, &own.sides))
+            .all_equal()
     }
 
     /// The loops from `depth` on that no open edge crosses.
@@ -147,82 +173,24 @@ impl<'a> Problem<'a> {
         }
         ordered
     }
-
-    pub fn group(&self, members: &[usize], tiles: &Tiles) -> Group {
-        let mut extents = members
-            .iter()
-            .map(|member| self.member(*member).extents.clone())
-            .reduce(widest)
-            .unwrap_or_default();
-        let (mut outer, mut parallel) = (Vec::new(), Vec::new());
-        for (depth, tile) in tiles.iter().enumerate() {
-            let trips =
-                tile.map_or(extents[depth].trips, |tile| extents[depth].trips.min(tile.into()));
-            outer.push(Loop { dimension: depth, trips: extents[depth].trips / trips });
-            extents[depth].trips = trips;
-            parallel.extend((*tile != Some(1)).then_some(depth));
-        }
-        let own = parallel.iter().copied().chain(tiles.len()..extents.len()).collect_vec();
-        parallel.extend(self.free_loops(members, tiles.len()));
-
-        let is_used =
-            |temporary: &&Temporary| temporary.users.iter().any(|user| members.contains(user));
-        let (in_tile, around): (Vec<_>, Vec<_>) = self
-            .temporaries
-            .iter()
-            .filter(is_used)
-            .partition(|temporary| temporary.depth > tiles.len());
-        let mut patterns = Vec::<Pattern>::new();
-        for pattern in members.iter().flat_map(|member| &self.member(*member).patterns) {
-            let mut pattern = pattern.clone();
-            if let Some(temporary) =
-                around.iter().find(|temporary| temporary.array == pattern.array)
-            {
-                // The copies of a scalar are contiguous along the innermost loop that has several.
-                let mut stride = if temporary.sizes.is_empty() { 1.0 } else { PRIVATE_ROW };
-                for depth in own.iter().rev().filter(|depth| **depth < temporary.depth) {
-                    pattern.strides[*depth] = stride;
-                    stride *= PRIVATE_ROW;
-                }
-            }
-            if !patterns.contains(&pattern) {
-                patterns.push(pattern);
-            }
-        }
-        let is_certain = members
-            .iter()
-            .flat_map(|member| &self.scop.statements()[self.member(*member).statement].accesses)
-            .all(|access| access.must);
-        Group {
-            patterns,
-            work: members
-                .iter()
-                .map(|member| self.member(*member).work)
-                .fold(Work::default(), Work::and),
-            ends_parallel: own
-                .last()
-                .is_none_or(|last| parallel.contains(last) || !self.carries(members, *last)),
-            in_tile: in_tile.iter().map(|temporary| temporary.array).collect(),
-
-            may_pack: is_certain && !self.scop.is_stock(),
-            target: self.scop.target(),
-            extents,
-            outer,
-            own,
-            parallel,
-        }
-    }
 }
 
 fn is_within(edge: &Edge, members: &[usize]) -> bool {
     members.contains(&edge.from) && members.contains(&edge.to)
 }
 
-fn widest(a: Vec<Extent>, b: Vec<Extent>) -> Vec<Extent> {
-    let both = |(a, b): (Extent, Extent)| Extent {
-        trips: a.trips.max(b.trips),
-        bound: a.bound.zip(b.bound).map(|(a, b)| a.max(b)),
-        is_tied: a.is_tied || b.is_tied,
+/// Where all users of a scalar were cut alike, each set of their parts gets a scalar of its own.
+fn by_sides(temporary: Temporary, skeleton: &Skeleton) -> Vec<Temporary> {
+    let sides = |user: &usize| &skeleton.members[*user].sides;
+    let is_alike = temporary.users.iter().map(|user| sides(user).len()).all_equal();
+    if !is_alike || !temporary.sizes.is_empty() || temporary.last_writes.is_some() {
+        return vec![temporary];
+    }
+    let own = |first: &usize| Temporary {
+        users: temporary.users.iter().copied().filter(|user| sides(user) == sides(first)).collect(),
+        sizes: Vec::new(),
+        last_writes: None,
+        ..temporary
     };
-    a.into_iter().zip(b).map(both).collect()
+    temporary.users.iter().unique_by(|user| sides(user)).map(own).collect()
 }

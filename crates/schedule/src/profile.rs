@@ -37,6 +37,8 @@ pub(crate) struct Work {
     pub lane_slots: f64,
     /// Cycles from reading an accumulator to writing it.
     pub latency: f64,
+    /// Cycles from reading the result of an earlier instance to writing its own.
+    pub chain: f64,
     /// Registers for intermediate values.
     pub temporaries: f64,
 }
@@ -138,10 +140,11 @@ impl Work {
             work.latency = work.latency.max(f64::min(latency, ACCUMULATION_CYCLES));
             chain += latency * f64::from(*count);
         }
+        work.chain = chain * SHARE_ON_CHAIN;
         if statement.operations.is_empty() {
             work.latency = ACCUMULATION_CYCLES;
         } else if reads_earlier_results(statement) {
-            work.latency = work.latency.max(chain * SHARE_ON_CHAIN);
+            work.latency = work.latency.max(work.chain);
         }
         work.temporaries =
             if work.slots > 1.0 { 1.0 } else { 0.0 } + if work.slots > 4.0 { 2.0 } else { 0.0 };
@@ -154,6 +157,7 @@ impl Work {
             slots: self.slots + other.slots,
             lane_slots: self.lane_slots + other.lane_slots,
             latency: self.latency.max(other.latency),
+            chain: self.chain.max(other.chain),
             temporaries: self.temporaries.max(other.temporaries),
         }
     }

@@ -1,11 +1,12 @@
 //! An order as plain loop nests. Everything here is in *loop coordinates*: `Var::Dim(d)` is the
 //! counter of the statement's loop at depth `d`.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use jscop_expr::{Atom, Expr, Var, relation};
 use jscop_isl::{Map, Result, Set};
-use jscop_model::{Leaf, Scop, Tree};
+use jscop_model::{Leaf, Scop, Statement, Tree};
 
 use crate::extents::{Extent, Sample, extents};
 use crate::profile::{Pattern, Work};
@@ -13,6 +14,17 @@ use crate::profile::{Pattern, Work};
 pub(crate) struct Skeleton {
     /// In the order of the text.
     pub members: Vec<Member>,
+    /// Whether it runs the instances in another order than the one that it was made from.
+    pub is_reordered: bool,
+}
+
+/// Where a statement is to stand. See [`Member`].
+#[derive(Clone)]
+pub(crate) struct Seat {
+    pub statement: usize,
+    pub loops: Vec<usize>,
+    pub counters: Vec<Expr>,
+    pub sides: Vec<Ordering>,
 }
 
 /// A statement in its loops.
@@ -22,6 +34,8 @@ pub(crate) struct Member {
     pub loops: Vec<usize>,
     /// Each loop's counter as a function of the instance.
     pub counters: Vec<Expr>,
+    /// For a part of a statement: on which side of each cut it lies.
+    pub sides: Vec<Ordering>,
     /// `{ instance -> counters }`
     pub to_counters: Map,
     /// The counters' values.
@@ -36,22 +50,21 @@ impl Member {
         self.loops.iter().zip(&other.loops).take_while(|(a, b)| a == b).count()
     }
 
-    /// `None` unless the counters are affine and tell the instances apart.
-    fn new(scop: &Scop, leaf: &Leaf, loops: Vec<usize>, sample: &Sample) -> Result<Option<Self>> {
-        let statement = &scop.statements()[leaf.statement];
-        let counters = leaf.times.iter().map(Expr::from_function).collect::<Result<Vec<_>>>()?;
+    /// `None` unless the counters tell the instances apart.
+    fn new(scop: &Scop, seat: Seat, sample: &Sample) -> Result<Option<Self>> {
+        let Seat { statement: position, loops, counters, sides } = seat;
+        let statement = &scop.statements()[position];
         let to_counters = relation(&statement.domain.space(), None, &counters);
-        if !counters.iter().all(Expr::is_plain)
-            || !to_counters.intersect_domain(&statement.domain).is_injective()?
-        {
+        if !to_counters.intersect_domain(&statement.domain).is_injective()? {
             return Ok(None);
         }
         let (iterations, work) =
             (statement.domain.apply(&to_counters), Work::new(statement, scop.target()));
         let mut member = Self {
-            statement: leaf.statement,
+            statement: position,
             loops,
             counters,
+            sides,
             to_counters,
             iterations,
             extents: Vec::new(),
@@ -103,21 +116,36 @@ impl Skeleton {
         number_loops(order, &mut Vec::new(), &mut 0, &mut leaves);
         let mut statements: Vec<_> = leaves.iter().map(|(leaf, _)| leaf.statement).collect();
         statements.sort_unstable();
-        let members = leaves
-            .into_iter()
-            .map(|(leaf, loops)| Member::new(scop, leaf, loops, sample))
-            .collect::<Result<Option<Vec<_>>>>()?;
-        let Some(members) =
-            members.filter(|_| statements.into_iter().eq(0..scop.statements().len()))
-        else {
-            return Ok(None);
+        let seat = |(leaf, loops): (&Leaf, Vec<usize>)| {
+            let counters = leaf.times.iter().map(Expr::from_function).collect::<Result<_>>()?;
+            Ok(Seat { statement: leaf.statement, loops, counters, sides: Vec::new() })
         };
-        let mut skeleton = Self { members };
+        let seats = leaves.into_iter().map(seat).collect::<Result<Vec<_>>>()?;
+        if !statements.into_iter().eq(0..scop.statements().len())
+            || !seats.iter().flat_map(|seat| &seat.counters).all(Expr::is_plain)
+        {
+            return Ok(None);
+        }
+        Self::seated(scop, seats, false, sample)
+    }
+
+    /// `None` unless each statement's counters tell its instances apart.
+    pub fn seated(
+        scop: &Scop,
+        seats: Vec<Seat>,
+        is_reordered: bool,
+        sample: &Sample,
+    ) -> Result<Option<Self>> {
+        let members = seats.into_iter().map(|seat| Member::new(scop, seat, sample));
+        let Some(members) = members.collect::<Result<Option<Vec<_>>>>()? else { return Ok(None) };
+        let mut skeleton = Self { members, is_reordered };
+        // Blocks are counted by divisions, and the loops in them are already as they should be.
+        let is_plain = |member: &Member| member.counters.iter().all(Expr::is_plain);
         for depth in 1..skeleton.depth() {
             for nest in skeleton
                 .members
                 .chunk_by_mut(|a, b| a.shared_loops(b) > depth)
-                .filter(|nest| nest[0].loops.len() > depth)
+                .filter(|nest| nest[0].loops.len() > depth && is_plain(&nest[0]))
             {
                 if let Some(offset) = natural_offset(nest, depth) {
                     nest.iter_mut()
@@ -131,9 +159,42 @@ impl Skeleton {
         Ok(Some(skeleton))
     }
 
+    pub fn seats(&self) -> Vec<Seat> {
+        let seat = |Member { statement, loops, counters, sides, .. }: &Member| Seat {
+            statement: *statement,
+            loops: loops.clone(),
+            counters: counters.clone(),
+            sides: sides.clone(),
+        };
+        self.members.iter().map(seat).collect()
+    }
+
+    pub fn position(&self, statement: usize) -> usize {
+        let position = self.members.iter().position(|member| member.statement == statement);
+        position.expect("each statement is a member")
+    }
+
     pub fn depth(&self) -> usize {
         self.members.iter().map(|member| member.loops.len()).max().unwrap_or(0)
     }
+}
+
+/// The plain loops that the seats stand for.
+pub(crate) fn order_of(seats: &[Seat], statements: &[Statement]) -> Tree {
+    fn inside(seats: &[Seat], statements: &[Statement], depth: usize) -> Tree {
+        let share_loop = |a: &Seat, b: &Seat| {
+            a.loops.get(depth).is_some_and(|own| b.loops.get(depth) == Some(own))
+        };
+        Tree::sequence(seats.chunk_by(share_loop).map(|nest| match nest {
+            [Seat { statement, loops, counters, .. }] if loops.len() == depth => {
+                let space = statements[*statement].domain.space();
+                let times = counters.iter().map(|counter| counter.to_function(&space)).collect();
+                Tree::Leaf(Leaf { statement: *statement, filter: space.universe(), times })
+            }
+            _ => Tree::looping(None, inside(nest, statements, depth + 1)),
+        }))
+    }
+    inside(seats, statements, 0)
 }
 
 fn number_loops<'a>(

@@ -1,11 +1,14 @@
 //! The sizes from which a schedule pays. Smaller ones run the original loops.
 
+use std::iter::once;
+
 use jscop_expr::{Cond, Expr};
 use jscop_isl::{Result, Set};
 
 use crate::arrange::{Arrangement, Kernel};
 use crate::kernel::Group;
 use crate::problem::Problem;
+use crate::skeleton::Member;
 use crate::tuned::ENTRY_CYCLES;
 
 const SIZES: [u32; 13] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128];
@@ -17,17 +20,47 @@ const MARGIN: f64 = 1.3;
 /// At least one lane in so many must have work.
 const MAX_IDLE_LANES: u32 = 12;
 
+/// What [`large`] asks of each loop, of the innermost, and of the mean.
+const LARGE: [i128; 3] = [3, 24, 48];
+
+/// The depth and the length of each of a member's loops that has no constant bound.
+fn open_loops(member: &Member) -> Result<(Vec<usize>, Vec<Expr>)> {
+    let open = (0..member.extents.len()).filter(|depth| member.extents[*depth].bound.is_none());
+    let with_length = |depth| {
+        let [least, most] = [member.iterations.dim_min(depth), member.iterations.dim_max(depth)]
+            .map(|end| Expr::from_function(&end.coalesce()));
+        Ok((depth, most? - least? + 1))
+    };
+    open.map(with_length).collect()
+}
+
+/// For a schedule that gains from the caches, or has other loops than the original: the cost model
+/// cannot say where that begins, and it is enough that the loops are not short.
+pub(crate) fn large(problem: &Problem, member: usize) -> Result<Option<Set>> {
+    let (member, [each, innermost, mean]) = (problem.member(member), LARGE);
+    let (open, lengths) = open_loops(member)?;
+    let at_least = |depth: usize, size: i128| size.min(member.extents[depth].trips as i128);
+    let total = Cond::at_most(
+        open.iter().map(|depth| at_least(*depth, mean)).sum::<i128>(),
+        lengths.iter().cloned().sum::<Expr>(),
+    );
+    let own = open.iter().zip(lengths).map(|(&depth, length)| {
+        let size = if depth + 1 == member.extents.len() { innermost } else { each };
+        Cond::at_most(at_least(depth, size), length)
+    });
+    in_context(problem, own.chain([total]).collect())
+}
+
 /// Judged by the costliest kernel: each of its loops must have some length, and all together more.
 pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Option<Set>> {
     let Some(kernel) = arrangement.costliest() else { return Ok(None) };
     let member = problem.member(kernel.members[0]);
-    let open: Vec<_> =
-        (0..member.extents.len()).filter(|depth| member.extents[*depth].bound.is_none()).collect();
-    let mut lengths = Vec::new();
-    for &depth in &open {
-        let [least, most] = [member.iterations.dim_min(depth), member.iterations.dim_max(depth)]
-            .map(|end| Expr::from_function(&end.coalesce()));
-        lengths.push(most? - least? + 1);
+    let (open, lengths) = open_loops(member)?;
+    let largest = f64::from(SIZES[SIZES.len() - 1]);
+    if kernel.group.cached > 0.0
+        && !pays(problem, kernel, &|depth| open.contains(&depth).then_some(largest / 2.0))
+    {
+        return large(problem, kernel.members[0]);
     }
     let least = |size_of: &dyn Fn(usize, f64) -> f64| {
         let pays = |size: &u32| {
@@ -53,6 +86,10 @@ pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Optio
         let least = alone.max((lanes / MAX_IDLE_LANES).into());
         conditions.push(Cond::at_most(least.min(nominal(own) as i128), length));
     }
+    in_context(problem, conditions)
+}
+
+fn in_context(problem: &Problem, conditions: Vec<Cond>) -> Result<Option<Set>> {
     let context = problem.scop.context();
     let when = Cond::all(conditions).to_set(&context.space()).gist(context).coalesce();
     Ok((!when.plain_is_universe()? && !when.is_disjoint(context)?).then_some(when))
@@ -65,10 +102,16 @@ fn pays(problem: &Problem, kernel: &Kernel, size: &dyn Fn(usize) -> Option<f64>)
         for (depth, size) in
             (0..group.extents.len()).filter_map(|depth| Some((depth, size(depth)?)))
         {
-            let outer = group.outer.iter_mut().find(|outer| outer.dimension == depth);
-            let inside = if outer.is_some() { size.min(group.extents[depth].trips) } else { size };
-            outer.into_iter().for_each(|outer| outer.trips = size / inside);
-            group.extents[depth].trips = inside;
+            // The innermost loops fill up first, and the outermost takes the rest.
+            let outer = group.outer.iter_mut().rev().filter(|outer| outer.dimension == depth);
+            let mut loops = once(&mut group.extents[depth].trips)
+                .chain(outer.map(|outer| &mut outer.trips))
+                .peekable();
+            let mut rest = size;
+            while let Some(trips) = loops.next() {
+                *trips = if loops.peek().is_some() { rest.min(*trips) } else { rest };
+                rest /= *trips;
+            }
         }
         group
     };

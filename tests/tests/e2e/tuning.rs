@@ -56,10 +56,23 @@ fn products_and_filters_get_a_vector_kernel(
     "FOR(i, n) { FOR(j, n) { t[j] = 0; FOR(k, n) t[j] += a[i * n + k] * b[k * n + j]; } FOR(j, n) a[i * n + j] = t[j]; }",
     "`t` is private"
 )]
-#[case::factorization_through_isl(
+#[case::factorization(
     "FOR(i, n) { FOR(j, i) { FOR(k, j) a[i * n + j] -= a[i * n + k] * a[k * n + j]; a[i * n + j] /= a[j * n + j]; } \
      for (int j = i; j < n; j++) FOR(k, i) a[i * n + j] -= a[i * n + k] * a[k * n + j]; }",
-    "S0: loop 2 in"
+    "`a` packed"
+)]
+#[case::time_tiles(
+    "FOR(s, 99) { FOR(i, n) FOR(j, n - 1) b[i * n + j] = a[i * n + j] + a[i * n + j + 1] + a[i * n + n + j]; \
+     FOR(i, n) FOR(j, n - 1) a[i * n + j] = b[i * n + j]; }",
+    "the sweeps of loop 0 tiled"
+)]
+#[case::trailing_rows(
+    "FOR(i, n) FOR(j, n - 2) a[i * n + n + j + 1] = (a[i * n + n + j] + a[i * n + j + 2]) / b[j];",
+    "each row trailing the last by 2"
+)]
+#[case::fused_streams(
+    "FOR(i, n) { FOR(j, n) t[i] += a[i * n + j] * b[j]; FOR(j, n) c[j] += a[i * n + j] * t[i]; }",
+    "fused by strips of rows"
 )]
 #[case::stream("FOR(i, n) FOR(j, n) c[i * n + j] = a[i * n + j] + b[j];", "is left alone")]
 fn each_mechanism_is_chosen_where_it_pays(#[case] loops: &str, #[case] expected: &str) {

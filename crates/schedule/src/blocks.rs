@@ -1,0 +1,133 @@
+//! Blocks a loop whose every step reads rows or columns that other steps write.
+//!
+//! The statements are cut by whether they touch rows of the current block of steps, of an earlier
+//! one or of a later one. Most instances touch none of the current block's. Once they are statements
+//! of their own, distribution takes them out of the recurrence, and they form a plain product.
+
+use std::cmp::Ordering;
+
+use itertools::Itertools;
+use jscop_expr::{Cond, Expr, Var};
+use jscop_isl::{Id, Result};
+use jscop_model::{Part, Split};
+
+use crate::placing::moves_from;
+use crate::problem::Problem;
+use crate::skeleton::Seat;
+
+/// Each one triples the number of parts.
+const MAX_CUTS: usize = 2;
+const MAX_PARTS: usize = 14;
+
+/// One dimension of an array, in which a step works on the index `sign * step + start`.
+struct Axis {
+    array: usize,
+    dimension: usize,
+    sign: i128,
+    start: Expr,
+}
+
+impl Problem<'_> {
+    /// The statements in parts, seated with a loop over blocks of `size` steps around the loop at
+    /// `depth`. A size of 1 only cuts them. `None` if `hot` has nothing to be cut by.
+    pub fn blocks(
+        &self,
+        hot: usize,
+        depth: usize,
+        size: u32,
+    ) -> Result<Option<(Split, Vec<Seat>)>> {
+        let nest = self.nest(hot, depth);
+        let axes = self.axes(&nest, depth);
+        if self.cuts(hot, &nest, &axes, depth).is_empty() {
+            return Ok(None);
+        }
+        let (mut parts, mut seats) = (Vec::new(), Vec::new());
+        let mut statements = self.scop.statements().len()..;
+        let unused = self.skeleton.members.iter().flat_map(|member| &member.loops).max();
+        let block_loop = unused.map_or(0, |last| last + 1);
+        for (member, mut seat) in self.skeleton.seats().into_iter().enumerate() {
+            if !nest.contains(&member) {
+                seats.push(seat);
+                continue;
+            }
+            let cuts = self.cuts(member, &nest, &axes, depth);
+            let cuts = cuts.iter().map(|cut| cut.at(&seat.counters)).collect_vec();
+            let (step, size) = (seat.counters[depth].clone(), i128::from(size));
+            let start = step.floor_div(size) * size;
+            if size > 1 {
+                seat.counters.splice(depth..=depth, [step.floor_div(size), step.modulo(size)]);
+                seat.loops.insert(depth, block_loop);
+            }
+            let whole = &self.scop.statements()[seat.statement];
+            let sides = cuts.iter().map(|_| [Ordering::Less, Ordering::Equal, Ordering::Greater]);
+            let mut number = 0;
+            for sides in sides.multi_cartesian_product() {
+                let inside = cuts.iter().zip(&sides).map(|(cut, side)| match side {
+                    Ordering::Less => Cond::less(cut, &start),
+                    Ordering::Equal => {
+                        Cond::all([Cond::at_most(&start, cut), Cond::less(cut, &start + size)])
+                    }
+                    Ordering::Greater => Cond::at_most(&start + size, cut),
+                });
+                let domain =
+                    whole.domain.intersect(&Cond::all(inside).to_set(&whole.domain.space()));
+                if domain.is_empty()? {
+                    continue;
+                }
+                let (name, statement) = match number {
+                    0 => (whole.name.clone(), seat.statement),
+                    _ => (
+                        format!("{}_part{number}", whole.name),
+                        statements.next().unwrap_or_default(),
+                    ),
+                };
+                number += 1;
+                let domain = domain.remove_redundancies().with_tuple(&Id::new(&name));
+                parts.push(Part { whole: seat.statement, domain });
+                seats.push(Seat { statement, sides, ..seat.clone() });
+            }
+            if number == 0 {
+                seats.push(seat);
+            }
+        }
+        Ok((parts.len() <= MAX_PARTS).then(|| (self.scop.split(&parts), seats)))
+    }
+
+    /// The dimensions of written arrays that the step alone subscripts somewhere.
+    fn axes(&self, nest: &[usize], depth: usize) -> Vec<Axis> {
+        let patterns = || nest.iter().flat_map(|member| &self.member(*member).patterns);
+        let is_written = |array| patterns().any(|write| write.is_write && write.array == array);
+        let mut axes = Vec::new();
+        for pattern in patterns().filter(|pattern| is_written(pattern.array)) {
+            for (dimension, subscript) in pattern.subscripts.iter().flatten().enumerate() {
+                let sign = subscript.stride(&Var::Dim(depth)).and_then(|sign| sign.as_constant());
+                if let Some(sign @ (1 | -1)) = sign.filter(|_| !moves_from(subscript, depth + 1)) {
+                    let start = subscript.with(&Var::Dim(depth), &0.into());
+                    axes.push(Axis { array: pattern.array, dimension, sign, start });
+                }
+            }
+        }
+        axes.into_iter().unique_by(|axis| (axis.array, axis.dimension)).collect()
+    }
+
+    /// For each other index that the member has on an axis, the step that works on it.
+    fn cuts(&self, member: usize, nest: &[usize], axes: &[Axis], depth: usize) -> Vec<Expr> {
+        let own = |member: usize| {
+            self.member(member).patterns.iter().cartesian_product(axes).filter_map(
+                |(pattern, axis)| {
+                    let index = pattern.subscripts.as_ref()?.get(axis.dimension)?;
+                    (pattern.array == axis.array
+                        && moves_from(index, depth + 1)
+                        && index.is_plain())
+                    .then(|| (index - &axis.start) * axis.sign)
+                },
+            )
+        };
+        // Statements in the same loops are cut alike.
+        let alike = nest.iter().flat_map(|other| {
+            let shared = self.member(member).shared_loops(self.member(*other));
+            own(*other).filter(move |cut| !moves_from(cut, shared))
+        });
+        alike.sorted().unique_by(Expr::variables).take(MAX_CUTS).collect()
+    }
+}

@@ -1,0 +1,127 @@
+//! Frees the parts outside a block from operands that later steps of the block overwrite, as in
+//! Floyd-Warshall: each step saves its row and column, and those parts read the saved ones.
+
+use std::cmp::Ordering;
+
+use itertools::Itertools;
+use jscop_expr::Expr;
+use jscop_isl::Result;
+use jscop_model::{AccessId, Dependence, Proposal, Scop, dependences_between};
+
+use crate::buffers::{self, Operand};
+use crate::pack::Packing;
+use crate::privatize::side;
+use crate::problem::Problem;
+use crate::skeleton::{Seat, order_of};
+
+/// The same computation with copies, which follow the other statements.
+pub(crate) struct Saved {
+    pub scop: Scop,
+    pub dependences: Vec<Dependence>,
+    pub seats: Vec<Seat>,
+}
+
+impl Problem<'_> {
+    /// `step` is the depth of the loop over the steps of a block. `None` if nothing needs saving.
+    pub fn snapshots(&self, step: usize, dependences: &[Dependence]) -> Result<Option<Saved>> {
+        let is_outside = |member: usize| {
+            let sides = &self.member(member).sides;
+            !sides.is_empty() && !sides.contains(&Ordering::Equal)
+        };
+        let Some(first) = (0..self.skeleton.members.len()).find(|member| is_outside(*member))
+        else {
+            return Ok(None);
+        };
+        let nest = self.nest(first, step);
+        let overwritten = self
+            .open_edges(&nest, step)
+            .filter(|edge| is_outside(edge.from) && !is_outside(edge.to) && edge.level == step)
+            .map(|edge| (edge.from, edge.accesses[0]))
+            .filter(|(member, access)| !self.member(*member).patterns[*access].is_write)
+            .unique()
+            .collect_vec();
+        if overwritten.is_empty() {
+            return Ok(None);
+        }
+
+        // Within a step the parts run one after another, each just after its copies.
+        let (mut proposal, mut seats) = (self.scop.unchanged(), self.skeleton.seats());
+        let mut unused =
+            seats.iter().flat_map(|seat| &seat.loops).max().map_or(0, |last| last + 1)..;
+        let mut moved = Vec::new();
+        for component in self.components(&nest, step + 1) {
+            for &(member, access) in
+                overwritten.iter().filter(|(member, _)| component.contains(member))
+            {
+                let is_alone =
+                    component.len() == 1 && self.open_edges(&component, step + 1).next().is_none();
+                let Some(copy) =
+                    self.save(&mut proposal, member, access, step)?.filter(|_| is_alone)
+                else {
+                    return Ok(None);
+                };
+                let own = unused.by_ref().take(copy.len() - step - 1);
+                let loops = seats[member].loops[..=step].iter().copied().chain(own).collect();
+                let statement = proposal.statements.len() - 1;
+                moved.push(Seat { statement, loops, counters: copy, sides: Vec::new() });
+            }
+            let own = unused.next();
+            for member in component {
+                let mut seat = seats[member].clone();
+                seat.loops.get_mut(step + 1).zip(own).into_iter().for_each(|(old, new)| *old = new);
+                moved.push(seat);
+            }
+        }
+        seats.splice(nest[0]..nest[0] + nest.len(), moved);
+        proposal.order = order_of(&seats, &proposal.statements);
+
+        let scop = self.scop.running(proposal);
+        let is_copy = |statement| statement >= self.scop.statements().len();
+        let is_unmoved = |dependence: &&Dependence| {
+            [dependence.source, dependence.sink]
+                .iter()
+                .all(|id| scop.execution().access(*id).array == dependence.array)
+        };
+        let mut all = dependences.iter().filter(is_unmoved).cloned().collect_vec();
+        all.extend(dependences_between(
+            &scop,
+            |source, sink| Ok(is_copy(source) || is_copy(sink)),
+        )?);
+        Ok(Some(Saved { scop, dependences: all, seats }))
+    }
+
+    /// Adds the copy for one read, and gives its counters.
+    fn save(
+        &self,
+        proposal: &mut Proposal,
+        member: usize,
+        position: usize,
+        step: usize,
+    ) -> Result<Option<Vec<Expr>>> {
+        let member = self.member(member);
+        let pattern = &member.patterns[position];
+        let inner = (step + 1..member.loops.len()).filter(|depth| pattern.moves_with(*depth));
+        let kept = [step].into_iter().chain(inner).collect_vec();
+        let possible = member.iterations.intersect_params(self.scop.context());
+        let size = |depth: &usize| match member.extents[*depth].bound {
+            Some(bound) => Ok(Some(i128::from(bound).into())),
+            None => side(&possible, *depth),
+        };
+        let sizes = kept.iter().map(size).collect::<Result<Option<_>>>()?;
+        let (Some(sizes), Some(subscripts)) = (sizes, &pattern.subscripts) else { return Ok(None) };
+        let packing = Packing {
+            sizes,
+            subscripts: kept.iter().copied().map(Expr::dim).collect(),
+            loops: kept[1..].iter().map(|depth| (*depth, None)).collect(),
+        };
+        let operand = Operand {
+            readers: vec![(AccessId { statement: member.statement, position }, &member.counters)],
+            array: pattern.array,
+            subscripts,
+            iterations: member.iterations.clone(),
+        };
+        let times = (0..=step).map(Expr::dim).collect_vec();
+        buffers::pack(proposal, &operand, &packing, &times)?;
+        Ok(Some((0..step + kept.len()).map(Expr::dim).collect()))
+    }
+}
