@@ -42,6 +42,7 @@ mod shapes;
 mod sites;
 mod size_guards;
 mod statements;
+mod strides;
 mod swaps;
 mod symbolic;
 mod target;

@@ -10,7 +10,7 @@ use crate::domains::{Modeller, not_affine};
 use crate::roots::{self, Place};
 use crate::scattered::{self, Scattered};
 use crate::symbolic::Evaluator;
-use crate::{Result, refuse};
+use crate::{Result, refuse, strides};
 
 const MAX_ACCESSES: usize = 600;
 
@@ -133,9 +133,12 @@ fn trace(
     pointer: Value,
     block: Block,
 ) -> Result<Result<Address, Scattered>> {
+    let is_regular = |Address { offset, .. }: &Address| {
+        by_factor(offset).is_some() || strides::has_divided_stride(offset)
+    };
     let traced = tracer.trace(pointer, block);
     if instruction.opcode() != Some(Opcode::Call)
-        && !traced.as_ref().is_ok_and(|address| by_factor(&address.offset).is_some())
+        && !traced.as_ref().is_ok_and(is_regular)
         && let Some(access) = scattered::locate(tracer.evaluator, instruction, block)
     {
         return Ok(Err(access));
@@ -181,7 +184,8 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
         let Touch { instruction, block, is_write, extent, .. } = touch;
         Touch { instruction, block, place, is_write, extent }
     };
-    let touches = touches.into_iter().zip(places).map(placed).collect();
+    let mut touches: Vec<_> = touches.into_iter().zip(places).map(placed).collect();
+    strides::count_in_elements(modeller, &mut touches);
     let memory = Memory { touches, scattered, errno_calls, local_objects };
     memory.check_errno()?;
     Ok(memory)

@@ -13,7 +13,8 @@ use crate::draft::{Draft, Reach, Variable};
 use crate::invariants::is_plain_write;
 use crate::layout::{Layout, Table};
 use crate::names::describe;
-use crate::rows::{self, RowCheck, outermost};
+use crate::roots::refuse_if_watched;
+use crate::rows::{self, RowCheck, Stretches, outermost};
 use crate::{Result, refuse};
 
 const MAX_PAIRS: usize = 200;
@@ -130,24 +131,50 @@ pub(crate) fn add_checks(
 
 fn row_check(modeller: &mut Modeller, spans: &[Span]) -> Result<RowCheck> {
     let names = |is_written: bool| {
-        let name = |span: &Span| match span.tables.len() {
-            0 => span.name.clone(),
-            _ => format!("a row of {}", span.name),
-        };
-        spans.iter().filter(|span| span.is_written || !is_written).map(name).unique().join(" or ")
+        let named = spans.iter().filter(|span| span.is_written || !is_written);
+        named.map(|span| &span.name).unique().join(" or ")
     };
     let (written, all) = (names(true), names(false));
     modeller.assumptions.listed.push(Assumption {
         kind: AssumptionKind::NoOverlap,
-        condition: format!("{written} does not overlap {all}"),
+        condition: format!("no row of {written} overlaps another of {all}"),
         line: spans[0].at.location().map(|location| location.line),
     });
-    let watches_tables = may_write_pointers(modeller.chain);
-    let stretches = spans.iter().map(|span| rows::stretches(span, watches_tables));
+    let (watches_tables, mut stretches) = (may_write_pointers(modeller.chain), Vec::new());
+    let mut fragile = Vec::new();
+    for span in spans.iter().sorted_by_key(|span| (!span.is_written, span.tables.len())) {
+        let own = rows::stretches(span, watches_tables)?;
+        if !modeller.chain.invariants.watched.is_empty() {
+            fragile.extend_from_slice(if span.parts.is_empty() { &own } else { &own[1..] });
+            keep_within_table(modeller, span, &own[0], spans)?;
+        }
+        stretches.extend(own);
+    }
     Ok(RowCheck {
-        stretches: stretches.flatten_ok().collect::<Result<_>>()?,
-        failure: format!("{written} overlaps {all}"),
+        stretches,
+        fragile,
+        failure: format!("a row of {written} overlaps another of {all}"),
     })
+}
+
+/// Sees that the entries below one that the original reads are in the table too.
+fn keep_within_table(
+    modeller: &mut Modeller,
+    span: &Span,
+    rows: &Stretches,
+    spans: &[Span],
+) -> Result<()> {
+    let (Some(level), true) = (rows.levels.first(), span.is_written) else { return Ok(()) };
+    if spans.iter().filter(|other| other.is_written && !other.tables.is_empty()).count() > 1 {
+        refuse_if_watched(modeller.chain, &span.name)?;
+    }
+    let failure = &format!("a row of {} has a negative subscript", span.name);
+    modeller.assumptions.check(
+        Cond::at_most(0, level.table.offset(&level.first)),
+        &modeller.evaluator.parameters,
+        Cause { kind: AssumptionKind::InBounds, at: span.at, failure },
+    );
+    Ok(())
 }
 
 /// Whether LLVM allows that the chain changes a pointer that it loads.

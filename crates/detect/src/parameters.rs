@@ -85,6 +85,11 @@ impl Parameters {
         self.define(Definition::Distance(from, to), "distance")
     }
 
+    /// A parameter that stands for a function of others.
+    pub fn name(&mut self, value: Expr, wish: &str) -> Expr {
+        self.define(Definition::Derived(value), wish)
+    }
+
     /// Gives each product of parameters a name, so that isl can hold it.
     pub fn linearize(&mut self, value: &Expr) -> Expr {
         let term = |(monomial, coefficient): (&Vec<_>, i128)| {

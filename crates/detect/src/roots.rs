@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 use jscop_expr::Expr;
-use jscop_llvm::{Opcode, Value};
+use jscop_llvm::{Flag, Opcode, Value};
 
 use crate::addresses::{Address, Tracer};
 use crate::chains::{Chain, base_of};
@@ -89,12 +89,12 @@ fn share_buffers(addresses: &mut [Address], position: usize, at: Value) -> Resul
 fn check_tables(chain: &Chain, address: &Address) -> Result<()> {
     let Some((last, outer)) = address.loads.split_last() else { return Ok(()) };
     let name = describe(address.buffers[0]);
-    if let Some((load, _)) = chain.invariants.watched.first() {
-        let reason = format!(
-            "a store may change a size or pointer that decides which rows of {name} are used; \
-             a local copy of it would help"
-        );
-        return refuse(*load, reason);
+    let pointers = std::iter::successors(Some(last.operands()[0]), |pointer| {
+        pointer.indexed_type().map(|_| pointer.operands()[0])
+    });
+    let mut steps = pointers.filter(|pointer| pointer.indexed_type().is_some());
+    if !outer.is_empty() || !steps.all(|step| step.has(Flag::NoSignedWrap)) {
+        refuse_if_watched(chain, &name)?;
     }
     let writes = chain.blocks.iter().flat_map(|block| block.instructions());
     for write in writes.filter(|instruction| is_plain_write(*instruction)) {
@@ -111,6 +111,16 @@ fn check_tables(chain: &Chain, address: &Address) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// For tables that cannot be read ahead in an order that is safe, should a store change a size.
+pub(crate) fn refuse_if_watched(chain: &Chain, name: &str) -> Result<()> {
+    let Some((load, _)) = chain.invariants.watched.first() else { return Ok(()) };
+    let reason = format!(
+        "a store may change a size or pointer that decides which rows of {name} are used; \
+         a local copy of it would help"
+    );
+    refuse(*load, reason)
 }
 
 fn place(modeller: &mut Modeller, address: &Address, all: &[Address], at: Value) -> Result<Place> {

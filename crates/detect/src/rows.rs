@@ -3,6 +3,11 @@
 //! Rows can lie in any order, between those of other arrays. So the new code lists the bytes that
 //! the region uses of each row and of every other array, and sorts the list. It reads just those
 //! entries of the tables that the original is sure to read.
+//!
+//! That is less certain if a store could change a size, and so end the original early. Then only one
+//! table may have written rows. They are listed first, from the lowest entry up, and the listing
+//! stops at a row that covers something *fragile*. Until then, the original either runs as modelled
+//! or gets to a store through this entry or a later one, so the table has this entry.
 
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var, relation};
@@ -19,12 +24,16 @@ use crate::{Result, refuse};
 
 /// Passes if no written stretch of memory overlaps any other.
 pub struct RowCheck {
+    /// The written ones come first.
     pub stretches: Vec<Stretches>,
+    /// The sizes, pointers and tables that decide which entries the original reads. With no levels.
+    pub fragile: Vec<Stretches>,
     pub failure: String,
 }
 
 /// One stretch for each row that the levels lead to from `base`. `Var::Dim(d)` is the subscript of
 /// level `d`.
+#[derive(Clone)]
 pub struct Stretches {
     pub base: Value,
     pub levels: Vec<Level>,

@@ -29,8 +29,10 @@ pub(crate) fn are_apart(arithmetic: &Arithmetic, check: &RowCheck, room: Value) 
     let builder = arithmetic.builder;
     let list = List { builder, flow: Flow(builder), word: arithmetic.integer };
     let (end, passes) = (list.flow.variable(room), list.flow.variable(list.flow.truth(true)));
+    let bounds = |fragile: &Stretches| list.bounds(arithmetic, fragile, fragile.base);
+    let fragile = &check.fragile.iter().map(bounds).collect::<Vec<_>>();
     for stretches in &check.stretches {
-        let listing = Listing { list: &list, stretches, end: &end, passes: &passes };
+        let listing = Listing { list: &list, stretches, fragile, end: &end, passes: &passes };
         listing.descend(arithmetic, stretches.base, 0);
     }
     let (start, end) = list.sort(room, end.get());
@@ -41,6 +43,7 @@ pub(crate) fn are_apart(arithmetic: &Arithmetic, check: &RowCheck, room: Value) 
 struct Listing<'a> {
     list: &'a List<'a>,
     stretches: &'a Stretches,
+    fragile: &'a [[Value; 2]],
     end: &'a Variable<'a>,
     passes: &'a Variable<'a>,
 }
@@ -49,12 +52,15 @@ impl Listing<'_> {
     fn descend(&self, arithmetic: &Arithmetic, pointer: Value, depth: usize) {
         let List { builder, flow, word } = self.list;
         let Some(level) = self.stretches.levels.get(depth) else {
-            return self.append(arithmetic, builder.cast(Opcode::PtrToInt, pointer, *word));
+            return self.append(arithmetic, pointer);
         };
         let (row, last) =
             (flow.variable(arithmetic.value(&level.first)), arithmetic.value(&level.last));
         flow.repeat(
-            || builder.compare(Predicate::SLE, row.get(), last),
+            || {
+                let has_more = builder.compare(Predicate::SLE, row.get(), last);
+                builder.binary(Opcode::And, has_more, self.passes.get())
+            },
             || {
                 let mut inner = arithmetic.clone();
                 inner.variables.insert(Var::Dim(depth), row.get());
@@ -68,16 +74,18 @@ impl Listing<'_> {
         );
     }
 
-    fn append(&self, arithmetic: &Arithmetic, address: Value) {
+    fn append(&self, arithmetic: &Arithmetic, pointer: Value) {
         let List { builder, word, .. } = self.list;
-        let Stretches { start, end, is_written, .. } = self.stretches;
-        // An entry that the original writes before it reads it may hold anything.
-        let address = builder.freeze(address);
-        let [start, end] = [start.clone(), end.clone().maximum(start.clone())]
-            .map(|offset| builder.binary(Opcode::Add, address, arithmetic.value(&offset)));
-        let does_not_wrap = builder.compare(Predicate::ULE, start, end);
-        self.passes.set(builder.binary(Opcode::And, self.passes.get(), does_not_wrap));
-        self.list.push(self.end, [start, end, if *is_written { end } else { word.zero() }]);
+        let [start, end] = self.list.bounds(arithmetic, self.stretches, pointer);
+        let is_ordered = |a, b| builder.compare(Predicate::ULE, a, b);
+        let require =
+            |holds| self.passes.set(builder.binary(Opcode::And, self.passes.get(), holds));
+        require(is_ordered(start, end));
+        for [from, to] in self.fragile.iter().filter(|_| self.stretches.is_written) {
+            require(builder.binary(Opcode::Or, is_ordered(end, *from), is_ordered(*to, start)));
+        }
+        let written_end = if self.stretches.is_written { end } else { word.zero() };
+        self.list.push(self.end, [start, end, written_end]);
     }
 }
 
@@ -88,6 +96,14 @@ struct List<'a> {
 }
 
 impl List<'_> {
+    fn bounds(&self, arithmetic: &Arithmetic, stretches: &Stretches, pointer: Value) -> [Value; 2] {
+        let (builder, Stretches { start, end, .. }) = (self.builder, stretches);
+        // An entry that the original writes before it reads it may hold anything.
+        let address = builder.freeze(builder.cast(Opcode::PtrToInt, pointer, self.word));
+        [start.clone(), end.clone().maximum(start.clone())]
+            .map(|offset| builder.binary(Opcode::Add, address, arithmetic.value(&offset)))
+    }
+
     fn moved(&self, entry: Value, words: i128) -> Value {
         self.builder.offset(self.word, entry, self.word.constant(words))
     }

@@ -1,0 +1,81 @@
+! Assumed-shape, allocatable and module arrays, array syntax and complex numbers.
+! optimized: assumed_shape sections module_arrays components complex_product leading_dimension
+module kernels
+  implicit none
+  real(8), allocatable :: left(:, :), right(:, :), total(:, :)
+  type matrix
+    real(8), allocatable :: cells(:, :)
+  end type
+contains
+  subroutine assumed_shape(a, b, c)
+    real(8), intent(in) :: a(:, :), b(:, :)
+    real(8), intent(inout) :: c(:, :)
+    integer :: i, j, k
+    do j = 1, size(c, 2)
+      do i = 1, size(c, 1)
+        do k = 1, size(a, 2)
+          c(i, j) = c(i, j) + a(i, k) * b(k, j)
+        end do
+      end do
+    end do
+  end subroutine
+
+  subroutine sections(a, b, c)
+    real(8), intent(in) :: a(:, :), b(:, :)
+    real(8), intent(out) :: c(:, :)
+    integer :: j, k
+    c = 0
+    do j = 1, size(c, 2)
+      do k = 1, size(a, 2)
+        c(:, j) = c(:, j) + a(:, k) * b(k, j)
+      end do
+    end do
+  end subroutine
+
+  subroutine module_arrays()
+    integer :: i, j
+    do j = 1, size(total, 2)
+      do i = 1, size(total, 1)
+        total(i, j) = sum(left(i, :) * right(:, j))
+      end do
+    end do
+  end subroutine
+
+  subroutine components(a, b, c)
+    type(matrix), intent(in) :: a, b
+    type(matrix), intent(inout) :: c
+    integer :: i, j, k
+    do concurrent (j = 1:size(c%cells, 2), i = 1:size(c%cells, 1))
+      do k = 1, size(a%cells, 2)
+        c%cells(i, j) = c%cells(i, j) + a%cells(i, k) * b%cells(k, j)
+      end do
+    end do
+  end subroutine
+
+  subroutine complex_product(n, a, c)
+    integer, intent(in) :: n
+    complex(8), intent(in) :: a(n, n)
+    complex(8), intent(inout) :: c(n, n)
+    integer :: i, j, k
+    do j = 1, n
+      do i = 1, n
+        do k = 1, n
+          c(i, j) = c(i, j) + a(i, k) * conjg(a(j, k))
+        end do
+      end do
+    end do
+  end subroutine
+
+  subroutine leading_dimension(n, a, lda, c, ldc)
+    integer, intent(in) :: n, lda, ldc
+    real(8), intent(in) :: a(lda, *)
+    real(8), intent(inout) :: c(ldc, *)
+    integer :: j, k
+    do j = 1, n
+      c(1:n, j) = 0
+      do k = 1, n
+        c(1:n, j) = c(1:n, j) + a(k, j) * a(1:n, k)
+      end do
+    end do
+  end subroutine
+end module
