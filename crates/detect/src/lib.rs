@@ -98,7 +98,7 @@ pub(crate) fn refuse<T>(at: Value, reason: impl Into<String>) -> Result<T> {
 }
 
 /// With `only_nests`, loops that have no loop inside them are passed over unless they adjoin one
-/// that has. The budget is for each region.
+/// that has, and so are nests whose gain would depend on their data. The budget is for each region.
 pub fn detect(function: Function, budget: Budget, only_nests: bool) -> Detection {
     let graph = Graph::new(function);
     let mut search = Search {
@@ -143,7 +143,7 @@ impl Search<'_> {
         }
         let (at, reason) = match self
             .budget
-            .run(|| region::model(&Chain::new(self.graph, nests)?, &self.wanted))
+            .run(|| region::model(&Chain::new(self.graph, nests)?, &self.wanted, self.only_nests))
         {
             Ok(region) => {
                 self.wanted.extend(region.inputs());

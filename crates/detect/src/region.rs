@@ -12,8 +12,8 @@ use crate::domains::Modeller;
 use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
-    Body, Layout, Preliminary, Result, RowCheck, Term, export, memory, overlap, pragmas, refuse,
-    rows, scalars, tidy, writes,
+    Body, Layout, Preliminary, Result, RowCheck, Term, export, memory, opaque_loops, overlap,
+    pragmas, refuse, rows, scalars, tidy, writes,
 };
 
 pub struct Region {
@@ -94,9 +94,12 @@ impl Region {
 }
 
 /// `wanted` has values that must be there after the chain, whether or not the IR uses them.
-pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>) -> Result<Region> {
+pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -> Result<Region> {
     pragmas::screen(chain)?;
     memory::screen(chain)?;
+    if is_cautious {
+        opaque_loops::refuse_skipped(chain)?;
+    }
     let mut modeller = Modeller::new(chain)?;
     let memory = memory::find(&mut modeller)?;
     let (mut arrays, cells) = Arrays::infer(&mut modeller, &memory.touches)?;

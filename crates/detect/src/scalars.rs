@@ -14,40 +14,57 @@ use crate::draft::{self, Draft, Reach, Reference, Variable};
 /// Each attempt compares all the dataflow of two variables.
 const MAX_ACCESSES: usize = 40;
 const MAX_DEPTH: usize = 4;
-/// Those that fail, in one region.
-const MAX_ATTEMPTS: usize = 3;
+const MAX_FAILURES: usize = 3;
 
 pub(crate) fn merge(drafts: &mut Vec<Draft>, variables: &[Variable], context: &Set) -> Result<()> {
-    let temporaries = drafts
-        .iter()
-        .rev()
-        .flat_map(Draft::writes)
-        .map(|cell| cell.array)
-        .filter(|array| !variables[*array].live);
-    let mut attempts = 0;
-    for scalar in temporaries.unique().collect_vec() {
+    // What needs no dataflow comes first, and leaves less for the rest.
+    let mut failures = 0;
+    while merge_each(drafts, variables, is_plainly_free)? {}
+    merge_each(drafts, variables, |drafts, scalar, cell| {
+        if is_plainly_free(drafts, scalar, cell)? {
+            return Ok(true);
+        } else if failures == MAX_FAILURES || is_plainly_taken(drafts, scalar, cell) {
+            return Ok(false);
+        }
+        let versions = [drafts, &merged(drafts, scalar, cell)];
+        let is_free = same_values(versions, variables, scalar, cell.array, context)?;
+        failures += usize::from(!is_free);
+        Ok(is_free)
+    })
+    .map(drop)
+}
+
+/// Moves each scalar into the first of its destinations that is free. Says whether any moved.
+fn merge_each(
+    drafts: &mut Vec<Draft>,
+    variables: &[Variable],
+    mut is_free: impl FnMut(&[Draft], usize, &Reference) -> Result<bool>,
+) -> Result<bool> {
+    let written = drafts.iter().rev().flat_map(Draft::writes).map(|cell| cell.array);
+    let mut has_moved = false;
+    for scalar in written.filter(|array| !variables[*array].live).unique().collect_vec() {
         for cell in destinations(drafts, variables, scalar) {
-            let mut merged = drafts.clone();
-            for draft in &mut merged {
-                let references =
-                    draft.reads.iter_mut().chain(&mut draft.side_writes).chain([&mut draft.write]);
-                references
-                    .filter(|reference| reference.array == scalar)
-                    .for_each(|reference| reference.clone_from(&cell));
-            }
-            let is_free = is_plainly_free(drafts, scalar, &cell)?;
-            if !is_free && (attempts == MAX_ATTEMPTS || is_plainly_taken(drafts, scalar, &cell)) {
-                continue;
-            }
-            if is_free || same_values([drafts, &merged], variables, scalar, cell.array, context)? {
-                *drafts = merged;
+            if is_free(drafts, scalar, &cell)? {
+                *drafts = merged(drafts, scalar, &cell);
                 drafts.retain(|draft| !draft.is_idle());
+                has_moved = true;
                 break;
             }
-            attempts += 1;
         }
     }
-    Ok(())
+    Ok(has_moved)
+}
+
+fn merged(drafts: &[Draft], scalar: usize, cell: &Reference) -> Vec<Draft> {
+    let mut merged = drafts.to_vec();
+    for draft in &mut merged {
+        let references =
+            draft.reads.iter_mut().chain(&mut draft.side_writes).chain([&mut draft.write]);
+        references
+            .filter(|reference| reference.array == scalar)
+            .for_each(|reference| reference.clone_from(cell));
+    }
+    merged
 }
 
 /// The cells written by statements that read the scalar, if all its statements can name them.

@@ -191,6 +191,12 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// The width of a pointer, or of an integer of at most 64 bits.
+    fn bits_of(&self, value: Value) -> Option<u32> {
+        let pointer = value.ty().is_pointer().then(|| self.chain.graph.function.pointer_bits());
+        pointer.or(value.ty().integer_bits()).filter(|bits| *bits <= 64)
+    }
+
     fn structure(&mut self, value: Value) -> Evaluated {
         if let Some(constant) = value.as_integer() {
             return Ok(Symbolic::new(constant.into(), true, constant >= 0, &[]));
@@ -204,8 +210,7 @@ impl<'a> Evaluator<'a> {
             return self.phi(value, block);
         }
         let operands = value.operands();
-        let bits = if value.ty().is_pointer() { Some(64) } else { value.ty().integer_bits() };
-        let bits = bits.filter(|bits| *bits <= 64).ok_or(value)?;
+        let bits = self.bits_of(value).ok_or(value)?;
         match opcode {
             Opcode::Select => {
                 let (holds, needs) = self.condition(operands[0], block)?;
@@ -260,7 +265,7 @@ impl<'a> Evaluator<'a> {
         let is_moved = cast.ty().is_pointer()
             && (self.chain.home(cast).is_none()
                 || parameter_names(&operand.value).next().is_some());
-        let is_whole = cast.ty().integer_bits().is_none_or(|bits| bits == 64);
+        let is_whole = self.bits_of(cast) == self.bits_of(cast.operands()[0]);
         Some(operand).filter(|own| own.base.is_some() && is_whole && !is_moved).ok_or(cast)
     }
 
@@ -456,7 +461,7 @@ impl<'a> Evaluator<'a> {
             Logic::Same(a) => self.condition(a, user),
             Logic::Not(a) => self.condition(a, user).map(|(condition, needs)| (!condition, needs)),
             Logic::Compare(predicate, a, b) => {
-                let bits = a.ty().integer_bits().unwrap_or(64);
+                let bits = self.bits_of(a).ok_or(value)?;
                 let (a, mut b) = (self.pointer(a, user)?, self.pointer(b, user)?);
                 if let (Some(from), Some(to)) = (a.base, b.base)
                     && from != to

@@ -92,6 +92,10 @@ impl Function {
         Type(unsafe { LLVMPointerTypeInContext(self.context(), 0) })
     }
 
+    pub fn pointer_bits(self) -> u32 {
+        8 * unsafe { LLVMPointerSize(self.layout()) }
+    }
+
     pub fn void(self) -> Type {
         Type(unsafe { LLVMVoidTypeInContext(self.context()) })
     }
