@@ -7,10 +7,10 @@ use std::time::Duration;
 use crate::builder::Builder;
 use crate::output::{DEFAULT_TIME_PATTERN, TimePattern};
 
-/// Time C programs against clang, Polly and Pluto, and check that the results are identical
+/// Time C and C++ programs against clang, Polly and Pluto, and check that the results are identical
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// C files, each with a main, or folders to search for them
+    /// C and C++ files, each with a main, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
 
@@ -21,6 +21,30 @@ pub struct Args {
     /// Timed runs of each program; the fastest counts
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     pub(crate) runs: u32,
+
+    /// Run a program no more once its runs have taken this many seconds
+    #[arg(long, value_name = "S", value_parser = positive_seconds)]
+    pub(crate) enough: Option<Duration>,
+
+    /// Stop a peer that has run this many times as long as the quickest peer, by the wall clock
+    #[arg(long, value_name = "FACTOR", value_parser = factor)]
+    pub(crate) cutoff: Option<f64>,
+
+    /// Build with everyone's option for threads, and run on this many
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) threads: Option<u32>,
+
+    /// Keep the peers' programs in this folder, and reuse those whose sources are the same
+    #[arg(long, value_name = "DIR")]
+    pub(crate) cache: Option<PathBuf>,
+
+    /// Run nothing: report only compile times and code sizes
+    #[arg(long, conflicts_with = "chart")]
+    pub(crate) build_only: bool,
+
+    /// Draw the speed-ups into this SVG file
+    #[arg(long, value_name = "FILE")]
+    pub(crate) chart: Option<PathBuf>,
 
     /// Peers, separated by commas; clang is the reference and always runs [default: all installed]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
@@ -41,6 +65,13 @@ pub struct Args {
     /// Given to every compiler, after -O3 -march=native; a C file named here is not timed itself
     #[arg(last = true, value_name = "COMPILER_ARGS")]
     pub(crate) compiler_args: Vec<OsString>,
+}
+
+fn factor(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok();
+    number
+        .filter(|factor| (1.0..=1e6).contains(factor))
+        .ok_or("expected a number from 1 to 1000000")
 }
 
 pub fn positive_seconds(text: &str) -> Result<Duration, &'static str> {
@@ -84,6 +115,8 @@ pub(crate) mod tests {
             "--timeout 0",
             "--timeout inf",
             "--peers ours",
+            "--threads 0",
+            "--cutoff 0.5",
             "--time-pattern no-group",
             "--time-pattern (",
         ] {

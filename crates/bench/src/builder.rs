@@ -2,14 +2,18 @@
 
 use std::fmt;
 
+use itertools::chain;
 use serde::Serialize;
 
-/// A way to turn a C file into a program. All but `Ours` are peers.
+/// A way to turn a source file into a program. All that are not ours are peers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Builder {
     #[value(skip)]
     Ours,
+    /// Without `--parallel`, in a benchmark with threads.
+    #[value(skip)]
+    OursSerial,
     Clang,
     Polly,
     PollyTuned,
@@ -22,23 +26,37 @@ impl Builder {
         matches!(self, Self::PlutoClang | Self::PlutoGcc)
     }
 
+    pub fn is_ours(self) -> bool {
+        matches!(self, Self::Ours | Self::OursSerial)
+    }
+
     /// What goes between the compiler's name and the arguments that all builders share.
-    pub fn own_args(self) -> &'static [&'static str] {
-        match self {
-            Self::Ours => &["cc"],
-            Self::Clang | Self::PlutoClang | Self::PlutoGcc => &[],
-            Self::Polly => &["-mllvm", "-polly"],
-            Self::PollyTuned => &[
-                "-mllvm",
-                "-polly",
-                "-mllvm",
-                "-polly-vectorizer=stripmine",
-                "-mllvm",
-                "-polly-invariant-load-hoisting",
-                "-mllvm",
-                "-polly-tc-opt",
-            ],
-        }
+    pub fn own_args(self, is_cxx: bool, has_threads: bool) -> Vec<&'static str> {
+        const TUNED: [&str; 3] =
+            ["-polly-vectorizer=stripmine", "-polly-invariant-load-hoisting", "-polly-tc-opt"];
+        let language = match (self.is_ours(), is_cxx) {
+            (true, true) => Some("c++"),
+            (true, false) => Some("cc"),
+            (false, _) => is_cxx.then_some("--driver-mode=g++"),
+        };
+        let polly = |more: &[&'static str]| {
+            let options =
+                chain!(["-polly"], more.to_vec(), has_threads.then_some("-polly-parallel"));
+            options.flat_map(|option| ["-mllvm", option]).collect()
+        };
+        let options = match self {
+            Self::Ours if has_threads => vec!["--parallel"],
+            Self::PlutoClang | Self::PlutoGcc if has_threads => vec!["-fopenmp"],
+            Self::Polly => polly(&[]),
+            Self::PollyTuned => polly(&TUNED),
+            _ => Vec::new(),
+        };
+        chain(language, options).collect()
+    }
+
+    /// The library that the program needs and its compiler does not add.
+    pub fn library(self, has_threads: bool) -> Option<&'static str> {
+        (has_threads && matches!(self, Self::Polly | Self::PollyTuned)).then_some("-lgomp")
     }
 }
 
@@ -46,6 +64,7 @@ impl fmt::Display for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Ours => "ours",
+            Self::OursSerial => "ours-serial",
             Self::Clang => "clang",
             Self::Polly => "polly",
             Self::PollyTuned => "polly-tuned",

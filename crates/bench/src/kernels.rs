@@ -10,7 +10,9 @@ use itertools::Itertools;
 use regex::bytes::Regex;
 use walkdir::WalkDir;
 
-/// One C file with a `main`.
+const CXX_EXTENSIONS: [&str; 3] = ["cc", "cpp", "cxx"];
+
+/// One C or C++ file with a `main`.
 #[derive(Debug)]
 pub struct Kernel {
     /// The file's stem, or its whole path where two stems are the same.
@@ -19,19 +21,29 @@ pub struct Kernel {
     pub has_scop_pragma: bool,
 }
 
-/// The C files at or under `paths`, less the support files that `compiler_args` names.
+impl Kernel {
+    pub fn is_cxx(&self) -> bool {
+        has_extension(&self.source, &CXX_EXTENSIONS)
+    }
+}
+
+fn has_extension(file: &Path, known: &[&str]) -> bool {
+    file.extension().is_some_and(|extension| known.iter().any(|one| extension == *one))
+}
+
+/// The source files at or under `paths`, less the support files that `compiler_args` names.
 pub fn find(paths: &[PathBuf], compiler_args: &[OsString]) -> Result<Vec<Kernel>> {
     let mut taken: HashSet<PathBuf> =
         compiler_args.iter().filter_map(|arg| fs::canonicalize(arg).ok()).collect();
     let mut sources = Vec::new();
     for path in paths {
-        for source in c_files(path)? {
+        for source in source_files(path)? {
             if taken.insert(fs::canonicalize(&source)?) {
                 sources.push(source);
             }
         }
     }
-    ensure!(!sources.is_empty(), "found no C file to time");
+    ensure!(!sources.is_empty(), "found no C or C++ file to time");
 
     let scop_pragma = Regex::new(r"(?m)^\s*#\s*pragma\s+scop\b")?;
     let stems = sources.iter().counts_by(|source| source.file_stem());
@@ -48,15 +60,21 @@ pub fn find(paths: &[PathBuf], compiler_args: &[OsString]) -> Result<Vec<Kernel>
     sources.iter().map(describe).collect()
 }
 
-fn c_files(path: &Path) -> Result<Vec<PathBuf>> {
-    let is_c = |file: &Path| file.is_file() && file.extension().is_some_and(|ext| ext == "c");
+fn source_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let is_source = |file: &Path| {
+        file.is_file() && (has_extension(file, &["c"]) || has_extension(file, &CXX_EXTENSIONS))
+    };
     let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(metadata.is_dir() || is_c(path), "{} is neither a C file nor a folder", path.display());
+    ensure!(
+        metadata.is_dir() || is_source(path),
+        "{} is neither a C or C++ file nor a folder",
+        path.display()
+    );
     Ok(WalkDir::new(path)
         .sort_by_file_name()
         .into_iter()
         .map_ok(walkdir::DirEntry::into_path)
-        .filter_ok(|file| is_c(file))
+        .filter_ok(|file| is_source(file))
         .try_collect()?)
 }
 
@@ -81,12 +99,13 @@ mod tests {
             ("a/deep.c", "int x;\n  # pragma scop\n"),
             ("support.c", ""),
             ("b.h", ""),
+            ("c.cpp", ""),
         ]);
         let support = root.path().join("a/../support.c");
         let paths = [root.path().into(), root.path().join("b.c")];
         let kernels = find(&paths, &["-O2".into(), support.into()]).unwrap();
         let found = kernels.iter().map(|k| (k.name.as_str(), k.has_scop_pragma));
-        assert_eq!(found.collect_vec(), [("deep", true), ("b", false)]);
+        assert_eq!(found.collect_vec(), [("deep", true), ("b", false), ("c", false)]);
     }
 
     #[test]
@@ -101,7 +120,7 @@ mod tests {
     fn paths_without_programs_are_errors() {
         let root = folder(&[("notes.txt", "")]);
         for (path, message) in
-            [("", "no C file"), ("notes.txt", "neither"), ("missing.c", "missing.c")]
+            [("", "no C or C++ file"), ("notes.txt", "neither"), ("missing.c", "missing.c")]
         {
             let error = find(&[root.path().join(path)], &[]).unwrap_err();
             assert!(error.to_string().contains(message), "{error}");

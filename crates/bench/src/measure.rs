@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use itertools::Itertools;
 
@@ -15,11 +16,15 @@ use crate::process::{self, Unfinished};
 use crate::report::{KernelReport, Measurement, Status};
 use crate::toolchain::Toolchain;
 
+/// Shorter runs are mostly the start of a process, and stopping them saves nothing.
+const LEAST_CUTOFF: Duration = Duration::from_secs(1);
+
 type Failure = (Status, String);
 
 struct Run {
     results: Results,
     seconds: f64,
+    elapsed: Duration,
 }
 
 pub fn measure(
@@ -38,9 +43,14 @@ pub fn measure(
         let measurement: &mut Measurement = measurements.entry(builder).or_default();
         match toolchain.build(builder, kernel, scratch.path()) {
             Ok(program) => {
-                measurement.compile_seconds = Some(program.compile_time.as_secs_f64());
-                measurement.text_bytes = program.text_bytes;
-                programs.push((builder, program.path));
+                measurement.compile_seconds = Some(program.compile_seconds);
+                measurement.reused = program.is_reused;
+                measurement.text_bytes = program.text_bytes();
+                if args.build_only {
+                    measurement.status = Status::NotRun;
+                } else {
+                    programs.push((builder, program.path));
+                }
             }
             Err(error) => measurement.fail(Status::BuildFailed, format!("{error:#}")),
         }
@@ -48,21 +58,32 @@ pub fn measure(
 
     // clang's first run is the reference for all others.
     programs.sort_by_key(|(builder, _)| *builder != Builder::Clang);
-    let mut reference = None;
+    let (mut reference, mut quickest_peer) = (None, Duration::MAX);
+    let mut spent = BTreeMap::<_, Duration>::new();
     for round in 1..=args.runs {
         let mut times = Vec::new();
         for (builder, program) in &programs {
             let measurement = measurements.entry(*builder).or_default();
-            if measurement.status.is_failure() {
+            let spent = spent.entry(*builder).or_default();
+            if measurement.status.is_failure() || args.enough.is_some_and(|enough| *spent >= enough)
+            {
                 continue;
             }
-            match run_once(program, kernel, args) {
+            // A peer with a time keeps it. The reference and our own programs always finish.
+            let may_be_cut = round == 1 && !builder.is_ours() && quickest_peer < Duration::MAX;
+            let cutoff =
+                args.cutoff.filter(|_| may_be_cut).map(|factor| quickest_peer.mul_f64(factor));
+            match run_once(program, kernel, args, cutoff) {
                 Ok(run) => {
+                    *spent += run.elapsed;
                     if *builder == Builder::Clang {
                         reference.get_or_insert_with(|| run.results.clone());
                     }
                     times.push(format!("{builder} {:.1} ms", run.seconds * 1e3));
                     record(measurement, &run, reference.as_ref());
+                    if !builder.is_ours() && !measurement.status.is_failure() {
+                        quickest_peer = quickest_peer.min(run.elapsed);
+                    }
                 }
                 Err((status, detail)) => measurement.fail(status, detail),
             }
@@ -77,12 +98,22 @@ pub fn measure(
     Ok(KernelReport::new(kernel, measurements))
 }
 
-fn run_once(program: &Path, kernel: &Kernel, args: &Args) -> Result<Run, Failure> {
+fn run_once(
+    program: &Path,
+    kernel: &Kernel,
+    args: &Args,
+    cutoff: Option<Duration>,
+) -> Result<Run, Failure> {
     let mut command = Command::new(program);
     // A program may print its own name.
     command.arg0(&kernel.name);
-    let finished = process::run(&mut command, args.timeout).map_err(|why| match why {
+    command.envs(args.threads.map(|threads| ("OMP_NUM_THREADS", threads.to_string())));
+    let limit = cutoff.map_or(args.timeout, |cutoff| cutoff.max(LEAST_CUTOFF).min(args.timeout));
+    let finished = process::run(&mut command, limit).map_err(|why| match why {
         Unfinished::CannotRun(error) => (Status::Crashed, format!("cannot run it: {error}")),
+        Unfinished::TimedOut if limit < args.timeout => {
+            (Status::CutOff, format!("after {limit:.1?}"))
+        }
         Unfinished::TimedOut => (Status::TimedOut, format!("over {:?}", args.timeout)),
     })?;
     if finished.output.status.code().is_none() {
@@ -90,7 +121,7 @@ fn run_once(program: &Path, kernel: &Kernel, args: &Args) -> Result<Run, Failure
     }
     let (results, own_timing) = args.time_pattern.split(&finished.output);
     let seconds = own_timing.unwrap_or(finished.elapsed.as_secs_f64());
-    Ok(Run { results, seconds })
+    Ok(Run { results, seconds, elapsed: finished.elapsed })
 }
 
 fn record(measurement: &mut Measurement, run: &Run, reference: Option<&Results>) {
@@ -178,6 +209,20 @@ mod tests {
             assert!(!report.passed());
             assert_eq!(report.over_best_peer, None);
         }
+    }
+
+    #[test]
+    fn a_slow_program_is_not_run_again() {
+        let report = measure_main("if (!OURS) usleep(600000);", "--enough 0.5");
+        assert_eq!(report.builders[&Builder::Clang].run_seconds.len(), 1);
+        assert!(report.passed());
+    }
+
+    #[test]
+    fn a_peer_far_behind_is_cut_off() {
+        let report = measure_main("if (!OURS && round == 1) pause();", "--peers polly --cutoff 2");
+        assert_eq!(report.builders[&Builder::Polly].status, Status::CutOff);
+        assert_eq!(report.best_peer, Some(Builder::Clang));
     }
 
     #[test]

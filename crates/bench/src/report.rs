@@ -16,14 +16,18 @@ pub enum Status {
     Differs,
     /// There was no reference to compare with.
     Unchecked,
+    /// With `--build-only`.
+    NotRun,
     BuildFailed,
     TimedOut,
+    /// Stopped by `--cutoff`.
+    CutOff,
     Crashed,
 }
 
 impl Status {
     pub fn is_failure(self) -> bool {
-        matches!(self, Self::BuildFailed | Self::TimedOut | Self::Crashed)
+        matches!(self, Self::BuildFailed | Self::TimedOut | Self::CutOff | Self::Crashed)
     }
 }
 
@@ -36,6 +40,8 @@ pub struct Measurement {
     pub seconds: Option<f64>,
     pub run_seconds: Vec<f64>,
     pub compile_seconds: Option<f64>,
+    /// Whether the program and its compile time come from the cache.
+    pub reused: bool,
     pub text_bytes: Option<u64>,
 }
 
@@ -66,13 +72,14 @@ pub struct KernelReport {
     /// Our speed-ups. A wrong result has none.
     pub over_clang: Option<f64>,
     pub over_best_peer: Option<f64>,
+    pub over_one_thread: Option<f64>,
 }
 
 impl KernelReport {
     pub fn new(kernel: &Kernel, builders: BTreeMap<Builder, Measurement>) -> Self {
         let best_peer = builders
             .iter()
-            .filter(|(builder, _)| **builder != Builder::Ours)
+            .filter(|(builder, _)| !builder.is_ours())
             .filter_map(|(builder, measurement)| Some((*builder, measurement.seconds?)))
             .min_by(|a, b| a.1.total_cmp(&b.1))
             .map(|(builder, _)| builder);
@@ -83,18 +90,21 @@ impl KernelReport {
             best_peer,
             over_clang: None,
             over_best_peer: None,
+            over_one_thread: None,
         };
+        report.over_one_thread = report.speedup(Builder::Ours, Builder::OursSerial);
         report.over_clang = report.speedup(Builder::Ours, Builder::Clang);
         report.over_best_peer = best_peer.and_then(|peer| report.speedup(Builder::Ours, peer));
         report
     }
 
     pub fn passed(&self) -> bool {
-        self.builders[&Builder::Ours].status == Status::Identical
+        let mut ours = self.builders.iter().filter(|(builder, _)| builder.is_ours());
+        ours.all(|(_, own)| matches!(own.status, Status::Identical | Status::NotRun))
     }
 
     fn speedup(&self, builder: Builder, over: Builder) -> Option<f64> {
-        if builder == Builder::Ours && !self.passed() {
+        if builder.is_ours() && !self.passed() {
             return None;
         }
         self.ratio(over, builder, |measurement| measurement.seconds)
@@ -138,19 +148,23 @@ impl Means {
 pub struct Report {
     pub passed: bool,
     pub runs: u32,
+    pub threads: Option<u32>,
     /// Geometric means of our speed-ups.
     pub over_clang: Option<f64>,
     pub over_best_peer: Option<f64>,
+    pub over_one_thread: Option<f64>,
     pub relative_to_clang: BTreeMap<Builder, Means>,
     pub kernels: Vec<KernelReport>,
 }
 
 impl Report {
-    pub fn new(runs: u32, kernels: Vec<KernelReport>) -> Self {
+    pub fn new(runs: u32, threads: Option<u32>, kernels: Vec<KernelReport>) -> Self {
         let builders: BTreeSet<_> = kernels.iter().flat_map(|k| k.builders.keys()).collect();
         Self {
             passed: kernels.iter().all(KernelReport::passed),
             runs,
+            threads,
+            over_one_thread: geometric_mean(kernels.iter().map(|kernel| kernel.over_one_thread)),
             over_clang: geometric_mean(kernels.iter().map(|kernel| kernel.over_clang)),
             over_best_peer: geometric_mean(kernels.iter().map(|kernel| kernel.over_best_peer)),
             relative_to_clang: builders
@@ -162,7 +176,7 @@ impl Report {
     }
 }
 
-fn geometric_mean(ratios: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+pub fn geometric_mean(ratios: impl Iterator<Item = Option<f64>>) -> Option<f64> {
     let logs: Vec<f64> = ratios.flatten().map(f64::ln).collect();
     (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
 }
@@ -196,7 +210,7 @@ pub(crate) mod tests {
             (PlutoGcc, 2.0, Differs),
         ];
         let second = [(Ours, 1.0, Identical), (Clang, 2.0, Identical)];
-        Report::new(1, vec![kernel("first", &first), kernel("second", &second)])
+        Report::new(1, None, vec![kernel("first", &first), kernel("second", &second)])
     }
 
     #[test]
@@ -218,7 +232,7 @@ pub(crate) mod tests {
     fn wrong_results_and_zero_times_give_no_ratio() {
         let wrong = kernel("wrong", &[(Ours, 1.0, Differs), (Clang, 2.0, Identical)]);
         let zero = kernel("zero", &[(Ours, 0.0, Identical), (Clang, 2.0, Identical)]);
-        let report = Report::new(1, vec![wrong, zero]);
+        let report = Report::new(1, None, vec![wrong, zero]);
         assert!(!report.passed);
         assert_eq!(report.over_clang, None);
     }

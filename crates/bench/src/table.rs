@@ -10,7 +10,9 @@ use crate::report::{KernelReport, Means, Measurement, Report, Status};
 const ABSENT: &str = "-";
 
 pub fn render(report: &Report) -> String {
-    let verdict = if report.passed {
+    let verdict = if report.passed && report.runs == 0 {
+        String::new()
+    } else if report.passed {
         "Our results are identical to clang's.".into()
     } else {
         let failed = report.kernels.iter().filter(|kernel| !kernel.passed());
@@ -24,15 +26,22 @@ pub fn render(report: &Report) -> String {
 }
 
 fn times(report: &Report) -> String {
+    if report.runs == 0 {
+        return String::new();
+    }
     let title = format!("run ms, best of {}", report.runs);
+    let with_threads = |cell: String| report.threads.map(|_| cell);
     let ratios = ["over clang", "over best peer", "best peer"].map(String::from);
+    let ratios = chain(with_threads("over one thread".into()), ratios);
     let kernels = report.kernels.iter().map(|kernel| {
         let best_peer = or_absent(kernel.best_peer.map(|peer| peer.to_string()));
         let ratios = [kernel.over_clang, kernel.over_best_peer].map(ratio);
-        chain!(kernel_row(report, kernel, time), ratios, [best_peer]).collect()
+        let scaling = with_threads(ratio(kernel.over_one_thread));
+        chain!(kernel_row(report, kernel, time), scaling, ratios, [best_peer]).collect()
     });
     let speedups = means_row(report, "geomean speed-up", |means| ratio(means.speedup));
     let our_means = [report.over_clang, report.over_best_peer].map(ratio);
+    let our_means = chain(with_threads(ratio(report.over_one_thread)), our_means);
     let counts = means_row(report, "kernels in the mean", |means| means.kernels_timed.to_string());
     layout(chain!(
         [chain(header(report, &title), ratios).collect()],
@@ -102,7 +111,8 @@ fn cost(measurement: &Measurement) -> Option<String> {
     let milliseconds = measurement.compile_seconds? * 1e3;
     let kibibytes = |bytes| format!("{:.1}", bytes as f64 / 1024.0);
     let size = or_absent(measurement.text_bytes.map(kibibytes));
-    Some(format!("{milliseconds:.0} / {size}"))
+    let mark = if measurement.reused { "cached " } else { "" };
+    Some(format!("{mark}{milliseconds:.0} / {size}"))
 }
 
 fn ratio(ratio: Option<f64>) -> String {
@@ -120,6 +130,8 @@ fn describe(status: Status) -> &'static str {
         Status::Unchecked => "unchecked",
         Status::BuildFailed => "build failed",
         Status::TimedOut => "timed out",
+        Status::CutOff => "cut off",
+        Status::NotRun => "not run",
         Status::Crashed => "crashed",
     }
 }

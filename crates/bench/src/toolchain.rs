@@ -11,12 +11,15 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 use itertools::Itertools;
 use object::{Object, ObjectSection, SectionKind};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Args;
 use crate::builder::Builder;
+use crate::cache::Cache;
 use crate::kernels::Kernel;
 use crate::process::{self, Unfinished};
 
+pub const PROGRAM: &str = "program";
 const DIAGNOSTIC_LINES: usize = 5;
 
 pub struct Toolchain {
@@ -25,14 +28,26 @@ pub struct Toolchain {
     clang: PathBuf,
     polycc: Option<PathBuf>,
     compiler_args: Vec<OsString>,
+    has_threads: bool,
+    cache: Option<Cache>,
     timeout: Duration,
 }
 
 pub struct Program {
     pub path: PathBuf,
     /// From source to executable, Pluto and the linker included.
-    pub compile_time: Duration,
-    pub text_bytes: Option<u64>,
+    pub compile_seconds: f64,
+    /// Whether an earlier benchmark built it, and took that time.
+    pub is_reused: bool,
+}
+
+impl Program {
+    pub fn text_bytes(&self) -> Option<u64> {
+        let bytes = fs::read(&self.path).ok()?;
+        let file = object::File::parse(bytes.as_slice()).ok()?;
+        let code = file.sections().filter(|s| s.kind() == SectionKind::Text);
+        Some(code.map(|section| section.size()).sum())
+    }
 }
 
 impl Toolchain {
@@ -55,34 +70,62 @@ impl Toolchain {
             builders: [&[Builder::Ours, Builder::Clang], peers]
                 .concat()
                 .into_iter()
+                .chain(args.threads.map(|_| Builder::OursSerial))
                 .filter(|builder| polycc.is_some() || !builder.uses_pluto())
                 .collect(),
             ours: ours.into(),
             clang: clang.into(),
             polycc: polycc.map(path::absolute).transpose()?,
             compiler_args: args.compiler_args.clone(),
+            has_threads: args.threads.is_some(),
+            cache: args.cache.as_deref().map(Cache::new).transpose()?,
             timeout: args.timeout,
         })
     }
 
     pub fn builders_for(&self, kernel: &Kernel) -> Vec<Builder> {
-        let applies = |builder: &Builder| kernel.has_scop_pragma || !builder.uses_pluto();
+        let suits_pluto = kernel.has_scop_pragma && !kernel.is_cxx();
+        let applies = |builder: &Builder| suits_pluto || !builder.uses_pluto();
         self.builders.iter().copied().filter(applies).collect()
     }
 
-    /// Builds `kernel` in a new folder under `scratch`.
+    /// Builds `kernel` in a new folder under `scratch`, or finds it in the cache.
     pub fn build(&self, builder: Builder, kernel: &Kernel, scratch: &Path) -> Result<Program> {
+        let build = |dir: &Path| self.build_in(builder, kernel, dir);
+        if let Some(cache) = self.cache.as_ref().filter(|_| !builder.is_ours()) {
+            return cache.get(&self.recipe(builder, kernel)?, build);
+        }
         let dir = scratch.join(builder.to_string());
         fs::create_dir(&dir)?;
-        let path = dir.join("program");
+        build(&dir)
+    }
+
+    /// The tools, their options, the machine's features and the sources with their headers.
+    fn recipe(&self, builder: Builder, kernel: &Kernel) -> Result<Vec<u8>> {
+        let command = self.compile_command(builder, kernel, &kernel.source);
+        let compiler = which::which(command.get_program())?;
+        let tools = [Some(&compiler), self.polycc.as_ref().filter(|_| builder.uses_pluto())];
+        // An argument may name an object or a library.
+        let named = command.get_args().map(Path::new).filter(|path| path.is_file());
+        let files = tools.into_iter().flatten().map(PathBuf::as_path).chain(named);
+        let contents = |path: &Path| Some(xxh3_128(&fs::read(path).ok()?));
+        let hashes = files.map(contents).collect_vec();
+        let mut preprocessor = self.compile_command(Builder::Clang, kernel, &kernel.source);
+        let sources = self.run_tool(preprocessor.args(["-E", "-P", "-dD"]))?;
+        Ok([format!("{builder} {command:?} {hashes:?} {:?}", self.timeout).into(), sources]
+            .concat())
+    }
+
+    fn build_in(&self, builder: Builder, kernel: &Kernel, dir: &Path) -> Result<Program> {
+        let path = dir.join(PROGRAM);
         let start = Instant::now();
         let source = if builder.uses_pluto() {
-            self.transform_with_pluto(kernel, &dir)?
+            self.transform_with_pluto(kernel, dir)?
         } else {
             kernel.source.clone()
         };
-        self.run_tool(&mut self.compile_command(builder, kernel, &source, &path))?;
-        Ok(Program { compile_time: start.elapsed(), text_bytes: text_bytes(&path), path })
+        self.run_tool(self.compile_command(builder, kernel, &source).arg("-o").arg(&path))?;
+        Ok(Program { compile_seconds: start.elapsed().as_secs_f64(), is_reused: false, path })
     }
 
     /// polycc litters its working folder and may rename its input, so it works on a copy.
@@ -90,35 +133,31 @@ impl Toolchain {
         let (input, output) = ("pluto-input.c", "pluto-output.c");
         fs::copy(&kernel.source, dir.join(input))?;
         let mut polycc = Command::new(self.polycc.as_ref().context("polycc is not installed")?);
-        polycc.args([input, "--noparallel", "--silent", "-o", output]);
+        let threads = if self.has_threads { "--parallel" } else { "--noparallel" };
+        polycc.args([input, threads, "--silent", "-o", output]);
         self.run_tool(polycc.current_dir(dir))?;
         Ok(dir.join(output))
     }
 
-    fn compile_command(
-        &self,
-        builder: Builder,
-        kernel: &Kernel,
-        source: &Path,
-        program: &Path,
-    ) -> Command {
+    fn compile_command(&self, builder: Builder, kernel: &Kernel, source: &Path) -> Command {
         let mut command = Command::new(match builder {
-            Builder::Ours => &self.ours,
+            Builder::Ours | Builder::OursSerial => &self.ours,
             Builder::PlutoGcc => Path::new("gcc"),
             _ => &self.clang,
         });
         let folder = kernel.source.parent().filter(|dir| *dir != Path::new(""));
         command
-            .args(builder.own_args())
+            .args(builder.own_args(kernel.is_cxx(), self.has_threads))
             .args(["-O3", "-march=native", "-I"])
             .args([folder.unwrap_or(Path::new(".")), source])
             .args(&self.compiler_args)
-            .args(["-lm", "-o"])
-            .arg(program);
+            .args(builder.library(self.has_threads))
+            .arg("-lm");
         command
     }
 
-    fn run_tool(&self, command: &mut Command) -> Result<()> {
+    /// Gives its standard output.
+    fn run_tool(&self, command: &mut Command) -> Result<Vec<u8>> {
         let tool = command.get_program().display().to_string();
         let finished = process::run(command, self.timeout).map_err(|why| match why {
             Unfinished::CannotRun(error) => anyhow!("cannot run {tool}: {error}"),
@@ -129,7 +168,7 @@ impl Toolchain {
             let diagnostics = first_errors(&String::from_utf8_lossy(&output.stderr));
             bail!("{tool} ended with {}\n{diagnostics}", output.status);
         }
-        Ok(())
+        Ok(output.stdout)
     }
 }
 
@@ -140,13 +179,6 @@ fn first_errors(stderr: &str) -> String {
     let skipped = first.filter(|_| !has_linker_details).unwrap_or(0);
     let lines = stderr.lines().skip(skipped);
     lines.take(DIAGNOSTIC_LINES).join("\n")
-}
-
-fn text_bytes(program: &Path) -> Option<u64> {
-    let bytes = fs::read(program).ok()?;
-    let file = object::File::parse(bytes.as_slice()).ok()?;
-    let code = file.sections().filter(|s| s.kind() == SectionKind::Text);
-    Some(code.map(|section| section.size()).sum())
 }
 
 #[cfg(test)]
@@ -166,10 +198,10 @@ mod tests {
     fn the_users_arguments_override_ours() {
         let kernel = kernel(false);
         let tools = toolchain("k.c -- -O2 support.c").unwrap();
-        let command = tools.compile_command(Builder::Ours, &kernel, &kernel.source, "k".as_ref());
+        let command = tools.compile_command(Builder::Ours, &kernel, &kernel.source);
         assert_eq!(
             command.get_args().map(|arg| arg.display()).join(" "),
-            "cc -O3 -march=native -I . k.c -O2 support.c -lm -o k"
+            "cc -O3 -march=native -I . k.c -O2 support.c -lm"
         );
     }
 
