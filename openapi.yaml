@@ -854,6 +854,9 @@ components:
           type: boolean
           description: Drop every threshold of profit and size, and no safety check.
           default: false
+        parallel:
+          type: boolean
+          description: Mark loops to run on threads.
         isl:
           $ref: '#/components/schemas/IslOptions'
           default:

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args as _;
-use jscop_ops::{Choice, PluginOptions};
+use jscop_ops::{Choice, PluginOptions, TargetOptions};
 use jscop_schema::BudgetOptions;
 
 use crate::compiler::{self, Language};
+use crate::openmp;
 use crate::status::Status;
 
 #[derive(clap::Args)]
@@ -39,6 +40,11 @@ pub struct Generation {
     /// Make the program print which version of each SCoP it runs.
     #[arg(long)]
     trace: bool,
+    /// Run loops on all cores, through the OpenMP runtime. Give it when linking too.
+    #[arg(long)]
+    parallel: bool,
+    #[command(flatten)]
+    target: TargetOptions,
     #[command(flatten)]
     budgets: BudgetOptions,
 }
@@ -48,6 +54,8 @@ impl Generation {
         PluginOptions {
             force: self.force,
             trace: self.trace,
+            parallel: self.parallel,
+            target: self.target,
             budgets: self.budgets,
             ..PluginOptions::default()
         }
@@ -87,8 +95,11 @@ pub fn run(args: Args, language: Language) -> Result<Status> {
     if let Some(folder) = &options.schedules {
         std::fs::read_dir(folder).with_context(|| format!("--schedules {}", folder.display()))?;
     }
-    Err(compiler::command(language, &options)?.args(args.clang_args).exec())
-        .context("cannot run the compiler")
+    let (mut command, mut arguments) = (compiler::command(language, &options)?, args.clang_args);
+    if options.parallel {
+        openmp::link(&command, &mut arguments);
+    }
+    Err(command.args(arguments).exec()).context("cannot run the compiler")
 }
 
 #[cfg(test)]

@@ -65,6 +65,7 @@ fn find(compiler: &str) -> Result<PathBuf> {
 }
 
 pub fn command(language: Language, options: &PluginOptions) -> Result<Command> {
+    options.target.verify().map_err(anyhow::Error::msg)?;
     let mut load = OsString::from("-fpass-plugin=");
     load.push(plugin::path()?);
     let mut command =

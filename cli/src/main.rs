@@ -9,6 +9,7 @@ mod explain;
 mod export;
 mod import;
 mod lint;
+mod openmp;
 mod optimize;
 mod plugin;
 mod schedulers;

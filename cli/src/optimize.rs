@@ -24,6 +24,9 @@ pub struct Args {
     /// Drop every threshold of profit and size, and no safety check.
     #[arg(long)]
     force: bool,
+    /// Mark loops to run on threads.
+    #[arg(long)]
+    parallel: bool,
     /// Report as JSON.
     #[arg(long)]
     json: bool,
@@ -77,7 +80,12 @@ impl From<IslArgs> for IslOptions {
 pub fn run(args: Args) -> Result<Status> {
     args.choice.verify()?;
     let jscop = documents::read_jscop(&args.input)?;
-    let options = Options { force: args.force, isl: args.isl.into(), budgets: args.budgets };
+    let options = Options {
+        force: args.force,
+        parallel: args.parallel,
+        isl: args.isl.into(),
+        budgets: args.budgets,
+    };
     let name = documents::name(&args.input);
     let reply = args.choice.optimize_by(jscop, args.script, &options, &args.budgets.into());
     let mut reply = reply.context(name.clone())?;

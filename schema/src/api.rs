@@ -16,6 +16,9 @@ const MAX_CANDIDATES: usize = 1024;
 pub struct Options {
     /// Drop every threshold of profit and size, and no safety check.
     pub force: bool,
+    /// Mark loops to run on threads.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub parallel: bool,
     pub isl: IslOptions,
     /// These can lower a server's budgets, and never raise them.
     pub budgets: BudgetOptions,

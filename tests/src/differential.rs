@@ -90,7 +90,10 @@ impl Driver {
 
 impl Program {
     pub fn run(&self) -> Transcript {
-        let output = succeed(&mut Command::new(&self.path));
+        let mut command = Command::new(&self.path);
+        // There are more threads than cores, so none should spin.
+        let output =
+            succeed(command.envs([("OMP_NUM_THREADS", "8"), ("OMP_WAIT_POLICY", "passive")]));
         Transcript::parse(&String::from_utf8_lossy(&output.stderr))
     }
 }

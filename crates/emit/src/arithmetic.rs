@@ -39,6 +39,12 @@ impl<'a> Arithmetic<'a> {
         self.builder.compare(predicate, a, b)
     }
 
+    /// An intrinsic with two operands of the result's type.
+    pub fn apply(&self, intrinsic: &'static str, a: Value, b: Value) -> Value {
+        let (a, b) = self.alike(a, b);
+        self.builder.intrinsic(intrinsic, a.ty(), &[a, b])
+    }
+
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
         let (then, otherwise) = self.alike(self.alike(then, condition).0, otherwise);
         self.builder.select(condition, then, otherwise)
@@ -77,10 +83,7 @@ impl<'a> Arithmetic<'a> {
     }
 
     fn atom(&self, atom: &Atom) -> Value {
-        let extreme = |name, a, b| {
-            let (a, b) = self.alike(self.value(a), self.value(b));
-            self.builder.intrinsic(name, a.ty(), &[a, b])
-        };
+        let extreme = |name, a, b| self.apply(name, self.value(a), self.value(b));
         match atom {
             Atom::Var(Var::Lane) if self.lanes == 1 => self.integer.zero(),
             Atom::Var(Var::Lane) => self.integer.constants(0..self.lanes.into()),

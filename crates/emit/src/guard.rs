@@ -87,15 +87,23 @@ impl<'a> Guard<'a> {
         })
     }
 
-    pub fn check_all(&mut self, program: &Program) -> Result<(), String> {
-        // Small sizes fail this one, and should pay for nothing else.
+    /// Small sizes fail this one, and should pay for nothing else.
+    pub fn check_sizes(&mut self, program: &Program) -> Result<(), String> {
         self.check(
             &program.when,
             &format!(
                 "the sizes are outside those that the schedule is for (needs {})",
                 program.when
             ),
-        )?;
+        )
+    }
+
+    /// Makes the checks that follow fail into a new block, and gives the one that earlier ones do.
+    pub fn new_fallback(&mut self) -> Block {
+        std::mem::replace(&mut self.fallback, self.builder.new_block(c"jscop.refused"))
+    }
+
+    pub fn check_premises(&mut self, program: &Program) -> Result<(), String> {
         let limit = program
             .parameter_limit
             .ok_or("the schedule's arithmetic could overflow 64 bits")?
@@ -204,8 +212,6 @@ impl<'a> Guard<'a> {
 
     /// Gives the block that failed checks lead to, and whether the C library is called.
     pub fn finish(mut self) -> (Block, bool) {
-        // The original loops must stay reachable until they are linked with the new ones.
-        self.require(self.builder.function().integer(1).constant(1), "");
         if let Some(trace) = &mut self.trace {
             trace.report(self.builder, "optimized");
         }

@@ -1,12 +1,16 @@
 //! From a loop tree to IR.
 //!
 //! The new code is built in blocks that nothing leads to. Only when it is complete is it linked in
-//! beside the original loops, which stay as they were and run whenever a check fails.
+//! beside the original loops, which stay as they were and run whenever a check fails. All but the
+//! test of the sizes is in a function of its own, so small sizes do not pay for its registers and
+//! its frame.
 
 mod access;
 mod annotate;
 mod arithmetic;
+mod environment;
 mod flow;
+mod fork;
 mod guard;
 mod indirection;
 mod link;
@@ -16,7 +20,9 @@ mod places;
 mod rows;
 mod statement;
 mod storage;
+mod threads;
 mod trace;
+mod workload;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -28,9 +34,22 @@ use crate::arithmetic::Arithmetic;
 use crate::guard::Guard;
 use crate::nodes::Emitter;
 use crate::storage::Storage;
+use crate::threads::{Plan, Team};
 use crate::trace::Trace;
 
-/// The new code, before it is linked in.
+const RESULT_ALIGNMENT: u32 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// Whether the program says which version ran.
+    pub trace: bool,
+    /// Whether parallel loops run on threads.
+    pub parallel: bool,
+    /// Whether they do however little work they have.
+    pub force: bool,
+}
+
+/// The test of the sizes and the call of the new code, before they are linked in.
 struct Detached {
     first: Block,
     /// Where the checks lead when one fails.
@@ -38,22 +57,22 @@ struct Detached {
     last: Block,
     /// The region's values that later code uses, each with its value in `last`.
     escapes: Vec<(Value, Value)>,
-    /// Whether it calls the C library for memory or for the trace.
+    /// Whether it calls a library for memory, for threads or for the trace.
     calls_library: bool,
 }
 
-/// Makes `function` run `program` in the region's place whenever that is safe. With `trace`, the
-/// program says which version ran. After an error or a panic, the function does what it did.
+/// Makes `function` run `program` in the region's place whenever that is safe. After an error or a
+/// panic, the function does what it did.
 pub fn replace(
     function: Function,
     region: &Region,
     program: &Program,
-    trace: bool,
+    settings: Settings,
 ) -> Result<(), String> {
     let builder = Builder::new(function);
-    match catch_unwind(AssertUnwindSafe(|| build(&builder, region, program, trace))) {
+    match catch_unwind(AssertUnwindSafe(|| build(&builder, region, program, settings))) {
         Ok(Ok(code)) => {
-            link::link(&builder, region, program, &code);
+            link::link(&builder, region, &code);
             Ok(())
         }
         failure => {
@@ -67,37 +86,73 @@ fn build(
     builder: &Builder,
     region: &Region,
     program: &Program,
-    trace: bool,
+    settings: Settings,
 ) -> Result<Detached, String> {
+    let function = builder.function();
     builder.locate_at(region.anchor);
     let first = builder.block();
-    let trace = trace.then(|| Trace::new(builder.function(), &region.jscop.name));
+    let trace = settings.trace.then(|| Trace::new(function, &region.jscop.name));
     let mut guard = Guard::new(builder, region, trace);
     let copies = std::mem::take(&mut guard.copies);
-    guard.check_all(program)?;
-    let arithmetic = Arithmetic::new(builder, guard.parameters());
-    let storage = Storage::new(&arithmetic, &mut guard, region, program)?;
-    let (fallback, is_traced) = guard.finish();
+    guard.check_sizes(program)?;
+    let slot =
+        |(original, _): &(Value, Escape)| builder.stack_slot(original.ty(), RESULT_ALIGNMENT);
+    let results: Vec<_> = region.escapes.iter().map(slot).collect();
 
-    let mut emitter = Emitter::new(arithmetic, &storage, region, program);
-    emitter.node(&program.body);
-    let value = |escape: &Escape| match escape {
-        Escape::Computed(body) => emitter.compute_once(body),
-        Escape::Scalar(name) => storage.final_value(builder, program, name),
-    };
-    let copied = |value| copies.get(&value).copied().unwrap_or(value);
-    let escapes = region
-        .escapes
-        .iter()
-        .map(|(original, escape)| (*original, copied(value(escape))))
-        .collect();
+    let part = builder.begin_part();
+    let fallback = guard.new_fallback();
+    let plan = Plan { region, program, copies: &copies, force: settings.force };
+    let calls_library = run_if_safe(builder, guard, &plan, settings.parallel, &results)?;
     builder.substitute(&copies);
+    let callee = builder.outline(part, "optimized", function.integer(1));
+    link::allow_vectors(callee.function, region, &program.body);
+    callee.function.spare_registers();
+
+    let has_run = builder.call_outlined(&callee, |input| input);
+    if !program.when.is_true() {
+        function.mark_as_rare(has_run);
+    }
+    let last = builder.new_block(c"jscop.optimized");
+    builder.branch(has_run, last, fallback);
+    builder.move_to(last);
+    let load = |((original, _), slot): (&(Value, Escape), Value)| {
+        (*original, builder.load(original.ty(), slot, RESULT_ALIGNMENT, None))
+    };
+    let escapes = region.escapes.iter().zip(results).map(load).collect();
+    Ok(Detached { first, fallback, last, escapes, calls_library })
+}
+
+/// The body of the new function, which returns whether its checks passed and so its loops ran.
+/// The region's escaping values go into `results`. Gives whether a library is called.
+fn run_if_safe(
+    builder: &Builder,
+    mut guard: Guard,
+    plan: &Plan,
+    parallel: bool,
+    results: &[Value],
+) -> Result<bool, String> {
+    let Plan { region, program, .. } = *plan;
+    guard.check_premises(program)?;
+    let arithmetic = Arithmetic::new(builder, guard.parameters());
+    let private = plan.private_arrays(&program.body).filter(|_| parallel);
+    let mut team = private.as_ref().map(|_| Team::new(&arithmetic, plan)).transpose()?;
+    let threads = private.as_deref().zip(team.as_mut().map(|team| &mut team.size));
+    let storage = Storage::new(&arithmetic, &mut guard, region, program, threads)?;
+    let (refused, calls_library) = guard.finish();
+
+    let mut emitter = Emitter::new(arithmetic, &storage, region, program, team);
+    emitter.node(&program.body);
+    for ((_, escape), slot) in region.escapes.iter().zip(results) {
+        let value = match escape {
+            Escape::Computed(body) => emitter.compute_once(body),
+            Escape::Scalar(name) => storage.final_value(builder, program, name),
+        };
+        builder.store(value, *slot, RESULT_ALIGNMENT, None);
+    }
     let has_heap = storage.release(builder);
-    Ok(Detached {
-        first,
-        fallback,
-        last: builder.block(),
-        escapes,
-        calls_library: has_heap || is_traced,
-    })
+    let truth = builder.function().integer(1);
+    builder.leave(Some(truth.constant(1)));
+    builder.move_to(refused);
+    builder.leave(Some(truth.zero()));
+    Ok(calls_library || has_heap || team.is_some())
 }

@@ -2,13 +2,13 @@
 
 use jscop_detect::Region;
 use jscop_llvm::{Builder, Function, Opcode};
-use jscop_loops::Program;
+use jscop_loops::Node;
 
 use crate::Detached;
 
 const LEGAL_VECTOR_WIDTH: &str = "min-legal-vector-width";
 
-pub(crate) fn link(builder: &Builder, region: &Region, program: &Program, code: &Detached) {
+pub(crate) fn link(builder: &Builder, region: &Region, code: &Detached) {
     let ((before, header), (latch, after)) = (region.entry, region.exit);
     builder.jump(after);
     for phi in after.instructions().take_while(|phi| phi.opcode() == Some(Opcode::Phi)) {
@@ -26,10 +26,10 @@ pub(crate) fn link(builder: &Builder, region: &Region, program: &Program, code: 
         original.merge_with(*new, code.last);
     }
     region.local_objects.iter().for_each(|object| object.drop_lifetime_markers());
-    update_attributes(builder.function(), region, program, code.calls_library);
+    update_attributes(builder.function(), code.calls_library);
 }
 
-fn update_attributes(function: Function, region: &Region, program: &Program, calls_library: bool) {
+fn update_attributes(function: Function, calls_library: bool) {
     // Accumulators are read back from cells that the original only wrote.
     let falsified: &[_] = if calls_library {
         &["writeonly", "memory", "nofree", "nosync", "nocallback"]
@@ -37,9 +37,11 @@ fn update_attributes(function: Function, region: &Region, program: &Program, cal
         &["writeonly", "memory"]
     };
     falsified.iter().for_each(|attribute| function.remove_attribute(attribute));
+}
 
-    // Without this, x86 splits each vector that is wider than it prefers.
-    let has_vectors = program.body.instances().iter().any(|instance| instance.lanes > 1);
+/// Without this, x86 splits each vector of `body` that is wider than it prefers.
+pub(crate) fn allow_vectors(function: Function, region: &Region, body: &Node) {
+    let has_vectors = body.instances().iter().any(|instance| instance.lanes > 1);
     let legal = function.setting(LEGAL_VECTOR_WIDTH).and_then(|bits| bits.parse::<u16>().ok());
     if let (true, Some(legal), Some(target)) = (has_vectors, legal, region.jscop.target) {
         function.set_setting(LEGAL_VECTOR_WIDTH, &legal.max(target.vector_bits).to_string());

@@ -12,6 +12,7 @@ use crate::arithmetic::Arithmetic;
 use crate::places::{Places, SLOT_ALIGNMENT};
 use crate::statement::Computation;
 use crate::storage::Storage;
+use crate::threads::Team;
 
 pub(crate) struct Emitter<'a> {
     arithmetic: Arithmetic<'a>,
@@ -22,6 +23,8 @@ pub(crate) struct Emitter<'a> {
     registers: Vec<(Value, Type)>,
     /// Whether an enclosing loop has its lanes or copies in the code at hand.
     is_in_tile: bool,
+    /// Without one, parallel loops run in sequence.
+    team: Option<Team<'a>>,
 }
 
 impl<'a> Emitter<'a> {
@@ -30,8 +33,17 @@ impl<'a> Emitter<'a> {
         storage: &'a Storage,
         region: &'a Region,
         program: &'a Program,
+        team: Option<Team<'a>>,
     ) -> Self {
-        Self { arithmetic, storage, region, program, registers: Vec::new(), is_in_tile: false }
+        Self {
+            arithmetic,
+            storage,
+            region,
+            program,
+            registers: Vec::new(),
+            is_in_tile: false,
+            team,
+        }
     }
 
     pub fn node(&mut self, node: &Node) {
@@ -64,9 +76,21 @@ impl<'a> Emitter<'a> {
     }
 
     fn for_loop(&mut self, inner: &Loop) {
+        let threaded = self.team.and_then(|team| Some((team, team.plan.private_to(inner)?)));
+        let Some((team, private)) = threaded else {
+            let [first, limit] = [&inner.first, &inner.limit].map(|end| self.arithmetic.value(end));
+            return self.iterations(inner, first, limit);
+        };
+        team.run(&self.arithmetic, inner, |first, limit, team| {
+            let storage = &self.storage.of_thread(&self.arithmetic, &private, team.seat);
+            let (arithmetic, registers, team) = (self.arithmetic.clone(), Vec::new(), Some(team));
+            Emitter { arithmetic, storage, registers, team, ..*self }
+                .iterations(inner, first, limit);
+        });
+    }
+
+    fn iterations(&mut self, inner: &Loop, first: Value, limit: Value) {
         let builder = self.arithmetic.builder;
-        let (first, limit) =
-            (self.arithmetic.value(&inner.first), self.arithmetic.value(&inner.limit));
         let (before, body, after) =
             (builder.block(), builder.new_block(c"jscop.loop"), builder.new_block(c"jscop.done"));
         builder.branch(builder.compare(Predicate::SLE, first, limit), body, after);

@@ -1,5 +1,7 @@
 //! Where each array is: in the program's memory, on the stack, or in one block from the heap.
 
+use std::rc::Rc;
+
 use jscop_detect::{Layout, Region};
 use jscop_expr::{Cond, Expr};
 use jscop_llvm::{AliasScopes, Builder, Opcode, Predicate, Type, Value};
@@ -7,6 +9,7 @@ use jscop_loops::Program;
 use jscop_model::Array;
 
 use crate::arithmetic::Arithmetic;
+use crate::environment::Errno;
 use crate::guard::Guard;
 
 /// New arrays start on a cache line.
@@ -15,6 +18,7 @@ const ALIGNMENT: i128 = 64;
 const MAX_STACK_BYTES: i128 = 4096;
 const MAX_HEAP_BYTES: i128 = 1 << 30;
 
+#[derive(Clone)]
 pub(crate) struct Located {
     pub start: Value,
     /// If subscripts pick the buffer or the row, this counts instead of `start`.
@@ -28,27 +32,45 @@ pub(crate) struct Located {
     pub padded_length: Option<Expr>,
 }
 
+/// Where a thread finds its own copy of an array.
+#[derive(Clone, Copy)]
+enum Home {
+    /// All threads use one.
+    Shared,
+    /// In a slot of the thread's own stack, after some padding.
+    Stack { contents: Type, alignment: u32, padding: i128 },
+    /// The copy of the first thread, and the distance to that of the next.
+    Heap { first: Value, distance: Value },
+}
+
+#[derive(Clone)]
 pub(crate) struct Storage {
     pub arrays: Vec<Located>,
     /// The checks have shown that different arrays do not conflict. The last is for row pointers.
-    pub scopes: AliasScopes,
+    pub scopes: Rc<AliasScopes>,
     /// Room for one element of any type, which nothing depends on.
     pub spare: Value,
+    homes: Vec<Home>,
     heap: Option<Value>,
 }
 
 impl Storage {
-    /// If the heap has no room, the guard fails.
+    /// If the heap has no room, the guard fails. `threads` has the arrays that each thread needs a
+    /// copy of, and the number of threads, which is lowered to what there may be memory for.
     pub fn new(
         arithmetic: &Arithmetic,
         guard: &mut Guard,
         region: &Region,
         program: &Program,
+        threads: Option<(&[usize], &mut Value)>,
     ) -> Result<Self, String> {
         let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
         let byte = function.integer(8);
         let (mut arrays, mut on_heap) = (Vec::new(), Vec::new());
-        let (mut stack_bytes, mut heap_bytes) = (0, Expr::default());
+        let (private, team_size) = threads.unzip();
+        let (mut homes, mut stack_bytes) = (vec![Home::Shared; program.arrays.len()], 0);
+        // What all threads share comes first, and then a part for each.
+        let (mut shared_bytes, mut own_bytes) = (Expr::default(), Expr::default());
         let padding = padding(region, program);
         for array in &program.arrays {
             let element = element_type(region, array)?;
@@ -71,20 +93,24 @@ impl Storage {
             let (strides, length) = dense_layout(array)?;
             let padded_length = (padding > 0 && !strides.is_empty()).then(|| length.clone());
             let bytes = length * i128::from(element_bytes) + 2 * padding;
-            let start = match bytes.as_constant() {
-                _ if strides.is_empty() => builder.stack_slot(element, element_bytes),
+            let home = &mut homes[arrays.len()];
+            match bytes.as_constant() {
+                _ if strides.is_empty() => {
+                    *home = Home::Stack { contents: element, alignment: element_bytes, padding: 0 }
+                }
                 Some(bytes) if stack_bytes + bytes <= MAX_STACK_BYTES => {
                     stack_bytes += bytes;
-                    let slot = builder.stack_slot(byte.array(bytes as u64), ALIGNMENT as u32);
-                    builder.offset(byte, slot, arithmetic.integer.constant(padding))
+                    let contents = byte.array(bytes as u64);
+                    *home = Home::Stack { contents, alignment: ALIGNMENT as u32, padding };
                 }
                 _ => {
-                    on_heap.push((arrays.len(), &heap_bytes + padding));
-                    heap_bytes =
-                        heap_bytes + (bytes + (ALIGNMENT - 1)).floor_div(ALIGNMENT) * ALIGNMENT;
-                    function.pointer().poison()
+                    let is_own = private.is_some_and(|private| private.contains(&arrays.len()));
+                    let end = if is_own { &mut own_bytes } else { &mut shared_bytes };
+                    on_heap.push((arrays.len(), &*end + padding, is_own));
+                    *end = &*end + (bytes + (ALIGNMENT - 1)).floor_div(ALIGNMENT) * ALIGNMENT;
                 }
-            };
+            }
+            let start = home.start(arithmetic, None).unwrap_or(function.pointer().poison());
             arrays.push(Located {
                 start,
                 indirect: None,
@@ -94,8 +120,9 @@ impl Storage {
                 padded_length,
             });
         }
-        let heap =
-            (!on_heap.is_empty()).then(|| allocate(arithmetic, guard, &heap_bytes)).transpose()?;
+        let parts = team_size.filter(|_| !own_bytes.is_zero()).map(|size| (&own_bytes, size));
+        let allocate = || allocate_parts(arithmetic, guard, &(&shared_bytes + &own_bytes), parts);
+        let heap = (!on_heap.is_empty()).then(allocate).transpose()?;
         if let Some(heap) = heap {
             let address = builder.cast(Opcode::PtrToInt, heap, arithmetic.integer);
             let shortfall = builder.binary(Opcode::Sub, arithmetic.integer.zero(), address);
@@ -104,12 +131,33 @@ impl Storage {
                 heap,
                 builder.binary(Opcode::And, shortfall, arithmetic.integer.constant(ALIGNMENT - 1)),
             );
-            for (array, offset) in on_heap {
-                arrays[array].start = builder.offset(byte, aligned, arithmetic.value(&offset));
+            for (array, offset, is_own) in on_heap {
+                let offset = if is_own { offset + shared_bytes.clone() } else { offset };
+                let first = builder.offset(byte, aligned, arithmetic.value(&offset));
+                arrays[array].start = first;
+                if is_own {
+                    homes[array] = Home::Heap { first, distance: arithmetic.value(&own_bytes) };
+                }
             }
         }
-        let spare = builder.stack_slot(function.integer(64), 8);
-        Ok(Self { scopes: AliasScopes::declare(builder, arrays.len() + 1), arrays, spare, heap })
+        let spare = spare_slot(builder);
+        Ok(Self {
+            scopes: AliasScopes::declare(builder, arrays.len() + 1).into(),
+            arrays,
+            spare,
+            homes,
+            heap,
+        })
+    }
+
+    /// What the thread with the number `seat` uses, where it needs its own of the `private` arrays.
+    pub fn of_thread(&self, arithmetic: &Arithmetic, private: &[usize], seat: Value) -> Self {
+        let mut own = Self { spare: spare_slot(arithmetic.builder), ..self.clone() };
+        for array in private {
+            let start = self.homes[*array].start(arithmetic, Some(seat));
+            own.arrays[*array].start = start.expect("a private array has a copy for each thread");
+        }
+        own
     }
 
     /// What the scalar of this name holds.
@@ -126,6 +174,24 @@ impl Storage {
     pub fn release(&self, builder: &Builder) -> bool {
         self.heap.map(|heap| builder.call(c"free", builder.function().void(), &[heap], 1)).is_some()
     }
+}
+
+impl Home {
+    fn start(self, arithmetic: &Arithmetic, seat: Option<Value>) -> Option<Value> {
+        let builder = arithmetic.builder;
+        let (base, offset) = match self {
+            Self::Shared => return None,
+            Self::Stack { contents, alignment, padding } => {
+                (builder.stack_slot(contents, alignment), arithmetic.integer.constant(padding))
+            }
+            Self::Heap { first, distance } => (first, builder.binary(Opcode::Mul, seat?, distance)),
+        };
+        Some(builder.offset(builder.function().integer(8), base, offset))
+    }
+}
+
+fn spare_slot(builder: &Builder) -> Value {
+    builder.stack_slot(builder.function().integer(64), 8)
 }
 
 /// The bytes to leave around new arrays on a target that has no masked loads.
@@ -168,6 +234,17 @@ pub(crate) fn allocate(
     guard: &mut Guard,
     bytes: &Expr,
 ) -> Result<Value, String> {
+    allocate_parts(arithmetic, guard, bytes, None)
+}
+
+/// `parts` has the size of the last part of `bytes`, and how many of that part are wanted. That
+/// number is lowered to those that fit the limit.
+fn allocate_parts(
+    arithmetic: &Arithmetic,
+    guard: &mut Guard,
+    bytes: &Expr,
+    parts: Option<(&Expr, &mut Value)>,
+) -> Result<Value, String> {
     let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
     let is_forbidden = ["no-builtins", "no-builtin-malloc", "no-builtin-free"]
         .iter()
@@ -182,8 +259,17 @@ pub(crate) fn allocate(
         &Cond::at_most(bytes, MAX_HEAP_BYTES),
         &format!("the scratch memory would exceed {MAX_HEAP_BYTES} bytes"),
     )?;
+    let mut total = arithmetic.value(&(bytes + ALIGNMENT));
+    if let Some((part, count)) = parts {
+        let rest = bytes - part;
+        let [part, room, rest] =
+            [part.clone(), Expr::from(MAX_HEAP_BYTES) - rest.clone(), rest + ALIGNMENT]
+                .map(|bytes| arithmetic.value(&bytes));
+        *count = arithmetic.apply("llvm.smin", *count, builder.binary(Opcode::UDiv, room, part));
+        total = builder.binary(Opcode::Add, rest, builder.binary(Opcode::Mul, *count, part));
+    }
     let heap =
-        builder.call(c"malloc", function.pointer(), &[arithmetic.value(&(bytes + ALIGNMENT))], 1);
+        Errno::preserved(builder, || builder.call(c"malloc", function.pointer(), &[total], 1));
     guard.require(
         builder.compare(Predicate::NE, heap, function.pointer().zero()),
         "there is no memory for the scratch arrays",

@@ -2,7 +2,7 @@
 
 use jscop_check::Checked;
 use jscop_expr::Expr;
-use jscop_isl::{Id, Result, Schedule, Set};
+use jscop_isl::{Dim, Id, Result, Schedule, Set};
 use jscop_model::{Mark, Tree};
 
 use crate::Node;
@@ -10,8 +10,12 @@ use crate::ast::{self, Calls};
 use crate::kernel::Kernel;
 use crate::placement::Placement;
 
+/// Tells the name of a fence from that of a kernel.
+const FENCE: char = '.';
+
 pub(crate) fn generate(checked: &Checked, known: &Set) -> Result<Node> {
-    let mut outline = Outline { checked, known, marks: Vec::new(), kernels: Vec::new() };
+    let mut outline =
+        Outline { checked, known, marks: Vec::new(), kernels: Vec::new(), fences: Vec::new() };
     let Some(schedule) = outline.tree(checked.order())? else { return Ok(Node::NOTHING) };
     let deepest = outline.kernels.iter().map(|entry| entry.kernel.depth()).max().unwrap_or(0);
     ast::read(&ast::scan(&schedule, known, 0..deepest), &[], &outline)
@@ -23,6 +27,8 @@ struct Outline<'a> {
     /// Those of the loops around the node at hand.
     marks: Vec<Option<Mark>>,
     kernels: Vec<Entry>,
+    /// Calls that do nothing, each with the number of the first kernel in its loop.
+    fences: Vec<(usize, Set)>,
 }
 
 struct Entry {
@@ -51,8 +57,9 @@ impl Outline<'_> {
                 body.children().iter().map(|child| self.tree(child)).collect::<Result<Vec<_>>>()?;
             (in_sequence(children.into_iter().flatten()), self.marks.len())
         };
+        let schedule = schedule.map(|body| self.inside_loops(body, first_kernel, outer..depth));
         self.marks.truncate(outer);
-        Ok(schedule.map(|schedule| self.inside_loops(schedule, first_kernel, outer..depth)))
+        schedule.transpose()
     }
 
     /// The kernels for a run of leaves, and how many of the loops around them are left to isl.
@@ -100,29 +107,58 @@ impl Outline<'_> {
             let calls = kernel.calls().with_tuple(&Id::new(&index.to_string()));
             let schedule = calls.to_union().to_schedule();
             self.kernels.push(Entry { kernel, calls });
-            schedules.push(self.inside_loops(schedule, index, depth..kernel_depth));
+            schedules.push(self.inside_loops(schedule, index, depth..kernel_depth)?);
             left_to_isl = left_to_isl.min(kernel_depth);
         }
         Ok((in_sequence(schedules), left_to_isl))
     }
 
     fn inside_loops(
-        &self,
-        body: Schedule,
+        &mut self,
+        mut body: Schedule,
         first_kernel: usize,
         depths: std::ops::Range<usize>,
-    ) -> Schedule {
-        let entries = &self.kernels[first_kernel..];
+    ) -> Result<Schedule> {
         // Splitting a loop by statement would repeat whole register tiles.
-        let is_atomic = entries.iter().any(|entry| entry.kernel.is_tile());
-        depths.rev().fold(body, |body, depth| {
-            let looped = ast::inside_loop(&body, entries.iter().map(|entry| &entry.calls), depth);
-            if is_atomic { looped.with_atomic_outer_loop() } else { looped }
-        })
+        let has_tiles = self.kernels[first_kernel..].iter().any(|entry| entry.kernel.is_tile());
+        for depth in depths.rev() {
+            let is_parallel = self.marks.get(depth) == Some(&Some(Mark::Parallel));
+            if is_parallel && self.kernels.len() > first_kernel + 1 {
+                let [before, after] = self.fences(first_kernel, depth)?;
+                body = before.then(&body).then(&after);
+            }
+            let kernels = self.kernels[first_kernel..].iter().map(|entry| &entry.calls);
+            let fences = self.fences.iter().filter(|(kernel, _)| *kernel >= first_kernel);
+            body = ast::inside_loop(&body, kernels.chain(fences.map(|(_, calls)| calls)), depth);
+            if has_tiles || is_parallel {
+                body = body.with_atomic_outer_loop();
+            }
+        }
+        Ok(body)
     }
 
+    /// The start and the end of each iteration of the loop at `depth`. Between them, isl cannot move
+    /// a statement of the first or last iteration out of the loop, away from its thread's storage.
+    fn fences(&mut self, first_kernel: usize, depth: usize) -> Result<[Schedule; 2]> {
+        let mut iterations: Option<Set> = None;
+        for Entry { calls, .. } in &self.kernels[first_kernel..] {
+            let inner = calls.dim(Dim::Out)? - depth - 1;
+            let own = calls.without_tuple().project_out(Dim::Out, depth + 1, inner).remove_divs();
+            iterations = Some(iterations.map_or(own.clone(), |all| all.union(&own).coalesce()));
+        }
+        let iterations = iterations.expect("the loop has kernels");
+        Ok([(); 2].map(|()| {
+            let name = format!("{first_kernel}{FENCE}{}", self.fences.len());
+            let calls = iterations.with_tuple(&Id::new(&name));
+            self.fences.push((first_kernel, calls.clone()));
+            calls.to_union().to_schedule()
+        }))
+    }
+
+    /// For a fence, the first in its loop.
     fn kernel(&self, name: &str) -> &Kernel {
-        &self.kernels[name.parse::<usize>().expect("calls are named by number")].kernel
+        let number = name.split(FENCE).next().and_then(|number| number.parse::<usize>().ok());
+        &self.kernels[number.expect("calls are named by number")].kernel
     }
 }
 
@@ -132,7 +168,7 @@ fn in_sequence(schedules: impl IntoIterator<Item = Schedule>) -> Option<Schedule
 
 impl Calls for Outline<'_> {
     fn expand(&self, name: &str, arguments: &[Expr]) -> Result<Node> {
-        self.kernel(name).expand(arguments)
+        if name.contains(FENCE) { Ok(Node::NOTHING) } else { self.kernel(name).expand(arguments) }
     }
 
     fn mark(&self, name: &str, depth: usize) -> Option<Mark> {

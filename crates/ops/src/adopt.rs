@@ -3,7 +3,9 @@
 use jscop_check::Checked;
 use jscop_model::{Proposal, Scop};
 use jscop_schedule::Outcome;
+use jscop_schema::Options;
 
+use crate::schedulers::finished;
 use crate::{Analysed, Budgets, Error, Proposed};
 
 /// The file has both forms of the order, and none of the tool's edits to keys that the checker
@@ -23,19 +25,19 @@ pub(crate) fn as_it_is(
 pub(crate) fn tuned(
     checked: &Checked,
     original: &Analysed,
-    force: bool,
+    options: &Options,
     budgets: &Budgets,
 ) -> Result<Proposed, Error> {
     let mut refusal = None;
     let tune = |scop: &Scop, dependences: &[_]| {
         let proposal = proposal_of(checked, scop);
         let outcome = if is_only_an_order(&proposal, scop)? {
-            jscop_schedule::tune_order(scop, dependences, &proposal.order, force)?
+            jscop_schedule::tune_order(scop, dependences, &proposal.order, options.force)?
         } else {
             Outcome { proposal: None, notes: vec!["the answer is more than an order".into()] }
         };
         refusal = outcome.proposal.is_none().then(|| outcome.notes.join("; "));
-        Ok(outcome)
+        if refusal.is_some() { Ok(outcome) } else { finished(scop, outcome, options) }
     };
     let proposed = Proposed::by(tune, original, budgets)?;
     refusal.map_or(Ok(proposed), |reason| Err(Error::Unknown(reason)))

@@ -127,7 +127,7 @@ impl Contest<'_> {
                 }
                 let (_, checked) = self.attempt(record, || Ok(answer))?;
                 if tool.tune {
-                    let tune = || adopt::tuned(&checked, original, options.force, budgets);
+                    let tune = || adopt::tuned(&checked, original, options, budgets);
                     match self.attempt(record, tune) {
                         Ok(tuned) => return Ok(tuned),
                         Err(Error::Unknown(reason)) => {

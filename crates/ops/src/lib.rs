@@ -35,7 +35,7 @@ pub use instances::instances;
 pub use lint::lint;
 pub use optimize::{contestants, optimize, unscheduled};
 pub use originals::Originals;
-pub use plugin::{Event, PLUGIN_OPTIONS, Place, PluginOptions};
+pub use plugin::{Event, PLUGIN_OPTIONS, Place, PluginOptions, TargetOptions};
 pub use schedulers::{Proposed, load_config, load_tools, rewrite, schedulers, tools_named};
 pub use script::{Scripted, run_script, steps, tree};
 pub use search::{validate_batch, validate_one};

@@ -1,9 +1,10 @@
 //! How the plugin is told what to do, and how it tells what it did.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use jscop_schema::BudgetOptions;
+use jscop_schema::{BudgetOptions, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::Choice;
@@ -23,11 +24,66 @@ pub struct PluginOptions {
     pub choice: Choice,
     pub force: bool,
     pub trace: bool,
+    /// Mark loops for threads, and run marked loops on them.
+    pub parallel: bool,
+    pub target: TargetOptions,
     /// Fail, rather than warn, if the chosen scheduler or service gives no legal answer.
     pub strict: bool,
     pub budgets: BudgetOptions,
     /// Append each [`Event`] to this file, as a line of JSON.
     pub events: Option<PathBuf>,
+}
+
+/// What to assume of the machine in place of what the compile target says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+pub struct TargetOptions {
+    /// The width of the vectors to use [default: from -march].
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub vector_bits: Option<u16>,
+    /// The number of vector registers [default: from -march].
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub vector_registers: Option<u16>,
+    /// The size of a core's first-level data cache [default: from -march].
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub l1_bytes: Option<u32>,
+    /// The size of a core's second-level cache [default: from -march].
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub l2_bytes: Option<u32>,
+}
+
+impl TargetOptions {
+    pub fn applied_to(self, target: Target) -> Target {
+        Target {
+            vector_bits: self.vector_bits.unwrap_or(target.vector_bits),
+            vector_registers: self.vector_registers.unwrap_or(target.vector_registers),
+            l1_bytes: self.l1_bytes.unwrap_or(target.l1_bytes),
+            l2_bytes: self.l2_bytes.unwrap_or(target.l2_bytes),
+            ..target
+        }
+    }
+
+    pub fn verify(self) -> Result<(), String> {
+        const CACHE_BYTES: RangeInclusive<u32> = 1 << 10..=1 << 30;
+        let widened = |range: RangeInclusive<u16>| (*range.start()).into()..=(*range.end()).into();
+        for (option, value, range) in [
+            ("vector-bits", self.vector_bits.map(u32::from), widened(Target::VECTOR_BITS)),
+            (
+                "vector-registers",
+                self.vector_registers.map(u32::from),
+                widened(Target::VECTOR_REGISTERS),
+            ),
+            ("l1-bytes", self.l1_bytes, CACHE_BYTES),
+            ("l2-bytes", self.l2_bytes, CACHE_BYTES),
+        ] {
+            if let Some(value) = value.filter(|value| !range.contains(value)) {
+                let (least, most) = range.into_inner();
+                return Err(format!("--{option} must be from {least} to {most}, not {value}"));
+            }
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

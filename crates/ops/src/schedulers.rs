@@ -27,14 +27,14 @@ static BUILT_IN: [BuiltIn; 3] = [
         name: "tuned",
         description: "tiles, vector kernels and packed copies, chosen by the cost model",
         schedule: |scop, dependences, options| {
-            jscop_schedule::tuned(scop, dependences, options.force)
+            finished(scop, jscop_schedule::tuned(scop, dependences, options.force)?, options)
         },
     },
     BuiltIn {
         name: "isl",
         description: "isl's scheduler as it comes, with its options",
         schedule: |scop, dependences, options| {
-            jscop_schedule::plain(scop, dependences, &options.isl)
+            finished(scop, jscop_schedule::plain(scop, dependences, &options.isl)?, options)
         },
     },
     BuiltIn {
@@ -43,6 +43,15 @@ static BUILT_IN: [BuiltIn; 3] = [
         schedule: |scop, _, _| identity(scop),
     },
 ];
+
+/// With threads, if they are asked for.
+pub(crate) fn finished(scop: &Scop, outcome: Outcome, options: &Options) -> Scheduled {
+    if options.parallel {
+        jscop_schedule::with_threads(scop, outcome, options.force)
+    } else {
+        Ok(outcome)
+    }
+}
 
 fn identity(scop: &Scop) -> Scheduled {
     Ok(Outcome { proposal: Some(scop.unchanged()), notes: vec!["the order is kept".into()] })

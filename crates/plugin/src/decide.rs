@@ -19,19 +19,32 @@ pub(crate) enum Decision {
 pub(crate) fn decide(jscop: Jscop, folder: Option<Folder>, options: &PluginOptions) -> Decision {
     let budgets = Budgets::from(options.budgets);
     let Some(folder) = folder else {
-        let propose = |original: &Analysed| {
-            let asked =
-                Options { force: options.force, budgets: options.budgets, ..Options::default() };
-            jscop_ops::propose(original, &options.choice, &asked, &budgets)
+        let attempt = |parallel| {
+            let PluginOptions { force, budgets: lowered, .. } = *options;
+            let asked = Options { force, parallel, budgets: lowered, ..Options::default() };
+            let propose = |original: &Analysed| {
+                jscop_ops::propose(original, &options.choice, &asked, &budgets)
+            };
+            generate(jscop.clone(), propose, force, &budgets)
         };
-        return generate(jscop, propose, options.force, &budgets).unwrap_or_else(
-            |error| match error {
-                Error::Unknown(reason) if options.choice == Choice::default() => {
-                    Decision::Keep(reason)
-                }
-                error => Decision::Fail { status: error.status(), message: error.to_string() },
-            },
-        );
+        let decision = match attempt(options.parallel) {
+            // The budgets may still do for a schedule without threads.
+            Err(Error::Unknown(reason))
+                if options.parallel && options.choice == Choice::default() =>
+            {
+                attempt(false).map(|mut decision| {
+                    if let Decision::Replace(_, notes) = &mut decision {
+                        notes.push(format!("no threads: {reason}"));
+                    }
+                    decision
+                })
+            }
+            decision => decision,
+        };
+        return decision.unwrap_or_else(|error| match error {
+            Error::Unknown(reason) if options.choice == Choice::default() => Decision::Keep(reason),
+            error => Decision::Fail { status: error.status(), message: error.to_string() },
+        });
     };
     let path = folder.find(&jscop);
     let decision = match jscop_ops::read_jscop_file(&path) {

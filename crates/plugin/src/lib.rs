@@ -28,7 +28,9 @@ static OPTIONS: LazyLock<Result<PluginOptions, String>> = LazyLock::new(|| {
     // Panics are reported as warnings, with the function's name.
     std::panic::set_hook(Box::new(|_| {}));
     match std::env::var_os(PLUGIN_OPTIONS).filter(|text| !text.is_empty()) {
-        Some(text) => serde_json::from_slice(text.as_encoded_bytes())
+        Some(text) => serde_json::from_slice::<PluginOptions>(text.as_encoded_bytes())
+            .map_err(|error| error.to_string())
+            .and_then(|options| options.target.verify().map(|()| options))
             .map_err(|error| format!("{PLUGIN_OPTIONS}: {error}")),
         None => Ok(PluginOptions::default()),
     }
@@ -52,6 +54,10 @@ impl Pass for Plugin {
     }
 
     fn run(function: Function) -> bool {
+        // Code that we generated only needs the cleaning that follows a change.
+        if function.is_outlined() {
+            return true;
+        }
         let mut is_changed = false;
         match &*OPTIONS {
             Ok(options) => {
@@ -89,7 +95,8 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     }
     let is_exchange =
         options.export.is_some() || options.import.is_some() || options.schedules.is_some();
-    let only_nests = !is_exchange && !options.force && options.choice.scheduler.is_none();
+    let only_nests =
+        !(is_exchange || options.force || options.parallel) && options.choice.scheduler.is_none();
     let detection =
         jscop_detect::detect(function, Budgets::from(options.budgets).model, only_nests);
     if reporter.is_heard() {
@@ -103,6 +110,7 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     }
     for (position, mut region) in detection.regions.into_iter().enumerate() {
         region.jscop.name = format!("{}.{}", function.name(), count - 1 - position);
+        region.jscop.target = region.jscop.target.map(|target| options.target.applied_to(target));
         match &options.export {
             Some(folder) => match Folder::new(folder, function).write(&region.jscop) {
                 Ok(file) => reporter.exported(&region, file),
@@ -157,7 +165,9 @@ fn optimize(reporter: &Reporter, region: &Region) -> bool {
             reporter.left_alone(region, reason.into());
         }
         Decision::Replace(program, notes) => {
-            match jscop_emit::replace(function, region, &program, options.trace) {
+            let PluginOptions { trace, parallel, force, .. } = *options;
+            let settings = jscop_emit::Settings { trace, parallel, force };
+            match jscop_emit::replace(function, region, &program, settings) {
                 Ok(()) => {
                     reporter.optimized(region, &program, notes);
                     return true;

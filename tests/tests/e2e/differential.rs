@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use jscop_tests::Level::{self, Avx2, Avx512, Sse2};
-use jscop_tests::{Driver, Program, clang, repository};
+use jscop_tests::{Driver, Program, clang, polly_jscop, repository};
 use rstest::rstest;
 
 const CASES_SHOWN: usize = 6;
@@ -27,6 +27,33 @@ fn same_bits(
         let note = format!("{kernel}: verified but NOT RUN: this CPU lacks {march}\n");
         return io::stderr().write_all(note.as_bytes()).unwrap();
     }
+    let transcript = program.run();
+    assert_none(&program, "gave wrong results", &transcript.wrong_results());
+    assert_none(&program, "ran the wrong version", &transcript.wrong_versions());
+}
+
+#[rstest]
+fn same_bits_on_threads(
+    #[base_dir = "kernels"]
+    #[files("*.c")]
+    kernel: PathBuf,
+) {
+    let ours = || {
+        let mut command = polly_jscop();
+        // Each case is a process, and GNU's runtime starts sooner.
+        command.args([
+            "cc",
+            "--force",
+            "--trace",
+            "--parallel",
+            "-Wno-unused-command-line-argument",
+        ]);
+        command.args(["-Wl,--no-as-needed", "-lgomp"]);
+        command
+    };
+    let name = format!("{}-threads", kernel.file_stem().unwrap().display());
+    let level = if Avx2.runs_here() { Avx2 } else { Sse2 };
+    let program = DRIVER.link(&name, &kernel, level, ours);
     let transcript = program.run();
     assert_none(&program, "gave wrong results", &transcript.wrong_results());
     assert_none(&program, "ran the wrong version", &transcript.wrong_versions());

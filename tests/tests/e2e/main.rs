@@ -10,6 +10,7 @@ mod random;
 mod scripts;
 mod service;
 mod stock_polly;
+mod threads;
 mod tune;
 mod tuning;
 mod verdicts;

@@ -1,0 +1,196 @@
+//! Decides when parallel loops run on several threads.
+//!
+//! Each becomes a function that runs some of its iterations. If it does not pay to start the team,
+//! the thread at hand calls that function once for them all, and the parallel loops inside get
+//! their turn. So there is one copy of the code, and never a team within a team.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use jscop_detect::Region;
+use jscop_llvm::{Opcode, Predicate, Value};
+use jscop_loops::{Loop, Node, Place, Program, Register};
+use jscop_model::Mark;
+
+use crate::arithmetic::Arithmetic;
+use crate::environment::{Errno, FloatMode};
+use crate::flow::Flow;
+use crate::fork::{self, Fork};
+use crate::workload::{Workload, trips};
+
+/// Loading the runtime's settings and creating its threads takes one or two milliseconds. A region
+/// does without until it could have saved about as much.
+const START_CYCLES: i128 = 3_000_000;
+
+/// What is known of a region's threads when it is compiled.
+pub(crate) struct Plan<'a> {
+    pub region: &'a Region,
+    pub program: &'a Program,
+    /// The region's instructions that the new code must use a copy of.
+    pub copies: &'a HashMap<Value, Value>,
+    /// Whether to use threads however little work there is.
+    pub force: bool,
+}
+
+impl Plan<'_> {
+    /// The arrays that a thread needs a copy of to run iterations of the loop. `None` if the loop
+    /// must run in sequence.
+    pub fn private_to(&self, inner: &Loop) -> Option<Vec<usize>> {
+        if inner.mark != Some(Mark::Parallel) {
+            return None;
+        }
+        let (mut private, all_users) = (Vec::new(), users(&self.program.body));
+        for (array, own_users) in users(&inner.body) {
+            let scopes = &self.program.private_depths[array];
+            if scopes.iter().any(|depth| *depth > inner.depth) {
+                // The size of the program's own memory is not known, so it cannot be copied.
+                let own = self.region.storage.get(&self.program.arrays[array].name);
+                if own.is_some_and(|own| own.layout.is_some())
+                    || scopes.iter().any(|depth| *depth <= inner.depth)
+                    // A value might pass from a thread's copy to a statement outside the loop.
+                    || own_users != all_users[&array]
+                {
+                    return None;
+                }
+                private.push(array);
+            }
+        }
+        Some(private)
+    }
+
+    /// The private arrays of all loops in `node` that can run on threads, if there is any such loop.
+    pub fn private_arrays(&self, node: &Node) -> Option<Vec<usize>> {
+        let own = if let Node::For(inner) = node { self.private_to(inner) } else { None };
+        let inside = node.children().into_iter().filter_map(|child| self.private_arrays(child));
+        own.into_iter().chain(inside).reduce(|all, some| [all, some].concat())
+    }
+}
+
+/// The statements in `node` that use each array.
+fn users(node: &Node) -> BTreeMap<usize, BTreeSet<usize>> {
+    fn visit(node: &Node, held: &[Register], found: &mut BTreeMap<usize, BTreeSet<usize>>) {
+        match node {
+            Node::Hold { registers, body } => visit(body, registers, found),
+            Node::Run(instance) => {
+                for place in &instance.places {
+                    let array = match place {
+                        Place::Memory(cell) => cell.array,
+                        Place::Register { index, .. } => held[*index].cell.array,
+                        Place::Somewhere(array) => *array,
+                    };
+                    found.entry(array).or_default().insert(instance.statement);
+                }
+            }
+            _ => node.children().into_iter().for_each(|child| visit(child, held, found)),
+        }
+    }
+    let mut found = BTreeMap::new();
+    visit(node, &[], &mut found);
+    found
+}
+
+/// The threads, as the code at hand sees them.
+#[derive(Clone, Copy)]
+pub(crate) struct Team<'a> {
+    pub plan: &'a Plan<'a>,
+    /// How many threads a loop here may use; 1 while a loop further out has them.
+    pub size: Value,
+    /// The number of the thread at hand, which selects its private storage.
+    pub seat: Value,
+    float_mode: FloatMode,
+    counters: Value,
+}
+
+impl<'a> Team<'a> {
+    /// Asks the runtime for its number of threads only if the sizes make two pay.
+    pub fn new(arithmetic: &Arithmetic<'a>, plan: &'a Plan<'a>) -> Result<Self, String> {
+        let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
+        let float_mode = FloatMode::of(function)
+            .filter(|_| Errno::is_known(function))
+            .ok_or("threads need Linux on x86-64 or AArch64")?;
+        if !fork::RUNTIME.iter().all(|name| function.can_call_library(name)) {
+            return Err("this file defines a function of the OpenMP runtime".into());
+        }
+        let constant = |value| arithmetic.integer.constant(value);
+        let flow = Flow(builder);
+        let size = flow.variable(constant(1));
+        let ask = || size.set(fork::available_threads(builder));
+        if plan.force {
+            ask();
+        } else {
+            let workload = Workload { arithmetic: arithmetic.clone(), plan, team: constant(2) };
+            let cycles = workload.of(&plan.program.body);
+            let saving = builder.binary(Opcode::Sub, cycles.alone, cycles.shared);
+            let pays = builder.compare(Predicate::SGT, saving, constant(0));
+            flow.when(pays, || {
+                let saving = arithmetic.apply("llvm.smin", saving, constant(START_CYCLES));
+                let earlier = builder.fetch_add(function.new_global(constant(0)), saving);
+                let total = builder.binary(Opcode::Add, earlier, saving);
+                let is_due = builder.compare(Predicate::UGE, total, constant(START_CYCLES));
+                flow.when(is_due, ask);
+            });
+        }
+        let size = size.get();
+        Ok(Self { plan, size, seat: constant(0), float_mode, counters: fork::counters(builder) })
+    }
+
+    /// Runs the loop. `iterations` emits those from its first to its second argument.
+    pub fn run(
+        &self,
+        arithmetic: &Arithmetic<'a>,
+        inner: &Loop,
+        iterations: impl FnOnce(Value, Value, Self),
+    ) {
+        let builder = arithmetic.builder;
+        // Each thread passes values of its own for these, so they must not be constants or shared.
+        let [first, limit, size, seat] =
+            [arithmetic.value(&inner.first), arithmetic.value(&inner.limit), self.size, self.seat]
+                .map(|value| builder.freeze(value));
+        let part = builder.begin_part();
+        iterations(first, limit, Self { size, seat, ..*self });
+        builder.leave(None);
+        builder.substitute(self.plan.copies);
+        let body = builder.outline(part, "iterations", builder.function().void());
+        crate::link::allow_vectors(body.function, self.plan.region, &inner.body);
+
+        let trips = arithmetic.value(&trips(inner));
+        let [together, alone, after] =
+            [c"jscop.fork", c"jscop.alone", c"jscop.joined"].map(|name| builder.new_block(name));
+        builder.branch(self.pays(arithmetic, inner, trips), together, alone);
+        builder.move_to(together);
+        let Self { float_mode, counters, .. } = *self;
+        let step = inner.step;
+        Fork {
+            arithmetic,
+            body: &body,
+            first,
+            limit,
+            step,
+            trips,
+            size,
+            seat,
+            float_mode,
+            counters,
+        }
+        .emit();
+        builder.jump(after);
+        builder.move_to(alone);
+        builder.call_outlined(&body, |input| input);
+        builder.jump(after);
+        builder.move_to(after);
+    }
+
+    fn pays(&self, arithmetic: &Arithmetic<'a>, inner: &Loop, trips: Value) -> Value {
+        let builder = arithmetic.builder;
+        let fewer = arithmetic.apply("llvm.smin", trips, self.size);
+        let can_share = builder.compare(Predicate::SGT, fewer, arithmetic.integer.constant(1));
+        if self.plan.force {
+            return can_share;
+        }
+        Flow(builder).both(can_share, || {
+            let workload =
+                Workload { arithmetic: arithmetic.clone(), plan: self.plan, team: self.size };
+            let ways = workload.ways(inner);
+            builder.compare(Predicate::SLT, ways.forked, ways.in_sequence.shared)
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! `cc --parallel`, and code for AArch64: `tests/threads/programs.c` beside clang's build of it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use jscop_tests::{clang, polly_jscop, repository, succeed};
+use rstest::rstest;
+use tempfile::TempDir;
+
+/// Each case, with a size at which threads pay.
+const CASES: [(&str, u32); 7] = [
+    ("product", 450),
+    ("triangle", 600),
+    ("relaxation", 450),
+    ("reused_row", 450),
+    ("exponentials", 600),
+    ("overflows", 600),
+    ("rounding", 450),
+];
+/// Leaves a remainder in every vector and tile.
+const SMALL: u32 = 75;
+const AARCH64: &str = "--target=aarch64-linux-gnu -ffp-contract=off";
+
+static REFERENCE: LazyLock<Program> = LazyLock::new(|| Program::build(clang(), ""));
+
+struct Program {
+    _folder: TempDir,
+    path: PathBuf,
+    is_emulated: bool,
+}
+
+struct Run {
+    hashes: String,
+    errors: String,
+}
+
+impl Program {
+    fn build(mut compiler: Command, flags: &str) -> Self {
+        let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let path = folder.path().join("program");
+        compiler.arg("-O3").arg(repository().join("tests/threads/programs.c"));
+        compiler.args(flags.split_whitespace()).args(["-lm", "-o"]).arg(&path);
+        let warnings = succeed(&mut compiler).stderr;
+        assert!(warnings.is_empty(), "{}", String::from_utf8_lossy(&warnings));
+        Self { _folder: folder, path, is_emulated: flags.contains(AARCH64) }
+    }
+
+    fn ours(options: &str, flags: &str) -> Self {
+        let mut compiler = polly_jscop();
+        compiler.arg("cc").args(options.split_whitespace());
+        Self::build(compiler, flags)
+    }
+
+    fn run(&self, case: &str, size: u32, threads: u32) -> Run {
+        let mut command = Command::new(&self.path);
+        if self.is_emulated {
+            command = Command::new("qemu-aarch64");
+            command.args(["-L", "/usr/aarch64-linux-gnu"]).arg(&self.path);
+        }
+        // There are more threads than cores, so none should spin.
+        command.env("OMP_NUM_THREADS", threads.to_string()).env("OMP_WAIT_POLICY", "passive");
+        // Whether a nested team would start is then up to us.
+        command.env("OMP_MAX_ACTIVE_LEVELS", "4");
+        // ThreadSanitizer misreads the runtime's own locks.
+        command.env("TSAN_OPTIONS", "ignore_noninstrumented_modules=1");
+        let output = succeed(command.args([case, &size.to_string()]));
+        let [hashes, errors] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(!hashes.is_empty(), "there is no case {case}");
+        Run { hashes, errors }
+    }
+
+    /// Gives what the program wrote to standard error.
+    #[track_caller]
+    fn agree(&self, reference: &Self, case: &str, size: u32, threads: u32) -> String {
+        let Run { hashes, errors } = self.run(case, size, threads);
+        assert_eq!(hashes, reference.run(case, size, 1).hashes, "{case} on {threads} threads");
+        errors
+    }
+
+    fn loads(&self, library: &str) -> bool {
+        let libraries = succeed(Command::new("ldd").arg(&self.path)).stdout;
+        String::from_utf8_lossy(&libraries).contains(library)
+    }
+}
+
+#[rstest]
+#[case::llvms("", "libomp")]
+#[case::gnus("-lgomp", "libgomp")]
+fn large_sizes_get_threads_and_the_same_bits(#[case] flags: &str, #[case] runtime: &str) {
+    let program = Program::ours("--parallel", flags);
+    assert_eq!(
+        ["libomp", "libgomp"].map(|name| program.loads(name) == (name == runtime)),
+        [true; 2]
+    );
+    for (case, size) in CASES {
+        let expected = REFERENCE.run(case, size, 1).hashes;
+        for threads in [1, 3, 8] {
+            let Run { hashes, errors } = program.run(case, size, threads);
+            assert_eq!(hashes, expected, "{case} on {threads} threads");
+            assert_eq!(errors, format!("threads: {threads}\n"), "{case}");
+        }
+        assert_eq!(program.agree(&REFERENCE, case, 24, 8), "threads: 1\n", "{case}");
+    }
+    program.agree(&REFERENCE, "callers", 450, 3);
+}
+
+#[test]
+fn thread_sanitizer_finds_no_race() {
+    let program =
+        Program::ours("--parallel --force", "-g -fsanitize=thread -Xclang -llvm-verify-each");
+    for case in CASES.map(|(case, _)| case).into_iter().chain(["callers"]) {
+        let errors = program.agree(&REFERENCE, case, SMALL, 8);
+        assert!(errors.starts_with("threads: ") && errors != "threads: 1\n", "{case}: {errors}");
+    }
+}
+
+#[test]
+fn no_team_starts_within_a_team() {
+    let program = Program::ours("--parallel --force", "-fopenmp");
+    assert_eq!(program.agree(&REFERENCE, "nested", SMALL, 8), "threads: 2\n");
+}
+
+#[test]
+fn without_scratch_memory_the_original_loops_run() {
+    let program = Program::ours("--parallel --trace", "-Wl,--wrap=malloc");
+    let trace = program.agree(&REFERENCE, "product", 450, 8);
+    assert!(trace.contains("original: there is no memory"), "{trace}");
+}
+
+#[test]
+fn marks_travel_in_the_file_and_need_the_option_to_start_threads() {
+    let folder = TempDir::new().unwrap();
+    let source = repository().join("tests/threads/programs.c");
+    let run = |line: &str| {
+        let words = line
+            .split(' ')
+            .map(|word| if word == "SOURCE" { &source } else { word.as_ref() as &std::path::Path });
+        String::from_utf8(succeed(polly_jscop().current_dir(&folder).args(words)).stdout).unwrap()
+    };
+    run("export SOURCE -o .");
+    let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut files = files.map(|name| name.into_string().unwrap());
+    let file = files.find(|name| name.contains("___product.")).unwrap();
+    run(&format!("optimize {file} -o {file} --parallel"));
+    assert!(fs::read_to_string(folder.path().join(file)).unwrap().contains("parallel"));
+    for (option, has_threads) in [("", false), (" --parallel", true)] {
+        run(&format!("import SOURCE --from . -o out.ll{option}"));
+        let code = fs::read_to_string(folder.path().join("out.ll")).unwrap();
+        assert!(code.contains("@product.optimized"));
+        assert_eq!(code.contains("@GOMP_parallel"), has_threads);
+    }
+}
+
+#[rstest]
+#[case::one_thread("--trace")]
+#[case::threads("--trace --parallel --force")]
+fn code_for_aarch64_gives_the_same_bits(#[case] options: &str) {
+    let (program, reference) = (Program::ours(options, AARCH64), Program::build(clang(), AARCH64));
+    for (case, _) in CASES {
+        let trace = program.agree(&reference, case, SMALL, 3);
+        assert!(case != "product" || trace.contains("product.0: optimized"), "{trace}");
+    }
+}
