@@ -3,20 +3,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use jscop_ops::{Analysed, Budgets, Choice};
 use jscop_schema::{Jscop, Options, Outcome, Rule, SchedulerNames, Verdict, from_json, to_json};
+use jscop_server::SAMPLES;
 use serde::Serialize;
 
 use crate::documents;
 use crate::optimize::describe;
 use crate::status::Status;
-
-macro_rules! samples {
-    ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../examples/schedulers/samples/", $name, ".jscop")))),*]
-    };
-}
-
-const SAMPLES: [(&str, &str); 6] =
-    samples!("product", "recurrence", "stencil", "triangle", "scalar", "strided");
 
 /// List the schedulers, or try one out.
 #[derive(clap::Args)]

@@ -9,6 +9,7 @@ use axum::http::{HeaderName, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 
+use crate::page::is_page;
 use crate::problem::Refusal;
 
 /// Open without a token, so that a load balancer can probe it.
@@ -38,6 +39,7 @@ impl Guard {
         }
         if self.token.is_some()
             && request.uri().path() != HEALTH_PATH
+            && !is_page(request.uri().path())
             && text(header::AUTHORIZATION).and_then(bearer_hash) != self.token
         {
             let detail = "the bearer token is missing or wrong";

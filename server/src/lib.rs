@@ -13,6 +13,7 @@ mod numbers;
 mod observe;
 mod openapi;
 mod operation;
+mod page;
 mod pool;
 mod problem;
 mod routes;
@@ -22,6 +23,7 @@ mod worker;
 
 pub use listen::serve;
 pub use openapi::openapi;
+pub use page::SAMPLES;
 pub use worker::{WORKER_SUBCOMMAND, work};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

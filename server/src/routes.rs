@@ -20,7 +20,7 @@ use crate::operation::{OPERATIONS, Operation};
 use crate::problem::Refusal;
 use crate::service::Service;
 use crate::settings::Mebibytes;
-use crate::{VERSION, metrics, openapi};
+use crate::{VERSION, metrics, openapi, page};
 
 pub(crate) const JSON: &str = "application/json";
 pub(crate) const YAML: &str = "application/yaml";
@@ -34,7 +34,7 @@ pub(crate) const READ_TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) fn router(service: Arc<Service>, token: Option<&str>) -> Router {
     let fixed = |media_type, text: String| get(([(CONTENT_TYPE, media_type)], Bytes::from(text)));
     let health = Health { status: "ok".into(), version: VERSION.into() };
-    let mut router = Router::new()
+    let mut router = page::router()
         .route(HEALTH_PATH, fixed(JSON, to_json(&health)))
         .route(SCHEDULERS_PATH, fixed(JSON, to_json(&jscop_ops::schedulers(&service.tools))))
         .route(OPENAPI_PATH, fixed(YAML, openapi()))
