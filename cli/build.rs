@@ -32,8 +32,17 @@ fn main() -> ExitCode {
     if !cargo.status().expect("cannot run cargo").success() {
         return ExitCode::FAILURE;
     }
+    println!("cargo::rustc-env=LLVM_VERSION={}", llvm_version());
     embed(&target.join("release/libpolly_jscop.so"), &out.join("plugin.so"));
     ExitCode::SUCCESS
+}
+
+/// Of the headers that the plugin has just been built with.
+fn llvm_version() -> String {
+    let program = env::var_os("LLVM_CONFIG").unwrap_or_else(|| "llvm-config-22".into());
+    let output =
+        Command::new(program).arg("--version").output().expect("the plugin's build ran it");
+    String::from_utf8_lossy(&output.stdout).trim().into()
 }
 
 fn embed(built: &Path, embedded: &Path) {

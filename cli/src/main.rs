@@ -4,11 +4,13 @@ mod bench;
 mod cc;
 mod compiler;
 mod deps;
+mod doctor;
 mod documents;
 mod explain;
 mod export;
 mod import;
 mod lint;
+mod manual;
 mod openmp;
 mod optimize;
 mod plugin;
@@ -21,14 +23,15 @@ mod tune;
 mod validate;
 
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::status::Status;
 
 /// A polyhedral loop optimizer for LLVM that any scheduler can plug into.
 #[derive(Parser)]
-#[command(name = "polly-jscop", version, after_help = status::HELP)]
+#[command(name = "polly-jscop", version, long_version = version(), after_help = status::HELP)]
 enum Command {
     /// Compile C as clang does, with the loops optimized.
     Cc(cc::Args),
@@ -53,8 +56,19 @@ enum Command {
     Tune(tune::Args),
     /// Print the plugin's path, for `clang -fpass-plugin=` and `opt -load-pass-plugin`.
     PluginPath,
+    Doctor(doctor::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
     #[command(name = jscop_server::WORKER_SUBCOMMAND, hide = true)]
     Worker,
+}
+
+fn version() -> &'static str {
+    static TEXT: LazyLock<String> = LazyLock::new(|| {
+        let (own, llvm) = (env!("CARGO_PKG_VERSION"), env!("LLVM_VERSION"));
+        format!("{own}\nLLVM {llvm}\nisl {}", jscop_ops::ISL_VERSION)
+    });
+    &TEXT
 }
 
 fn main() -> ExitCode {
@@ -83,6 +97,9 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Schema(args) => schema::run(&args),
         Command::Schedulers(args) => schedulers::run(&args),
         Command::Serve(args) => serve::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Completions(args) => manual::completions(&args, Command::command()),
+        Command::Man(args) => manual::man(&args, Command::command()),
         Command::Worker => jscop_server::work().map(|()| Status::DONE),
     }
 }
