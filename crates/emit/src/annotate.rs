@@ -1,11 +1,15 @@
 //! Tells LLVM's later passes what is known of a new loop, and what is left for them to do.
 
+mod independence;
+
 use std::collections::HashSet;
 
-use jscop_detect::{Region, Term};
+use jscop_detect::Region;
 use jscop_llvm::{AccessGroup, Block, Function, LoopProperties, Opcode, Value};
-use jscop_loops::{Instance, Loop, Place, Program};
+use jscop_loops::{Loop, Program};
 use jscop_model::Mark;
+
+use self::independence::is_independent;
 
 /// A loop whose code is complete.
 pub(crate) struct Emitted<'a> {
@@ -47,29 +51,6 @@ fn unrolled(function: Function, count: Option<u32>) -> LoopProperties {
         .and(function.loop_property("llvm.loop.isvectorized", Some(1)))
 }
 
-/// The iterations of a parallel loop may take turns at one copy of their private storage. Those of
-/// a vector loop have none.
-fn is_independent(node: &Loop, region: &Region, program: &Program) -> bool {
-    let is_scratch = |place: &Place| match place {
-        Place::Memory(cell) => !program.arrays[cell.array].live,
-        _ => true,
-    };
-    // Only a statement with a loop in it has several writes.
-    let written = |run: &Instance| {
-        let body = program.origins[run.statement].map(|origin| &region.bodies[origin]);
-        let has_loop = body
-            .is_some_and(|body| body.terms.iter().any(|term| matches!(term, Term::Repeat { .. })));
-        run.places[if has_loop { 0 } else { run.places.len() - 1 }..].to_vec()
-    };
-    match node.mark {
-        Some(Mark::Vector(_)) => true,
-        Some(Mark::Parallel) => {
-            !node.body.instances().iter().any(|run| written(run).iter().any(is_scratch))
-        }
-        _ => false,
-    }
-}
-
 fn blocks(new: &Emitted) -> HashSet<Block> {
     let (mut seen, mut pending) = (HashSet::from([new.latch]), vec![new.header]);
     while let Some(block) = pending.pop() {
@@ -80,8 +61,13 @@ fn blocks(new: &Emitted) -> HashSet<Block> {
     seen
 }
 
-/// Calls of functions are not: all iterations may set `errno`.
+/// Not calls of functions, since all iterations may set `errno`; nor the stack slots that they share.
 fn is_access(instruction: &Value) -> bool {
-    matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store))
-        || instruction.callee().is_some_and(|name| name.starts_with("llvm.masked."))
+    let is_on_stack = |operand: Value| {
+        let base = |address: &Value| address.indexed_type().map(|_| address.operands()[0]);
+        std::iter::successors(Some(operand), base).any(|at| at.opcode() == Some(Opcode::Alloca))
+    };
+    (matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store))
+        || instruction.callee().is_some_and(|name| name.starts_with("llvm.masked.")))
+        && !instruction.operands().into_iter().any(is_on_stack)
 }

@@ -16,31 +16,42 @@ use crate::{Analysed, Budgets, Error, Input};
 pub(crate) struct BuiltIn {
     name: &'static str,
     description: &'static str,
-    schedule: fn(&Scop, &[jscop_model::Dependence], &Options) -> Scheduled,
+    method: Method,
+}
+
+enum Method {
+    Direct(fn(&Scop, &[jscop_model::Dependence], &Options) -> Scheduled),
+    /// It asks the checker as it goes, and has the budgets anew each time.
+    Search(fn(&Analysed, &Options, &Budgets) -> Result<Proposed, Error>),
 }
 
 type Scheduled = Result<Outcome, jscop_model::Error>;
 
 /// The first is the default.
-static BUILT_IN: [BuiltIn; 3] = [
+static BUILT_IN: [BuiltIn; 4] = [
     BuiltIn {
         name: "tuned",
         description: "tiles, vector kernels and packed copies, chosen by the cost model",
-        schedule: |scop, dependences, options| {
+        method: Method::Direct(|scop, dependences, options| {
             finished(scop, jscop_schedule::tuned(scop, dependences, options.force)?, options)
-        },
+        }),
     },
     BuiltIn {
         name: "isl",
         description: "isl's scheduler as it comes, with its options",
-        schedule: |scop, dependences, options| {
+        method: Method::Direct(|scop, dependences, options| {
             finished(scop, jscop_schedule::plain(scop, dependences, &options.isl)?, options)
-        },
+        }),
     },
     BuiltIn {
         name: "identity",
         description: "the original order",
-        schedule: |scop, _, _| identity(scop),
+        method: Method::Direct(|scop, _, _| identity(scop)),
+    },
+    BuiltIn {
+        name: "random",
+        description: "random steps of scripts, kept where they are legal",
+        method: Method::Search(crate::script::random::propose),
     },
 ];
 
@@ -88,7 +99,12 @@ impl BuiltIn {
         options: &Options,
         budgets: &Budgets,
     ) -> Result<Proposed, Error> {
-        Proposed::by(|scop, found| (self.schedule)(scop, found, options), original, budgets)
+        match self.method {
+            Method::Direct(schedule) => {
+                Proposed::by(|scop, found| schedule(scop, found, options), original, budgets)
+            }
+            Method::Search(search) => search(original, options, budgets),
+        }
     }
 }
 

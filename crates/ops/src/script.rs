@@ -2,6 +2,8 @@
 //!
 //! Only the last order of a script has to be legal, so that one step can repair another.
 
+pub(crate) mod random;
+
 use jscop_check::Checked;
 use jscop_model::Proposal;
 use jscop_schedule::script::{self, Draft, Step};

@@ -4,6 +4,7 @@ use jscop_loops::Program;
 use jscop_ops::{Analysed, Budgets, Choice, Error, PluginOptions, Proposed};
 use jscop_schema::{Jscop, Options};
 
+use crate::directed::{self, Directive};
 use crate::exchange::Folder;
 
 pub(crate) enum Decision {
@@ -49,15 +50,19 @@ pub(crate) fn decide(jscop: Jscop, folder: Option<Folder>, options: &PluginOptio
     let path = folder.find(&jscop);
     let decision = match jscop_ops::read_jscop_file(&path) {
         Ok(file) => {
-            let note = if changes_nothing(&file, &jscop) {
+            let is_unchanged = changes_nothing(&file, &jscop);
+            let note = if is_unchanged {
                 "its file is as it was exported"
             } else {
                 "its schedule is imported"
             };
+            if is_unchanged && !options.force {
+                return Decision::Keep(note.into());
+            }
             generate(
                 jscop,
                 |_| Ok(Proposed { jscop: file, notes: vec![note.into()] }),
-                options.force,
+                true,
                 &budgets,
             )
         }
@@ -68,6 +73,16 @@ pub(crate) fn decide(jscop: Jscop, folder: Option<Folder>, options: &PluginOptio
     decision.unwrap_or_else(|error| Decision::Fail {
         status: error.status(),
         message: format!("{}: {error}", path.display()),
+    })
+}
+
+/// The schedule comes from the pragmas. If it is not legal, the loops stay as they are.
+pub(crate) fn obey(jscop: Jscop, directives: &[Directive], options: &PluginOptions) -> Decision {
+    let budgets = Budgets::from(options.budgets);
+    let propose = |original: &Analysed| directed::propose(original, directives, &budgets);
+    generate(jscop, propose, true, &budgets).unwrap_or_else(|error| match error {
+        Error::Unknown(reason) => Decision::Keep(reason),
+        error => Decision::Keep(error.to_string()),
     })
 }
 

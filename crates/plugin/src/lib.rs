@@ -4,6 +4,7 @@
 
 mod census;
 mod decide;
+mod directed;
 mod exchange;
 mod inlining;
 mod report;
@@ -11,7 +12,7 @@ mod report;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
-use jscop_detect::Region;
+use jscop_detect::{Pragmas, Region};
 use jscop_llvm::{Function, Module, Pass, Simplifier};
 use jscop_loops::Program;
 use jscop_ops::{Budgets, PLUGIN_OPTIONS, PluginOptions};
@@ -116,7 +117,7 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
                 Ok(file) => reporter.exported(&region, file),
                 Err(message) => reporter.fail(2, message),
             },
-            None => *is_changed |= optimize(reporter, &region),
+            None => *is_changed |= optimize(reporter, &mut region),
         }
     }
 }
@@ -137,20 +138,25 @@ fn reason_to_skip(function: Function) -> Option<&'static str> {
     }
 }
 
-fn optimize(reporter: &Reporter, region: &Region) -> bool {
+fn optimize(reporter: &Reporter, region: &mut Region) -> bool {
     let Reporter { function, options } = *reporter;
-    if !region.pragmas.requests.is_empty() {
-        reporter.left_alone(region, "a pragma asks for a transformation".into());
-        return false;
-    }
     let [imports, saved] = [&options.import, &options.schedules]
         .map(|folder| folder.as_ref().map(|folder| Folder::new(folder, function)));
+    let saved = saved.filter(|folder| folder.find(&region.jscop).exists());
+    // A file that was made for this nest is the user's later word.
+    if imports.is_some() || saved.is_some() {
+        region.pragmas = Pragmas::default();
+    }
+    let directives = directed::directives(region);
     let decide = |folder| {
         let jscop = region.jscop.clone();
-        jscop_ops::on_large_stack(|| decide::decide(jscop, folder, options))
+        let work = || match directives.as_slice() {
+            [] => decide::decide(jscop, folder, options),
+            directives => decide::obey(jscop, directives, options),
+        };
+        jscop_ops::on_large_stack(work)
             .unwrap_or_else(|error| Decision::Keep(format!("no thread could be started: {error}")))
     };
-    let saved = saved.filter(|folder| folder.find(&region.jscop).exists());
     let decision = match saved.map(|folder| decide(Some(folder))) {
         Some(Decision::Fail { message, .. }) if !options.strict => {
             reporter.warn(&format!("a saved schedule is not used: {message}"));
@@ -170,6 +176,7 @@ fn optimize(reporter: &Reporter, region: &Region) -> bool {
             match jscop_emit::replace(function, region, &program, settings) {
                 Ok(()) => {
                     reporter.optimized(region, &program, notes);
+                    region.pragmas.settle();
                     return true;
                 }
                 Err(reason) => reporter.left_alone(region, reason),

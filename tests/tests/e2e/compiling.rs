@@ -9,7 +9,7 @@ use rstest::rstest;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const PRODUCT: &str = "void product(int n, float *c, const float *a, const float *b) {
+pub const PRODUCT: &str = "void product(int n, float *c, const float *a, const float *b) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < n; j++)
       for (int k = 0; k < n; k++)
@@ -17,7 +17,7 @@ const PRODUCT: &str = "void product(int n, float *c, const float *a, const float
 }
 ";
 
-const MAIN: &str = "#include <stdio.h>
+pub const MAIN: &str = "#include <stdio.h>
 #include <stdlib.h>
 void product(int n, float *c, const float *a, const float *b);
 float a[10000], c[10000];
@@ -28,16 +28,16 @@ int main(int argc, char **argv) {
 }
 ";
 
-struct Project(TempDir);
+pub struct Project(TempDir);
 
 impl Project {
-    fn new(files: &[(&str, &str)]) -> Self {
+    pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(TempDir::new().unwrap());
         files.iter().for_each(|(name, text)| project.write(name, text));
         project
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
@@ -46,11 +46,11 @@ impl Project {
         fs::write(self.path(name), text).unwrap();
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn command(&self, mut program: Command, line: &str) -> Command {
+    pub fn command(&self, mut program: Command, line: &str) -> Command {
         program.current_dir(self.0.path()).args(line.split_whitespace());
         program
     }
@@ -59,7 +59,7 @@ impl Project {
         self.command(polly_jscop(), line).output().unwrap()
     }
 
-    fn run(&self, line: &str) -> Output {
+    pub fn run(&self, line: &str) -> Output {
         succeed(&mut self.command(polly_jscop(), line))
     }
 
@@ -73,7 +73,7 @@ impl Project {
     }
 }
 
-fn errors(output: &Output) -> String {
+pub fn errors(output: &Output) -> String {
     String::from_utf8_lossy(&output.stderr).into_owned()
 }
 

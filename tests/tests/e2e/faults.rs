@@ -4,6 +4,7 @@
 //! - `flags:` more options for the C compiler
 //! - `seconds:` the processor time that compiling may take
 //! - `remark:` and `never:` text that the compiler's remarks have, and do not have
+//! - `ir:` and `not-ir:` text that the optimized IR has, and does not have
 //! - `trace:` text that the program's trace has
 
 use std::fs;
@@ -70,6 +71,17 @@ fn behaves_as_without_us(
     }
     for unwanted in directives(&source, "never").chain(["warning:"]) {
         assert!(!remarks.contains(unwanted), "a remark has `{unwanted}`:\n{remarks}");
+    }
+    let wanted = directives(&source, "ir").map(|part| (part, true));
+    let claims: Vec<_> =
+        wanted.chain(directives(&source, "not-ir").map(|part| (part, false))).collect();
+    if !claims.is_empty() {
+        let mut compiler = polly_jscop();
+        compiler.args(["cc", "--force", "-S", "-emit-llvm", "-o", "-"]).args(&flags).arg(&file);
+        let module = text(&succeed(&mut compiler).stdout);
+        for (part, is_wanted) in claims {
+            assert_eq!(module.contains(part), is_wanted, "`{part}` in:\n{module}");
+        }
     }
 }
 

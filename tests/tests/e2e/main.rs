@@ -12,6 +12,7 @@ mod scripts;
 mod service;
 mod stock_polly;
 mod threads;
+mod toolchain;
 mod tune;
 mod tuning;
 mod verdicts;

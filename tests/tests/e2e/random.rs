@@ -11,6 +11,7 @@ mod scope;
 mod statements;
 mod sweeps;
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -55,6 +56,13 @@ fn run(command: &mut Command) -> Result<[String; 2], String> {
     Err(format!("{command:?} ended with {}\n{printed}{errors}", output.status))
 }
 
+/// Threads that spin while they wait would crawl on a busy machine.
+fn with_threads(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env("OMP_NUM_THREADS", "3").env("OMP_WAIT_POLICY", "passive");
+    command
+}
+
 /// How both versions are compiled.
 struct Options {
     ours: Vec<&'static str>,
@@ -76,22 +84,17 @@ impl Options {
             "-Wbackend-plugin",
         ];
         let mut ours = vec!["cc", "--force", "--trace"];
-        ours.extend(dice.pick::<&[_]>(&[
-            &[],
-            &[],
-            &[],
-            &[],
-            &[],
-            &[],
-            &[],
-            &["--scheduler", "isl"],
-        ]));
+        ours.extend(dice.one_in(6).then_some("--parallel"));
+        // Small caches make small tiles, so that these sizes have several.
+        ours.extend(dice.pick::<&[_]>(&[&[], &["--l1-bytes", "2048", "--l2-bytes", "16384"]]));
+        let scheduler = ["random", "random", "random", "random", "isl"].get(dice.below(10));
+        ours.extend(scheduler.into_iter().flat_map(|name| ["--scheduler", name]));
         ours.extend([
             dice.pick(&["-O1", "-O2", "-O2", "-O3"]),
             dice.pick(&["-g", "-g0", "-g0", "-g0"]),
         ]);
         // LLVM's inliner would leave ours nothing to do.
-        ours.extend(dice.pick::<&[_]>(&[&[], &["-mllvm", "-inline-threshold=-1000"]]));
+        ours.extend(dice.pick::<&[_]>(&[&[], &["-mllvm", "-inline-instr-cost=1000"]]));
         // The first makes a fault easy to place, and the last saves most time.
         ours.extend(dice.pick::<&[_]>(&[
             &["-Xclang", "-llvm-verify-each"],
@@ -110,7 +113,9 @@ impl Options {
         let mut command = polly_jscop();
         command.current_dir(folder).args(&self.ours).args(&self.shared).args(arguments);
         let [_, warnings] = run(&mut command)?;
-        if warnings.is_empty() { Ok(()) } else { Err(warnings) }
+        // Giving up is safe, but it is a warning too where a scheduler was named.
+        let is_harmless = |line: &str| line.contains(" ran out") || line.ends_with(" generated.");
+        if warnings.lines().all(is_harmless) { Ok(()) } else { Err(warnings) }
     }
 
     fn blame(&self, error: &str) -> String {
@@ -130,8 +135,10 @@ fn try_programs(seeds: &[u64], driver: &Path) -> Result<usize, String> {
         options.compile_ours(&folder, &[&include, "program.c", "-c", "-o", "ours.o"])?;
         let mut reference = clang();
         reference.current_dir(&folder).args(&options.shared).args(["-O1", "-DREFERENCE", &include]);
-        run(reference.args(["program.c", "ours.o", "-lm", "-o", "program"]).arg(driver))?;
-        run(Command::new(folder.join("program")).arg(&options.shared[0]))
+        run(reference
+            .args(["program.c", "ours.o", "-lm", "-l:libgomp.so.1", "-o", "program"])
+            .arg(driver))?;
+        run(with_threads(folder.join("program")).arg(&options.shared[0]))
     };
     let [_, trace] =
         compare().map_err(|error| format!("{} {}", folder.display(), options.blame(&error)))?;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use jscop_tests::clang;
 
-use super::{Options, folder, report, run, seeds};
+use super::{Options, folder, report, run, seeds, with_threads};
 
 const INCLUDE: &str = "-I/usr/include/csmith";
 
@@ -13,12 +13,17 @@ const INCLUDE: &str = "-I/usr/include/csmith";
 fn try_program(seed: u64) -> Result<Option<bool>, String> {
     let (folder, options) = (folder(&format!("csmith-{seed}")), Options::new(seed));
     let within = |seconds: &str, program: &str| {
-        run(Command::new("timeout").arg(seconds).arg(folder.join(program)))
+        run(with_threads("timeout").arg(seconds).arg(folder.join(program)))
     };
     let compare = || {
         let mut csmith = Command::new("csmith");
         csmith.current_dir(&folder).args(["--seed", &seed.to_string(), "-o", "program.c"]);
         run(csmith.args(["--max-funcs", "3", "--no-packed-struct"]))?;
+        // The trace is to name csmith's own functions, so they are kept out of `main`.
+        let source = fs::read_to_string(folder.join("program.c")).unwrap();
+        let apart =
+            source.replacen(" func_1(void);", " func_1(void) __attribute__((noinline));", 1);
+        fs::write(folder.join("program.c"), apart).unwrap();
         let mut reference = clang();
         run(reference.current_dir(&folder).args(["-w", INCLUDE, "program.c", "-o", "reference"]))?;
         let Ok([expected, _]) = within("0.3", "reference") else { return Ok(None) };
@@ -27,7 +32,9 @@ fn try_program(seed: u64) -> Result<Option<bool>, String> {
         if found != expected {
             return Err(format!("it prints {found} for {expected}"));
         }
-        Ok(Some(trace.contains(": optimized")))
+        // The table for the checksum is made by a SCoP in every program.
+        let is_own = |line: &str| line.contains(": func_") && line.ends_with(": optimized");
+        Ok(Some(trace.lines().any(is_own)))
     };
     let outcome =
         compare().map_err(|error| format!("{} {}", folder.display(), options.blame(&error)))?;

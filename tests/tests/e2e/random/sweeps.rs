@@ -15,7 +15,7 @@ struct Grid {
 pub fn generate(mut dice: Dice) -> Program {
     let is_cubic = dice.one_in(4);
     let (extents, largest_sizes): (&[_], _) = match dice.below(8) {
-        _ if is_cubic => (&["n", "n"], [56, 56, 2]),
+        _ if is_cubic => (&["n", "n"], if dice.one_in(3) { [110, 110, 2] } else { [50, 50, 2] }),
         0..3 => (&["n"], [3000, 2, 80]),
         3..7 => (&["n", "m"], [90, 70, 40]),
         _ => (&["n", "m", "m"], [20, 19, 12]),
