@@ -144,7 +144,7 @@ fn cc_returns_the_status_of_clang() {
 
 #[test]
 fn remarks_say_what_was_done_and_why_not() {
-    let indirect = "void gather(int n, float *a, const int *index) {\n  for (int i = 0; i < n; i++)\n    for (int j = 0; j < n; j++)\n      a[index[i * n + j]] += 1;\n}\n";
+    let indirect = "void gather(int n, int *a, const int *index) {\n  for (int i = 0; i < n; i++)\n    for (int j = 0; j < n; j++)\n      a[index[i * n + j]] += 1;\n}\n";
     let project = Project::new(&[("loops.c", &format!("{indirect}{PRODUCT}"))]);
     let remarks =
         errors(&project.run("cc -O3 -c loops.c -Rpass=polly-jscop -Rpass-missed=polly-jscop"));
