@@ -4,7 +4,7 @@
 //! of its own when the loops are tiled.
 
 use itertools::Itertools;
-use jscop_expr::Var;
+use jscop_expr::{Cond, Var};
 use jscop_isl::{Dim, Result, Set};
 use jscop_model::{AccessId, Execution, Sources};
 
@@ -106,43 +106,57 @@ fn is_plainly_taken(drafts: &[Draft], scalar: usize, cell: &Reference) -> bool {
     };
     let is_copy = |draft: &Draft| matches!(draft.body.terms[..], [Term::Read(_)]);
     let in_use = drafts.get(first + 1..=last).unwrap_or_default();
-    let clobbers = |draft: &Draft| draft.write == *cell && !is_copy(draft);
+    let clobbers = |draft: &Draft| {
+        draft.write == *cell && !is_copy(draft) && draft.site.block == drafts[last].site.block
+    };
     in_use.iter().any(|draft| reads(draft) && draft.reads.contains(cell))
         || in_use.iter().rev().skip(1).any(|draft| clobbers(draft) && reads(draft))
         || drafts.iter().all(|draft| !(draft.write == *cell && reads(draft)))
 }
 
-/// The common case, which needs no dataflow: in each iteration, the scalar's first statement sets
-/// it, its last one overwrites the cell, and in between nothing touches the cell's array.
+/// The common case, which needs no dataflow. Within each iteration of the loops around all its uses,
+/// the scalar is set, used, and done with by the time that a statement overwrites the cell; and in
+/// between nothing touches that cell.
 fn is_plainly_free(drafts: &[Draft], scalar: usize, cell: &Reference) -> Result<bool> {
-    let touches =
-        |draft: &Draft, array| draft.references().any(|reference| reference.array == array);
-    let reads = |draft: &Draft, array| draft.reads.iter().any(|reference| reference.array == array);
-    let Some((from, to)) =
-        drafts.iter().positions(|draft| touches(draft, scalar)).minmax().into_option()
+    let uses = |draft: &&Draft| draft.references().any(|reference| reference.array == scalar);
+    let Some((from, to)) = drafts.iter().positions(|draft| uses(&draft)).minmax().into_option()
     else {
         return Ok(false);
     };
-    let [first, between @ .., last] = &drafts[from..=to] else { return Ok(false) };
-    if first.write.array != scalar
-        || reads(first, scalar)
-        || !(first.side_writes.is_empty() && last.side_writes.is_empty())
-        || last.write != *cell
-        || reads(last, cell.array)
-        || first.site.loops != last.site.loops
-        || between.iter().any(|draft| touches(draft, cell.array))
-    {
-        return Ok(false);
-    }
-    let depth = first.site.loops.len();
-    for draft in between.iter().filter(|draft| touches(draft, scalar)) {
-        let iterations =
-            draft.site.domain.project_out(Dim::Out, depth, draft.site.loops.len() - depth);
-        if !iterations.is_subset(&first.site.domain)? {
+    let depth = drafts[from].site.shared_loops(&drafts[to].site);
+    let iterations = |draft: &Draft, instances: &Set| {
+        instances.project_out(Dim::Out, depth, draft.site.loops.len() - depth)
+    };
+    // The iterations in which the cell would hold the scalar at this point.
+    let mut held = iterations(&drafts[from], &drafts[from].site.domain).space().empty_set();
+    for draft in &drafts[from..=to] {
+        let (domain, is_direct) = (&draft.site.domain, draft.site.loops.len() == depth);
+        let is_written = draft.writes().any(|write| write.array == scalar);
+        let needs_value =
+            draft.reads.iter().any(|read| read.array == scalar) || (is_written && !is_direct);
+        if needs_value && !iterations(draft, domain).is_subset(&held)? {
             return Ok(false);
         }
+        if is_written && draft.writes().any(|write| write.array == cell.array) {
+            return Ok(false);
+        }
+        let finishes = is_direct && draft.write == *cell && draft.side_writes.is_empty();
+        let others = draft.reads.iter().chain(draft.writes().filter(|_| !finishes));
+        for other in others.filter(|other| other.array == cell.array) {
+            let gaps =
+                other.subscripts.iter().zip(&cell.subscripts).map(|(a, b)| Cond::zero(a - b));
+            let hits = domain.intersect(&Cond::all(gaps).to_set(&domain.space()));
+            if !iterations(draft, &hits).is_disjoint(&held)? {
+                return Ok(false);
+            }
+        }
+        if finishes {
+            held = held.subtract(domain);
+        } else if is_written && is_direct {
+            held = held.union(domain).coalesce();
+        }
     }
-    first.site.domain.is_equal(&last.site.domain)
+    held.is_empty()
 }
 
 fn same_values(
