@@ -19,6 +19,7 @@ pub const PARAMETER_LIMIT: i128 = 1 << 44;
 /// A bound beyond this comes from a type's width, and never simplifies a loop.
 const MODEST: i128 = 1 << 24;
 const MAX_CASES: usize = 16;
+const MAX_FACTORS: usize = 16;
 
 pub(crate) struct Assumptions {
     /// Everything that isl can hold of what is assumed so far.
@@ -183,6 +184,12 @@ impl Assumptions {
         }
         let assumed = remaining.gist(&self.context).coalesce();
         let condition = Cond::from_set(&assumed)?;
+        // The check would nearly always fail, and the inner loops would lose their chance.
+        let pins = |part: &Cond| matches!(part, Cond::Zero(value) if value.is_plain() && value.variables().len() == 1);
+        if cause.kind != AssumptionKind::LoopRuns && condition.conjuncts().iter().any(pins) {
+            let text = Names(&|variable| parameters.describe(variable)).cond(&condition);
+            return refuse(cause.at, format!("{} unless {text}", cause.failure));
+        }
         if condition.magnitude(&|_| 1.0) < MODEST as f64 && assumed.disjuncts()? == 1 {
             self.modest = self.modest.intersect(&assumed);
         }
@@ -233,16 +240,29 @@ pub(crate) fn by_factor(value: &Expr) -> Option<Vec<(Expr, Expr)>> {
 
 /// Bounds on a polynomial over a domain that is not empty, in terms of the parameters.
 pub(crate) fn extent(value: &Expr, domain: &Set) -> Result<Option<(Expr, Expr)>> {
-    let Some(parts) = by_factor(value) else { return Ok(None) };
+    let (domain, mut rest) = (domain.remove_divs().coalesce(), value.clone());
     let (mut least, mut most) = (Expr::default(), Expr::default());
-    let domain = domain.remove_divs().coalesce();
-    for (moving, factor) in parts {
-        let values = domain.apply(&relation(&domain.space(), None, &[moving]));
+    for _ in 0..MAX_FACTORS {
+        let Some(parts) = by_factor(&rest) else { return Ok(None) };
+        let moving = parts.into_iter().filter(|(moving, _)| moving.as_constant().is_none());
+        let Some((one, factor)) = moving.max_by_key(|(_, factor)| factor.degree()) else {
+            return Ok(Some((least + &rest, most + rest)));
+        };
+        // What shares a factor is bounded as one, as the domain may well do: `(i + k - r) * n`.
+        let factor = if factor.as_constant().is_some() { 1.into() } else { factor };
+        let is_affine =
+            |atoms: &Monomial, _| Expr::from_iter([(atoms.clone(), 1)]).is_quasi_affine();
+        let all = rest.divide(&factor).0.filter(is_affine);
+        let multiplier = if all.is_parametric() { one } else { all };
+        rest = rest - &multiplier * &factor;
+        let values = domain.apply(&relation(&domain.space(), None, &[multiplier]));
         let (low, high) = range_of(&values, 0)?;
-        least = least + (&low * &factor).minimum(&high * &factor);
-        most = most + (low * &factor).maximum(high * &factor);
+        let (low, high) = (low * &factor, high * &factor);
+        least = least
+            + if factor == 1.into() { low.clone() } else { low.clone().minimum(high.clone()) };
+        most = most + if factor == 1.into() { high } else { low.maximum(high) };
     }
-    Ok(Some((least, most)))
+    Ok(None)
 }
 
 /// The least and the greatest value of one dimension, where the set is not empty.

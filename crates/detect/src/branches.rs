@@ -27,7 +27,7 @@ impl Evaluator<'_> {
         let mut matches = Vec::new();
         for (case, _) in cases.into_iter().filter(|(_, target)| (*target == to) != is_default) {
             let case = Symbolic::new(case.as_integer().ok_or(tested)?.into(), true, false, &[]);
-            matches.push(compare(Predicate::EQ, &value, &case, bits).ok_or(tested)?.0);
+            matches.push(compare(Predicate::EQ, &value, &case, bits, false).ok_or(tested)?.0);
         }
         let any = Cond::any(matches);
         Ok((if is_default { !any } else { any }, value.needs))

@@ -41,6 +41,7 @@ pub(crate) struct Modeller<'a> {
 pub(crate) fn not_affine(what: &'static str, at: Value) -> impl Fn(Value) -> Failure {
     move |culprit| {
         let cause = match culprit.opcode() {
+            Some(Opcode::Load) if !culprit.is_plain_access() => "is volatile or atomic".into(),
             Some(Opcode::Load | Opcode::FCmp) => "depends on data that the loop reads".into(),
             Some(Opcode::Call) => "depends on the result of a call".into(),
             Some(Opcode::Phi) => {
@@ -107,8 +108,9 @@ impl<'a> Modeller<'a> {
         let cause =
             Cause { kind: AssumptionKind::NoWrap, at, failure: "an integer would wrap around" };
         for need in needs {
-            if self.met.insert((need.clone(), block)) {
+            if !self.met.contains(&(need.clone(), block)) {
                 self.require(need, &domain, cause)?;
+                self.met.insert((need.clone(), block));
             }
         }
         Ok(())
@@ -304,11 +306,14 @@ impl<'a> Modeller<'a> {
         if let Ok((holds, needs)) = self.evaluator.goes(from, to) {
             let holds = self.admissible(&holds);
             // A loop's domain rests on the tests that lead to its exits.
-            if holds.is_some() || self.decides_exit(from) {
-                self.meet(&needs, from, at)?;
-            }
-            if let Some(holds) = holds {
-                return Ok((holds, true));
+            let is_vital = self.decides_exit(from);
+            if holds.is_some() || is_vital {
+                match (self.meet(&needs, from, at), holds) {
+                    (Ok(()), Some(holds)) => return Ok((holds, true)),
+                    (Ok(()), None) => {}
+                    (Err(Failure::Refused(_)), _) if !is_vital => {}
+                    (Err(failure), _) => return Err(failure),
+                }
             }
         }
         let (mut parts, mut implied) = (Vec::new(), Vec::new());

@@ -293,11 +293,22 @@ fn mask(operand: &Symbolic, constant: i128, bits: u32) -> Option<Symbolic> {
     }
 }
 
+/// `(operand << left) >> right` with the sign kept, which is how LLVM extends the low bits.
+pub(crate) fn shift_pair(operand: &Symbolic, left: u32, right: u32, bits: u32) -> Symbolic {
+    let low = Symbolic { signed: false, ..operand.clone() }.as_signed(bits - left);
+    let value =
+        (&low.value * (1 << left.saturating_sub(right))).floor_div(1 << right.saturating_sub(left));
+    Symbolic { value, ..low }
+}
+
+/// With `may_be_range`, an unsigned comparison is read as a test of both ends of a range, where
+/// the counters' side of it can be negative.
 pub(crate) fn compare(
     predicate: Predicate,
     a: &Symbolic,
     b: &Symbolic,
     bits: u32,
+    may_be_range: bool,
 ) -> Option<(Cond, Vec<Cond>)> {
     use Predicate::*;
     if a.base != b.base {
@@ -324,17 +335,22 @@ pub(crate) fn compare(
         let equal = Cond::zero(difference.value);
         return Some((if predicate == EQ { equal } else { !equal }, difference.needs));
     }
-    if a.value.as_constant().is_some() && b.value.as_constant().is_none() {
+    let firmness =
+        |side: &Symbolic| (side.value.is_parametric(), side.value.as_constant().is_some());
+    if firmness(a) > firmness(b) {
         let mirrors = [(ULT, UGT), (ULE, UGE), (UGT, ULT), (UGE, ULE)];
         if let Some((_, mirrored)) = mirrors.into_iter().find(|(own, _)| *own == predicate) {
-            return compare(mirrored, b, a, bits);
+            return compare(mirrored, b, a, bits, may_be_range);
         }
     }
     // LLVM tests `0 <= a && a < limit` with one unsigned comparison.
-    let is_range_test = !a.unsigned
-        && b.value.as_constant().is_some_and(|limit| (0..1 << (bits - 1)).contains(&limit));
+    let has_limit = match b.value.as_constant() {
+        Some(limit) => (0..1 << (bits - 1)).contains(&limit),
+        None => may_be_range && !a.value.is_parametric() && (b.value.is_parametric() || b.unsigned),
+    };
+    let is_range_test = !a.unsigned && has_limit;
     let is_unsigned = matches!(predicate, ULT | ULE | UGT | UGE);
-    let [a, b] = [a, b].map(|side| {
+    let [a, mut b] = [a, b].map(|side| {
         if is_unsigned && !is_range_test { side.as_unsigned(bits) } else { side.as_signed(bits) }
     });
     let below = if matches!(predicate, SLT | ULT | SGE | UGE) {
@@ -343,6 +359,7 @@ pub(crate) fn compare(
         Cond::at_most(&a.value, &b.value)
     };
     let below = if is_unsigned && is_range_test {
+        b.needs.extend(Some(Cond::at_most(0, &b.value)).filter(|need| !need.is_true()));
         Cond::all([Cond::at_most(0, &a.value), below])
     } else {
         below

@@ -8,7 +8,7 @@ use jscop_llvm::{Block, Flag, Function, Loop, Opcode, Predicate, Value};
 
 use crate::assumptions::parameter_names;
 use crate::chains::Chain;
-use crate::integers::{Symbolic, arithmetic, choose, compare, convert, intrinsic};
+use crate::integers::{Symbolic, arithmetic, choose, compare, convert, intrinsic, shift_pair};
 use crate::parameters::Parameters;
 use crate::size_guards::{roots, sizes_of};
 
@@ -225,6 +225,9 @@ impl<'a> Evaluator<'a> {
                     return self.move_address(opcode, &a, &b).ok_or(value);
                 }
             }
+            Opcode::AShr if let Some((inner, left, right)) = shifts(value, bits) => {
+                return Ok(shift_pair(&self.operand(inner, block)?, left, right, bits));
+            }
             _ if value.ty().is_pointer() => return Err(value),
             _ if bits == 1 && self.chain.home(value).is_some() && logic(value).is_some() => {
                 let (holds, needs) = self.logic_of(value, block)?;
@@ -437,6 +440,15 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// Whether the comparison is all that decides when some loop ends.
+    fn is_bound(&self, comparison: Value) -> bool {
+        let chain = self.chain;
+        let inner = chain.home(comparison).and_then(|home| chain.loops(home).last());
+        inner.is_some_and(|inner| {
+            chain.exits(*inner).any(|(from, _)| from.condition() == Some(comparison))
+        })
+    }
+
     fn logic_of(&mut self, value: Value, user: Block) -> Evaluated<(Cond, Vec<Cond>)> {
         let may_descend = self.descend();
         let result = logic(value)
@@ -473,7 +485,7 @@ impl<'a> Evaluator<'a> {
                     let value = b.value + self.parameters.distance(from, to);
                     b = Symbolic { base: a.base, value, signed: false, ..b };
                 }
-                compare(predicate, &a, &b, bits).ok_or(value)
+                compare(predicate, &a, &b, bits, !self.is_bound(value)).ok_or(value)
             }
         }
     }
@@ -503,4 +515,18 @@ pub(crate) fn steps_of(function: Function, pointer: Value) -> Option<(i128, Vec<
         steps.push((*index, function.size_of(stepped)?.into()));
     }
     Some((constant, steps))
+}
+
+/// For a right shift of a left shift that may lose bits: the operand, and the two amounts.
+fn shifts(right: Value, bits: u32) -> Option<(Value, u32, u32)> {
+    let amount = |shift: Value| {
+        u32::try_from(shift.operands()[1].as_integer()?)
+            .ok()
+            .filter(|amount| *amount < bits.min(57))
+    };
+    let left = right.operands()[0];
+    if left.opcode() != Some(Opcode::Shl) || left.has(Flag::NoSignedWrap) {
+        return None;
+    }
+    Some((left.operands()[0], amount(left)?, amount(right)?))
 }
