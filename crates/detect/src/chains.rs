@@ -20,19 +20,19 @@ const MAX_TAIL: usize = 8;
 pub(crate) fn find(graph: &Graph, parent: Option<Loop>) -> Vec<Vec<Loop>> {
     let mut chains: Vec<(Vec<Loop>, HashSet<Value>)> = Vec::new();
     for nest in graph.children(parent).filter(|nest| graph.is_usual(nest.header())) {
-        let arrays = arrays_of(graph, nest);
-        let leads_here = |(chain, used): &&mut (Vec<Loop>, HashSet<Value>)| {
-            chain.len() < MAX_NESTS
-                && !used.is_disjoint(&arrays)
-                && chain.last().is_some_and(|last| blocks_between(graph, *last, nest).is_some())
-        };
-        match chains.last_mut().filter(leads_here) {
-            Some((chain, used)) => {
-                chain.push(nest);
-                used.extend(arrays);
-            }
-            None => chains.push((vec![nest], arrays)),
+        let (mut chain, mut used) = (vec![nest], arrays_of(graph, nest));
+        // A nest may tie together several that had nothing in common.
+        while let Some((earlier, theirs)) = chains.pop_if(|(earlier, theirs)| {
+            earlier.len() + chain.len() <= MAX_NESTS
+                && !theirs.is_disjoint(&used)
+                && earlier
+                    .last()
+                    .is_some_and(|last| blocks_between(graph, *last, chain[0]).is_some())
+        }) {
+            chain.splice(0..0, earlier);
+            used.extend(theirs);
         }
+        chains.push((chain, used));
     }
     chains.into_iter().map(|(chain, _)| chain).collect()
 }

@@ -114,13 +114,14 @@ impl Graph {
             let skips = size_guards::find(&graph).into_iter();
             let skips =
                 skips.map(|(test, to)| (test, Guard { kind: GuardKind::Size, usual: vec![to] }));
+            let known = graph.guards.len();
             graph.guards.extend(skips.collect_vec());
             let usual =
                 Dominators::new(function.entry(), |block| graph.usual_successors(block)).order;
-            if usual.len() == graph.usual.len() {
+            graph.usual = usual.into_iter().collect();
+            if graph.guards.len() == known {
                 break;
             }
-            graph.usual = usual.into_iter().collect();
         }
         graph
     }
