@@ -72,6 +72,15 @@ pub enum Term {
     Result(usize),
 }
 
+impl Body {
+    /// The term without which the body has no effect, if it has one write and that is guarded.
+    pub fn guard(&self) -> Option<usize> {
+        let [others @ .., last @ Term::If { guard, .. }] = &self.terms[..] else { return None };
+        let is_simple = |term: &Term| !term.writes() && !matches!(term, Term::Repeat { .. });
+        (last.writes() && others.iter().all(is_simple)).then_some(*guard)
+    }
+}
+
 impl Term {
     /// The positions of the terms that it uses.
     pub fn operands(&self) -> Vec<usize> {

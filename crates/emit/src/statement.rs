@@ -3,7 +3,7 @@
 
 use jscop_detect::{Body, Term};
 use jscop_expr::Expr;
-use jscop_llvm::{Opcode, Predicate, Type, Value};
+use jscop_llvm::{Block, Opcode, Predicate, Type, Value};
 
 use crate::arithmetic::Arithmetic;
 use crate::opaque::OpenLoop;
@@ -21,6 +21,7 @@ impl Computation<'_> {
     /// The value of the body's last term; a scalar if it is the same in all lanes.
     pub fn run(&self, body: &Body) -> Value {
         let (mut values, mut loops, mut results) = (Vec::new(), Vec::<OpenLoop>::new(), Vec::new());
+        let mut skipped = None;
         for (position, term) in body.terms.iter().enumerate() {
             let guard = if let Term::If { guard, .. } = term { Some(values[*guard]) } else { None };
             let active = loops.last().and_then(|open| open.active);
@@ -55,8 +56,26 @@ impl Computation<'_> {
                 other => self.plain(other, &values, mask),
             };
             values.push(value);
+            // A single instance jumps over a statement that it does not run, as the original did.
+            if self.arithmetic.lanes == 1 && body.guard() == Some(position) {
+                skipped = Some(self.skip_unless(value));
+                values[position] = value.ty().constant(1);
+            }
+        }
+        if let Some(after) = skipped {
+            self.arithmetic.builder.jump(after);
+            self.arithmetic.builder.move_to(after);
         }
         values.pop().expect("a body has a term")
+    }
+
+    /// Gives the block where control goes on if the guard fails.
+    fn skip_unless(&self, guard: Value) -> Block {
+        let builder = self.arithmetic.builder;
+        let [then, after] = [c"jscop.then", c"jscop.endif"].map(|name| builder.new_block(name));
+        builder.branch(self.arithmetic.both(self.mask, Some(guard)).unwrap_or(guard), then, after);
+        builder.move_to(then);
+        after
     }
 
     fn cells(&self) -> &Places<'_> {

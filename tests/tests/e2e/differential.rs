@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use jscop_tests::Level::{self, Avx2, Avx512, Sse2};
-use jscop_tests::{Driver, Program, clang, polly_jscop, repository};
+use jscop_tests::{Driver, Program, clang, polly_jscop, repository, succeed};
 use rstest::rstest;
 
 const CASES_SHOWN: usize = 6;
@@ -30,6 +30,29 @@ fn same_bits(
     let transcript = program.run();
     assert_none(&program, "gave wrong results", &transcript.wrong_results());
     assert_none(&program, "ran the wrong version", &transcript.wrong_versions());
+}
+
+/// `same_bits` would be content with an inner loop.
+#[rstest]
+fn the_whole_nest_is_taken(
+    #[base_dir = "kernels"]
+    #[files("border_*.c")]
+    #[files("conditional_*.c")]
+    #[files("opaque_*.c")]
+    #[files("scattered_*.c")]
+    #[files("*_table.c")]
+    #[files("checked_subscripts.c")]
+    #[files("early_exit.c")]
+    #[files("integer_forms.c")]
+    #[files("alternating_rows.c")]
+    kernel: PathBuf,
+) {
+    let mut compiler = polly_jscop();
+    compiler.args(["cc", "--force", "-O3", "-Rpass=polly-jscop", "-Rpass-missed=polly-jscop"]);
+    compiler.args(["-S", "-emit-llvm", "-o", "-", "-I"]).arg(repository().join("tests/driver"));
+    let remarks = String::from_utf8(succeed(compiler.arg(kernel)).stderr).unwrap();
+    let is_refusal = |line: &str| line.contains("left alone") && !line.contains("already removed");
+    assert!(remarks.contains("kernel.0") && !remarks.lines().any(is_refusal), "{remarks}");
 }
 
 #[rstest]
