@@ -18,7 +18,8 @@ use crate::rows::{self, RowCheck, Stretches, outermost};
 use crate::{Result, refuse};
 
 const MAX_PAIRS: usize = 200;
-/// Offsets are only known modulo 2^64, so they must stay well short of it to tell cells apart.
+/// Offsets are only known modulo the pointers' width, so they must stay short of half of that, and
+/// of this, to tell cells apart.
 const MAX_OFFSET: i128 = 1 << 60;
 
 /// The memory that the region reaches from one pointer.
@@ -93,8 +94,8 @@ pub(crate) fn add_checks(
     let is_paired = |span: &Span| pairs.iter().any(|(a, b)| [a.base, b.base].contains(&span.base));
     for span in spans.iter().filter(|span| has_rows || span.is_written || is_paired(span)) {
         let name = &span.name;
-        let fits =
-            Cond::all([Cond::less(-MAX_OFFSET, &span.start), Cond::less(&span.end, MAX_OFFSET)]);
+        let limit = MAX_OFFSET.min(1 << (function.pointer_bits() - 1));
+        let fits = Cond::all([Cond::less(-limit, &span.start), Cond::less(&span.end, limit)]);
         let cause = Cause {
             kind: AssumptionKind::NoWrap,
             at: span.at,

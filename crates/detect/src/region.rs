@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jscop_expr::{Cond, Expr};
-use jscop_llvm::{Block, Loop, Type, Value};
+use jscop_llvm::{Block, Function, Loop, Type, Value};
 use jscop_schema::Jscop;
 
 use crate::arrays::Arrays;
@@ -13,7 +13,7 @@ use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
     Body, Layout, Preliminary, Result, RowCheck, Term, export, memory, opaque_loops, overlap,
-    pragmas, refuse, rows, scalars, tidy, writes,
+    pragmas, refuse, rows, scalars, target, tidy, writes,
 };
 
 pub struct Region {
@@ -77,6 +77,20 @@ pub enum Escape {
 }
 
 impl Region {
+    /// Whether new code for it would compute the same bits on the function's target.
+    pub fn suits_target(&self, function: Function) -> bool {
+        let terms = self.bodies.iter().flat_map(|body| &body.terms);
+        let computed = terms.filter_map(|term| match term.bare() {
+            Term::Operation { instruction, .. } => {
+                Some(instruction.operands().into_iter().chain([*instruction]))
+            }
+            _ => None,
+        });
+        let stored = self.storage.values().map(|storage| storage.element);
+        target::has_steady_floats(function)
+            || !computed.flatten().map(Value::ty).chain(stored).any(Type::is_float)
+    }
+
     /// The values from before the region that its checks and addresses are made of.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = Value> {
         let parameters = self.parameters.values().flat_map(|definition| match *definition {
@@ -117,7 +131,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -
     let context = &modeller.assumptions.context;
     scalars::merge(&mut drafts, &variables, context)?;
     let mut drafts = tidy::tidy(drafts, context)?;
-    if drafts.is_empty() {
+    if drafts.is_empty() && is_cautious {
         return refuse(chain.entry.1.terminator(), "the loop has no effect");
     }
     let jscop = export::to_jscop(&mut modeller, &mut drafts, &variables)?;

@@ -89,6 +89,12 @@ fn share_buffers(addresses: &mut [Address], position: usize, at: Value) -> Resul
 fn check_tables(chain: &Chain, address: &Address) -> Result<()> {
     let Some((last, outer)) = address.loads.split_last() else { return Ok(()) };
     let name = describe(address.buffers[0]);
+    if i128::from(chain.graph.function.pointer_bits()) != 8 * POINTER_BYTES {
+        return refuse(
+            *last,
+            format!("{name} has row pointers, and pointers are not 64 bits wide"),
+        );
+    }
     let pointers = std::iter::successors(Some(last.operands()[0]), |pointer| {
         pointer.indexed_type().map(|_| pointer.operands()[0])
     });

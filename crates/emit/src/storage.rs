@@ -268,6 +268,7 @@ fn allocate_parts(
         *count = arithmetic.apply("llvm.smin", *count, builder.binary(Opcode::UDiv, room, part));
         total = builder.binary(Opcode::Add, rest, builder.binary(Opcode::Mul, *count, part));
     }
+    let total = builder.resize(total, function.integer(function.pointer_bits()));
     let heap =
         Errno::preserved(builder, || builder.call(c"malloc", function.pointer(), &[total], 1));
     guard.require(

@@ -105,7 +105,7 @@ impl<'a> Team<'a> {
     pub fn new(arithmetic: &Arithmetic<'a>, plan: &'a Plan<'a>) -> Result<Self, String> {
         let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
         let float_mode = FloatMode::of(function)
-            .filter(|_| Errno::is_known(function))
+            .filter(|_| Errno::is_known(function) && function.pointer_bits() == 64)
             .ok_or("threads need Linux on x86-64 or AArch64")?;
         if !fork::RUNTIME.iter().all(|name| function.can_call_library(name)) {
             return Err("this file defines a function of the OpenMP runtime".into());

@@ -153,8 +153,11 @@ impl Function {
     /// Makes the function leave most of its caller's registers alone. Nothing may call it yet.
     pub fn spare_registers(self) {
         let convention = inkwell::llvm_sys::LLVMCallConv::LLVMPreserveMostCallConv;
-        // SAFETY: the function is live.
-        unsafe { LLVMSetFunctionCallConv(self.raw, convention as u32) }
+        // LLVM's 32-bit back ends do not have that convention.
+        if self.pointer_bits() == 64 {
+            // SAFETY: the function is live.
+            unsafe { LLVMSetFunctionCallConv(self.raw, convention as u32) }
+        }
     }
 
     /// An empty function that is compiled like this one, and never inlined.
