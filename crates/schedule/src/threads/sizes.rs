@@ -11,6 +11,7 @@ use crate::profile::Work;
 
 /// The length of each loop in nests of 1, 2, 3, 4 and more levels that take about a second.
 const LARGE: [i128; 5] = [1 << 24, 1 << 14, 2000, 300, 64];
+const LEAST_TOTAL_CYCLES: f64 = 2e7;
 /// A parameter that is nominally less is the side of a window, or is bounded.
 const LEAST_SIZE: i128 = 48;
 /// Below this, the generated code would not start threads for a loop.
@@ -40,12 +41,26 @@ pub(super) struct Size {
 impl Sizes {
     pub fn new(scop: &Scop, proposal: &Proposal) -> Result<Self> {
         let sample = nominal_parameters(scop)?;
-        let large = large_parameters(scop, &sample)?;
+        let mut depths = scop.statements().iter().map(|statement| statement.domain.dim(Dim::Out));
+        let mut levels = depths.fold_ok(1, usize::max)?.min(LARGE.len());
+        loop {
+            let large = large_parameters(scop, &sample, LARGE[levels - 1])?;
+            let sizes = Self::at(scop, proposal, &large, &sample)?;
+            let cycles: f64 = sizes.leaves.iter().map(LeafSize::total).sum();
+            if levels == 1 || cycles >= LEAST_TOTAL_CYCLES || large.dim(Dim::Param)? == 0 {
+                return Ok(sizes);
+            }
+            // Some loops are short whatever the sizes, so the others are likely to be longer.
+            levels -= 1;
+        }
+    }
+
+    fn at(scop: &Scop, proposal: &Proposal, large: &Set, sample: &Sample) -> Result<Self> {
         let (mut leaves, mut pending) = (Vec::new(), vec![(Place::default(), &proposal.order)]);
         while let Some((place, node)) = pending.pop() {
             if let Tree::Leaf(leaf) = node {
-                let instances = leaf.instances(&proposal.statements).intersect_params(&large);
-                let trips = trips(leaf, &instances, &place.marks, &sample)?;
+                let instances = leaf.instances(&proposal.statements).intersect_params(large);
+                let trips = trips(leaf, &instances, &place.marks, sample)?;
                 leaves.push(LeafSize { trips, cycles: cycles(scop, proposal, leaf, &place.marks) });
             }
             pending.extend(place.children(node).into_iter().rev());
@@ -114,10 +129,8 @@ impl LeafSize {
 }
 
 /// The nominal parameters, with the sizes raised as far as the context allows.
-fn large_parameters(scop: &Scop, sample: &Sample) -> Result<Set> {
-    let mut depths = scop.statements().iter().map(|statement| statement.domain.dim(Dim::Out));
-    let deepest = depths.fold_ok(1, usize::max)?;
-    let (large, mut point) = (LARGE[deepest.min(LARGE.len()) - 1], scop.context().clone());
+fn large_parameters(scop: &Scop, sample: &Sample, large: i128) -> Result<Set> {
+    let mut point = scop.context().clone();
     for (position, name) in point.space().parameter_names()?.iter().enumerate() {
         let nominal = sample.value_of(&Expr::param(name));
         let wish = if nominal < LEAST_SIZE { nominal } else { nominal.max(large) };
