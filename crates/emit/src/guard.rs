@@ -30,6 +30,10 @@ fn parameter(name: &str) -> Var {
     Var::Param(name.into())
 }
 
+fn outside(when: &Cond) -> String {
+    format!("the sizes are outside those that the schedule is for (needs {when})")
+}
+
 impl<'a> Guard<'a> {
     pub fn new(builder: &'a Builder, region: &'a Region, trace: Option<Trace>) -> Self {
         let fallback = builder.new_block(c"jscop.original");
@@ -87,15 +91,14 @@ impl<'a> Guard<'a> {
         })
     }
 
-    /// Small sizes fail this one, and should pay for nothing else.
-    pub fn check_sizes(&mut self, program: &Program) -> Result<(), String> {
-        self.check(
-            &program.when,
-            &format!(
-                "the sizes are outside those that the schedule is for (needs {})",
-                program.when
-            ),
-        )
+    /// Small sizes fail this one, and should pay for nothing else. So it is computed modulo 2^64,
+    /// and `check_premises` repeats it if that can matter.
+    pub fn check_sizes(&mut self, program: &Program) {
+        let when = program.when.map(&mut |value| self.expand(value));
+        if !when.is_true() {
+            let holds = self.arithmetic(64, |leaf| when.uses(leaf)).condition(&when);
+            self.require(holds, &outside(&program.when));
+        }
     }
 
     /// Makes the checks that follow fail into a new block, and gives the one that earlier ones do.
@@ -104,6 +107,9 @@ impl<'a> Guard<'a> {
     }
 
     pub fn check_premises(&mut self, program: &Program) -> Result<(), String> {
+        if self.bits_for(&program.when.map(&mut |value| self.expand(value)))? > 64 {
+            self.check(&program.when, &outside(&program.when))?;
+        }
         let limit = program
             .parameter_limit
             .ok_or("the schedule's arithmetic could overflow 64 bits")?
@@ -157,15 +163,17 @@ impl<'a> Guard<'a> {
     pub fn check(&mut self, condition: &Cond, failure: &str) -> Result<(), String> {
         let condition = condition.map(&mut |value| self.expand(value));
         if !condition.is_true() {
-            let magnitude = condition.magnitude(&|leaf| self.leaves[leaf].1);
-            let bits = WIDTHS.into_iter().find(|bits| magnitude < f64::from(bits - 2).exp2());
-            let arithmetic = self.arithmetic(
-                bits.ok_or("a run-time check needs integers of over 512 bits")?,
-                |leaf| condition.uses(leaf),
-            );
+            let arithmetic =
+                self.arithmetic(self.bits_for(&condition)?, |leaf| condition.uses(leaf));
             self.require(arithmetic.condition(&condition), failure);
         }
         Ok(())
+    }
+
+    fn bits_for(&self, condition: &Cond) -> Result<u32, String> {
+        let magnitude = condition.magnitude(&|leaf| self.leaves[leaf].1);
+        let bits = WIDTHS.into_iter().find(|bits| magnitude < f64::from(bits - 2).exp2());
+        bits.ok_or("a run-time check needs integers of over 512 bits".into())
     }
 
     fn arithmetic(&self, bits: u32, is_wanted: impl Fn(&Var) -> bool) -> Arithmetic<'a> {

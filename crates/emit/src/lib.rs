@@ -94,7 +94,7 @@ fn build(
     let trace = settings.trace.then(|| Trace::new(function, &region.jscop.name));
     let mut guard = Guard::new(builder, region, trace);
     let copies = std::mem::take(&mut guard.copies);
-    guard.check_sizes(program)?;
+    guard.check_sizes(program);
     let slot =
         |(original, _): &(Value, Escape)| builder.stack_slot(original.ty(), RESULT_ALIGNMENT);
     let results: Vec<_> = region.escapes.iter().map(slot).collect();
