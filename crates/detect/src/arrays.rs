@@ -10,11 +10,11 @@ use jscop_schema::AssumptionKind;
 use crate::assumptions::{Cause, parameter_names};
 use crate::domains::Modeller;
 use crate::draft::{Reference, Site, Variable};
-use crate::memory::{Extent, Touch};
+use crate::memory::Touch;
 use crate::names::{array_name, describe};
 use crate::parameters::Identifiers;
 use crate::shapes::{self, Shape};
-use crate::{Layout, Result, Root, fields, refuse};
+use crate::{Layout, Result, Root, fields, refuse, sweeps};
 
 /// isl tells apart every order that the parameters of one dimension can be in.
 const MAX_OFFSETS: usize = 5;
@@ -138,10 +138,10 @@ impl Arrays {
         else {
             return refuse(call, "a fill or copy does not cover whole elements of one type");
         };
-        let sweeps = starts
+        let each = starts
             .iter()
-            .map(|start| shapes::sweep(&self.shapes[start.array], &start.subscripts, &length));
-        let counts = sweeps.into_iter().all_equal_value().unwrap_or_else(|_| vec![length.clone()]);
+            .map(|start| sweeps::counts(&self.shapes[start.array], &start.subscripts, &length));
+        let counts = each.into_iter().all_equal_value().unwrap_or_else(|_| vec![length.clone()]);
         let counts =
             counts.iter().map(|count| modeller.evaluator.parameters.linearize(count)).collect_vec();
         if !counts.iter().all(Expr::is_quasi_affine) {
@@ -156,15 +156,16 @@ impl Arrays {
             failure: "the length of a fill or copy would wrap around",
         };
         modeller.require(&Cond::at_most(0, &counts[0]), &site.domain, wraps)?;
-        let domain = modeller.assumptions.simplify(&shapes::swept_domain(&site.domain, &counts)?);
+        let domain = modeller.assumptions.simplify(&sweeps::swept_domain(&site.domain, &counts)?);
         modeller.assumptions.admit(&domain, &modeller.evaluator.parameters)?;
 
+        let steps = sweeps::steps(modeller, call, site, starts, &counts)?;
         let mut cells = Vec::new();
         for start in starts {
             let (mut cell, shape) = ((*start).clone(), &self.shapes[start.array]);
             let outermost = cell.subscripts.len() - counts.len();
-            for (position, subscript) in cell.subscripts[outermost..].iter_mut().enumerate() {
-                *subscript = &*subscript + Expr::dim(site.loops.len() + position);
+            for (subscript, step) in cell.subscripts[outermost..].iter_mut().zip(&steps) {
+                *subscript = &*subscript + step;
             }
             if outermost > shape.layout.root.depth() {
                 let Some(size) = &shape.sizes[outermost] else {
@@ -206,8 +207,5 @@ fn copied_type(touches: &[Touch], root: &Root) -> Option<Type> {
         .flat_map(|(a, b)| [(a, b), (b, a)])
         .filter_map(|(own, other)| (own.place.root == *root).then_some(&other.place.root))
         .collect_vec();
-    touches.iter().find_map(|touch| match touch.extent {
-        Extent::One(ty) if partners.contains(&&touch.place.root) => Some(ty),
-        _ => None,
-    })
+    touches.iter().filter(|touch| partners.contains(&&touch.place.root)).find_map(Touch::ty)
 }

@@ -26,6 +26,8 @@ pub(crate) struct Availability<'a> {
     pub writes: Vec<Holder>,
     /// For each value, its load, and then its stores.
     pub holders: HashMap<Value, Vec<Holder>>,
+    /// For each load that was split, its pieces in order.
+    pub pieces: HashMap<Value, Vec<Holder>>,
     /// Values that were loaded just before the chain, with their cells.
     pub at_entry: HashMap<Value, Reference>,
     /// For each phi that was looked at, the cell that holds its value when its iteration begins.
@@ -38,6 +40,7 @@ impl<'a> Availability<'a> {
             chain,
             writes: Vec::new(),
             holders: HashMap::new(),
+            pieces: HashMap::new(),
             at_entry: HashMap::new(),
             reloads: HashMap::new(),
         }

@@ -48,6 +48,18 @@ pub enum Term {
         instruction: Value,
         operands: Vec<usize>,
     },
+    /// What the instruction `part` takes out of the result of a call that has no effects.
+    Part {
+        call: Value,
+        operands: Vec<usize>,
+        part: Value,
+    },
+    /// The bytes of some terms in a row, from the byte `start` on, as another type.
+    Reinterpret {
+        pieces: Vec<usize>,
+        start: i128,
+        ty: Type,
+    },
     /// A condition, the value if it holds, and the value if not.
     Select([usize; 3]),
     Equal([usize; 2]),
@@ -89,7 +101,10 @@ impl Term {
             | Self::Load { address: operand, .. }
             | Self::Resize(operand, _) => vec![*operand],
             Self::Store { address, value, .. } => vec![*address, *value],
-            Self::Operation { operands, .. } | Self::Enter(operands) => operands.clone(),
+            Self::Operation { operands, .. }
+            | Self::Part { operands, .. }
+            | Self::Reinterpret { pieces: operands, .. }
+            | Self::Enter(operands) => operands.clone(),
             Self::Select(operands) => operands.to_vec(),
             Self::Equal(operands) => operands.to_vec(),
             Self::If { guard, term } => [vec![*guard], term.operands()].concat(),

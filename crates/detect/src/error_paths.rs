@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
+use crate::calls;
 use crate::graph::{Graph, Guard, GuardKind};
 use crate::size_guards::depends_on_counter;
 
@@ -71,9 +72,10 @@ fn is_way_out(graph: &Graph, block: Block, fatal: &HashSet<Block>) -> bool {
     })
 }
 
-fn is_opaque_call(instruction: Value) -> bool {
+fn is_opaque_call(graph: &Graph, instruction: Value) -> bool {
     instruction.opcode() == Some(Opcode::Call)
-        && instruction.effects() == Effects::Other
+        && calls::effects(instruction) == Effects::Other
+        && !calls::is_debug_call(graph, instruction)
         && !instruction.callee().is_some_and(|name| name.starts_with("llvm."))
 }
 
@@ -86,7 +88,7 @@ fn reports(graph: &Graph, from: Block, to: Block) -> bool {
         && !graph
             .entry_and_latch(inner)
             .is_some_and(|(_, latch)| graph.dominators.dominates(to, latch))
-        && to.instructions().any(is_opaque_call)
+        && to.instructions().any(|step| is_opaque_call(graph, step))
         && (graph.height(inner) <= 2
             || from.condition().is_some_and(|condition| !depends_on_counter(graph, condition)))
 }

@@ -123,6 +123,8 @@ fn signature(term: &Term) -> String {
         Term::Select(operands) => format!("select {operands:?}"),
         Term::If { guard, term } => format!("if {guard} {}", signature(term)),
         Term::Load { .. } | Term::Store { .. } => format!("scattered {:?}", term.operands()),
+        Term::Reinterpret { pieces, start, ty } => format!("{pieces:?} {start} {}", ty.name()),
+        Term::Part { call, operands, .. } => format!("part of {:?} {operands:?}", call.callee()),
         Term::Resize(operand, ty) => format!("resize {operand} {}", ty.name()),
         Term::Write { .. }
         | Term::Equal(_)

@@ -9,7 +9,7 @@ use jscop_expr::{Expr, Var};
 use crate::Result;
 use crate::assumptions::extent;
 use crate::domains::Modeller;
-use crate::memory::{Extent, Touch};
+use crate::memory::Touch;
 use crate::roots::common_divisor;
 
 pub(crate) struct Fields {
@@ -22,10 +22,9 @@ pub(crate) struct Fields {
 pub(crate) fn split(modeller: &Modeller, touches: &[&Touch]) -> Result<Fields> {
     let whole = Fields { arrays: vec![(0..touches.len()).collect()], are_apart: true };
     let function = modeller.chain.graph.function;
-    let typed = touches.iter().map(|touch| match touch.extent {
-        Extent::One(ty) => Some((ty, i128::from(function.size_of(ty)?))),
-        Extent::Bytes(_) => None,
-    });
+    let typed = touches
+        .iter()
+        .map(|touch| touch.ty().and_then(|ty| Some((ty, i128::from(function.size_of(ty)?)))));
     let Some((types, sizes)) = typed.collect::<Option<(Vec<_>, Vec<i128>)>>() else {
         return Ok(whole);
     };

@@ -70,6 +70,8 @@ pub(crate) enum GuardKind {
 
 pub(crate) struct Graph {
     pub function: Function,
+    /// The functions whose calls the user lets run in any order.
+    pub debug_calls: Vec<String>,
     pub dominators: Dominators,
     ranks: HashMap<Block, usize>,
     predecessors: HashMap<Block, Vec<Block>>,
@@ -81,7 +83,7 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    pub fn new(function: Function) -> Self {
+    pub fn new(function: Function, debug_calls: &[String]) -> Self {
         let dominators = Dominators::new(function.entry(), Block::successors);
         let mut predecessors = HashMap::<_, Vec<_>>::new();
         for &block in &dominators.order {
@@ -93,6 +95,7 @@ impl Graph {
             |block: &Block| function.loop_of(*block).filter(|inner| inner.header() == *block);
         let mut graph = Self {
             function,
+            debug_calls: debug_calls.to_vec(),
             ranks: dominators
                 .order
                 .iter()

@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
+use crate::calls;
 use crate::chains::{Chain, base_of};
 use crate::memory::is_plain_type;
 
@@ -78,7 +79,7 @@ impl<'a> Search<'a> {
         }
         Self {
             chain,
-            writers: instructions().filter(|instruction| is_writer(*instruction)).collect(),
+            writers: instructions().filter(|instruction| is_writer(chain, *instruction)).collect(),
             steering,
             found: Invariants::default(),
             untested: Vec::new(),
@@ -163,7 +164,9 @@ impl<'a> Search<'a> {
 }
 
 fn is_sweep(instruction: Value) -> bool {
-    instruction.callee().is_some_and(|name| ["llvm.memset", "llvm.memcpy"].contains(&name.as_str()))
+    instruction
+        .callee()
+        .is_some_and(|name| ["llvm.memset", "llvm.memcpy", "llvm.memmove"].contains(&name.as_str()))
 }
 
 /// Whether it is a write that the model knows the cells of.
@@ -171,8 +174,14 @@ pub(crate) fn is_plain_write(instruction: Value) -> bool {
     instruction.opcode() == Some(Opcode::Store) || is_sweep(instruction)
 }
 
-fn is_writer(instruction: Value) -> bool {
-    matches!(instruction.opcode(), Some(Opcode::Store | Opcode::Call))
+fn is_writer(chain: &Chain, instruction: Value) -> bool {
+    match instruction.opcode() {
+        Some(Opcode::Call) => {
+            calls::effects(instruction) != Effects::None
+                && !calls::is_debug_call(chain.graph, instruction)
+        }
+        opcode => opcode == Some(Opcode::Store),
+    }
 }
 
 fn steering_operands(instruction: Value) -> Vec<Value> {

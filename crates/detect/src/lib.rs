@@ -12,6 +12,7 @@ mod assumptions;
 mod availability;
 mod body;
 mod branches;
+mod calls;
 mod chains;
 mod domains;
 mod draft;
@@ -30,6 +31,8 @@ mod opaque_statement;
 mod overlap;
 mod parameters;
 mod pending;
+mod piece_terms;
+mod pieces;
 mod pragmas;
 mod predicates;
 mod reductions;
@@ -44,6 +47,7 @@ mod size_guards;
 mod statements;
 mod strides;
 mod swaps;
+mod sweeps;
 mod symbolic;
 mod target;
 mod tidy;
@@ -99,8 +103,13 @@ pub(crate) fn refuse<T>(at: Value, reason: impl Into<String>) -> Result<T> {
 
 /// With `only_nests`, loops that have no loop inside them are passed over unless they adjoin one
 /// that has, and so are nests whose gain would depend on their data. The budget is for each region.
-pub fn detect(function: Function, budget: Budget, only_nests: bool) -> Detection {
-    let graph = Graph::new(function);
+pub fn detect(
+    function: Function,
+    budget: Budget,
+    only_nests: bool,
+    debug_calls: &[String],
+) -> Detection {
+    let graph = Graph::new(function, debug_calls);
     let mut search = Search {
         graph: &graph,
         budget,

@@ -10,34 +10,46 @@ use crate::domains::{Modeller, not_affine};
 use crate::roots::{self, Place};
 use crate::scattered::{self, Scattered};
 use crate::symbolic::Evaluator;
-use crate::{Result, refuse, strides};
+use crate::{Result, calls, pieces, refuse, strides};
 
 const MAX_ACCESSES: usize = 600;
 
 /// Intrinsics that only inform the optimizer.
-const HINTS: [&str; 4] =
-    ["llvm.assume", "llvm.experimental.noalias.scope.decl", "llvm.pseudoprobe", "llvm.prefetch"];
-/// The functions of the C library that can only set `errno` to `ERANGE`, and only to `EDOM`.
-const ERRNO_CLASSES: [&[&str]; 2] = [
-    &[
-        "exp", "exp2", "exp10", "expm1", "sinh", "cosh", "tanh", "erf", "erfc", "atan", "asinh",
-        "cbrt", "hypot",
-    ],
-    &["sqrt", "sin", "cos", "acos", "acosh"],
+const HINTS: [&str; 9] = [
+    "llvm.assume",
+    "llvm.codeview.annotation",
+    "llvm.donothing",
+    "llvm.experimental.noalias.scope.decl",
+    "llvm.invariant.end",
+    "llvm.invariant.start",
+    "llvm.prefetch",
+    "llvm.pseudoprobe",
+    "llvm.var.annotation",
 ];
 
 /// One address that an instruction uses.
+#[derive(Clone)]
 pub(crate) struct Touch<Where = Place> {
     pub instruction: Value,
     pub block: Block,
     pub place: Where,
     pub is_write: bool,
     pub extent: Extent,
+    /// If it is only a piece of what the instruction accesses, the bytes of that before it.
+    pub piece: Option<i128>,
 }
 
+impl Touch {
+    /// `None` for a fill or copy.
+    pub fn ty(&self) -> Option<Type> {
+        if let Extent::One(ty) = self.extent { Some(ty) } else { None }
+    }
+}
+
+#[derive(Clone)]
 pub(crate) enum Extent {
     One(Type),
-    /// A `memset` or `memcpy` of this many bytes.
+    /// A `memset`, `memcpy` or `memmove` of this many bytes.
     Bytes(Expr),
 }
 
@@ -47,6 +59,7 @@ pub(crate) struct Memory<Where = Place> {
     pub scattered: Vec<Scattered>,
     /// Calls that must run although nothing may use their results.
     pub errno_calls: Vec<Value>,
+    pub debug_calls: Vec<Value>,
     /// Stack objects whose lives begin or end within the chain.
     pub local_objects: Vec<Value>,
 }
@@ -64,9 +77,10 @@ enum Effect {
     Copy,
     Lifetime,
     SetsErrno,
+    Debugs,
 }
 
-fn effect_of(instruction: Value) -> Result<Effect> {
+fn effect_of(chain: &Chain, instruction: Value) -> Result<Effect> {
     use Opcode::*;
     Ok(match instruction.opcode() {
         Some(Load | Store) if !instruction.is_plain_access() => {
@@ -74,6 +88,7 @@ fn effect_of(instruction: Value) -> Result<Effect> {
         }
         Some(Load) => Effect::Load,
         Some(Store) => Effect::Store,
+        Some(Call) if calls::is_debug_call(chain.graph, instruction) => Effect::Debugs,
         Some(Call) => return effect_of_call(instruction),
         Some(
             Alloca | AtomicCmpXchg | AtomicRMW | Fence | VAArg | LandingPad | CatchPad | CleanupPad,
@@ -92,15 +107,17 @@ fn effect_of_call(call: Value) -> Result<Effect> {
         return refuse(call, "the loop has an indirect call or inline assembly");
     };
     let is_not_volatile = || call.operands()[3].as_integer() == Some(0);
-    Ok(match (name.as_str(), call.effects()) {
+    Ok(match (name.as_str(), calls::effects(call)) {
         ("llvm.memset", _) if is_not_volatile() => Effect::Fill,
-        ("llvm.memcpy", _) if is_not_volatile() => Effect::Copy,
+        ("llvm.memcpy" | "llvm.memmove", _) if is_not_volatile() => Effect::Copy,
         ("llvm.lifetime.start" | "llvm.lifetime.end", _) => Effect::Lifetime,
         (hint, _) if HINTS.contains(&hint) => Effect::None,
         (_, Effects::None) => Effect::None,
         (_, Effects::SetsErrno) => Effect::SetsErrno,
         (_, Effects::Other) => {
-            return refuse(call, format!("the call of `{name}` may have side effects"));
+            let advice =
+                "declare it `const` if it has none, or name it in --debug-call if it only prints";
+            return refuse(call, format!("the call of `{name}` may have side effects; {advice}"));
         }
     })
 }
@@ -115,7 +132,7 @@ pub(crate) fn screen(chain: &Chain) -> Result<()> {
     for &block in &chain.blocks {
         for instruction in varying(chain, block) {
             if let (Effect::Load | Effect::Store, Some(pointer)) =
-                (effect_of(instruction)?, instruction.operands().last())
+                (effect_of(chain, instruction)?, instruction.operands().last())
             {
                 if let Err(access) = trace(&mut tracer, instruction, *pointer, block)? {
                     access.screen(tracer.evaluator)?;
@@ -150,7 +167,7 @@ fn trace(
 pub(crate) fn loads_at_entry(chain: &Chain) -> Vec<Value> {
     let mut loads = Vec::new();
     for instruction in chain.entry.0.instructions() {
-        match effect_of(instruction) {
+        match effect_of(chain, instruction) {
             Ok(Effect::None) => {}
             Ok(Effect::Load) => loads.push(instruction),
             _ => loads.clear(),
@@ -164,6 +181,7 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
         touches: Vec::new(),
         scattered: Vec::new(),
         errno_calls: Vec::new(),
+        debug_calls: Vec::new(),
         local_objects: Vec::new(),
     };
     for &block in &modeller.chain.blocks {
@@ -177,16 +195,17 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
             }
         }
     }
-    let Memory { touches, scattered, errno_calls, local_objects } = memory;
+    let Memory { touches, scattered, errno_calls, debug_calls, local_objects } = memory;
     let uses = touches.iter().map(|touch| (touch.instruction, touch.place.clone())).collect();
     let places = roots::resolve(modeller, uses)?;
     let placed = |(touch, place): (Touch<Address>, Place)| {
         let Touch { instruction, block, is_write, extent, .. } = touch;
-        Touch { instruction, block, place, is_write, extent }
+        Touch { instruction, block, place, is_write, extent, piece: None }
     };
     let mut touches: Vec<_> = touches.into_iter().zip(places).map(placed).collect();
-    strides::count_in_elements(modeller, &mut touches);
-    let memory = Memory { touches, scattered, errno_calls, local_objects };
+    strides::count_in_elements(modeller, &mut touches)?;
+    let touches = pieces::split(modeller, touches)?;
+    let memory = Memory { touches, scattered, errno_calls, debug_calls, local_objects };
     memory.check_errno()?;
     Ok(memory)
 }
@@ -194,7 +213,7 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
 impl Memory<Address> {
     fn visit(&mut self, modeller: &mut Modeller, instruction: Value, block: Block) -> Result<()> {
         let operands = instruction.operands();
-        match effect_of(instruction)? {
+        match effect_of(modeller.chain, instruction)? {
             Effect::None => {}
             Effect::Load => self.touch(
                 modeller,
@@ -240,6 +259,10 @@ impl Memory<Address> {
                 )?;
             }
             Effect::Lifetime => self.local_objects.extend(operands.last()),
+            Effect::Debugs if modeller.chain.opaque_loop(block).is_some() => {
+                return refuse(instruction, "a debug call is in a loop that follows its data");
+            }
+            Effect::Debugs => self.debug_calls.push(instruction),
             Effect::SetsErrno => self.errno_calls.push(instruction),
         }
         Ok(())
@@ -255,14 +278,20 @@ impl Memory<Address> {
         extent: Extent,
     ) -> Result<()> {
         if let Extent::One(ty) = extent
-            && (!is_plain_type(ty)
-                || ty.integer_bits().is_some_and(|bits| bits < 8 || !bits.is_power_of_two()))
+            && pieces::widest(modeller.chain.graph.function, ty).is_none()
         {
             return refuse(instruction, format!("an access has the type `{}`", ty.name()));
         }
         let mut tracer = Tracer { chain: modeller.chain, evaluator: &mut modeller.evaluator };
         match trace(&mut tracer, instruction, pointer, block)? {
-            Ok(place) => self.touches.push(Touch { instruction, block, place, is_write, extent }),
+            Ok(place) => self.touches.push(Touch {
+                instruction,
+                block,
+                place,
+                is_write,
+                extent,
+                piece: None,
+            }),
             Err(access) => self.scattered.push(access),
         }
         Ok(())
@@ -270,7 +299,6 @@ impl Memory<Address> {
 }
 
 impl Memory {
-    /// Calls that can all set `errno` to only one value leave the same in any order.
     fn check_errno(&self) -> Result<()> {
         let may_be_errno = |touch: &&Touch| {
             matches!(touch.extent, Extent::One(ty) if ty.integer_bits() == Some(32))
@@ -281,24 +309,11 @@ impl Memory {
         {
             return refuse(touch.instruction, "the loop may use errno, which its calls set");
         }
-        let class = |call: &Value| {
-            let name = call.callee().unwrap_or_default();
-            let is_named = |stem: &&str| {
-                name.strip_prefix(stem).is_some_and(|suffix| ["", "f"].contains(&suffix))
-            };
-            ERRNO_CLASSES.iter().position(|class| class.iter().any(is_named))
-        };
-        let first = self.errno_calls.first().and_then(class);
-        match self.errno_calls.iter().find(|call| first.is_none() || class(call) != first) {
-            Some(call) => {
-                let name = call.callee().unwrap_or_default();
-                refuse(
-                    *call,
-                    format!(
-                        "the order of the calls of `{name}` decides errno; -fno-math-errno allows any order"
-                    ),
-                )
-            }
+        match self.errno_calls.first().filter(|_| calls::order_decides_errno(&self.errno_calls)) {
+            Some(call) => refuse(
+                *call,
+                "the order of the calls decides errno; -fno-math-errno allows any order",
+            ),
             None => Ok(()),
         }
     }

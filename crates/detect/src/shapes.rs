@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr};
-use jscop_isl::{Dim, Set};
+use jscop_isl::Set;
 use jscop_llvm::Type;
 use jscop_schema::AssumptionKind;
 
@@ -46,20 +46,9 @@ pub(crate) fn infer(
 ) -> Result<Shape> {
     let (function, first) = (modeller.chain.graph.function, touches[0]);
     let name = describe(first.place.root.buffers[0]);
-    let types = touches
-        .iter()
-        .filter_map(|touch| if let Extent::One(ty) = touch.extent { Some(ty) } else { None })
-        .unique()
-        .collect_vec();
-    let element = types
-        .first()
-        .copied()
-        .or(partner)
-        .unwrap_or_else(|| function.integer(8 * widest_unit(touches)));
+    let own = touches.iter().find_map(|touch| touch.ty());
+    let element = own.or(partner).unwrap_or_else(|| function.integer(8 * widest_unit(touches)));
     let bytes = function.size_of(element).unwrap_or(1);
-    if types.len() > 1 {
-        return refuse(first.instruction, format!("{name} is accessed with several types"));
-    }
     let origin = origin(modeller, touches, bytes.into())?;
     let mut offsets = Vec::new();
     for touch in touches {
@@ -339,36 +328,4 @@ fn divide(offset: &Expr, size: &Expr) -> (Expr, Expr) {
     };
     let row: Expr = offset.terms().map(whole).collect();
     (row.clone(), offset - row * size)
-}
-
-/// The extra loops of a fill or copy of `length` elements from `start`: each one's trip count,
-/// outermost first. They run through the last dimensions of the array.
-pub(crate) fn sweep(shape: &Shape, start: &[Expr], length: &Expr) -> Vec<Expr> {
-    let depth = shape.layout.root.depth();
-    let whole_rows = |dimension: usize| {
-        let inner_sizes =
-            shape.sizes[dimension + 1..].iter().cloned().collect::<Option<Vec<_>>>()?;
-        let count = length.divide_exactly(&shape.layout.strides[dimension - depth])?;
-        start[dimension + 1..]
-            .iter()
-            .all(Expr::is_zero)
-            .then(|| [count].into_iter().chain(inner_sizes).collect_vec())
-    };
-    let mut counts =
-        (depth..start.len()).find_map(whole_rows).unwrap_or_else(|| vec![length.clone()]);
-    while counts.len() > 1 && counts[0].as_constant() == Some(1) {
-        counts.remove(0);
-    }
-    counts
-}
-
-/// `domain` with a loop for each of the counts.
-pub(crate) fn swept_domain(domain: &Set, counts: &[Expr]) -> Result<Set> {
-    let depth = domain.dim(Dim::Out)?;
-    let swept = domain.add_dims(Dim::Out, counts.len());
-    let bounds = counts
-        .iter()
-        .enumerate()
-        .map(|(position, count)| within(&Expr::dim(depth + position), count));
-    Ok(swept.intersect(&Cond::all(bounds).to_set(&swept.space())))
 }

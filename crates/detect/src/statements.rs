@@ -205,6 +205,7 @@ impl<'a, 'b> Statements<'a, 'b> {
     fn types(&self, scalar: Scalar) -> (Value, Type, Type) {
         let function = self.modeller.chain.graph.function;
         let (value, ty) = match scalar {
+            Scalar::Saved(call) if call.ty().is_void() => (call, function.integer(8)),
             Scalar::Phi(value) | Scalar::Saved(value) | Scalar::Output(value) => {
                 (value, value.ty())
             }
@@ -295,6 +296,9 @@ impl<'a, 'b> Statements<'a, 'b> {
         {
             return Ok(term);
         }
+        if let Some(term) = self.assemble(value, pending)? {
+            return Ok(term);
+        }
         if let Some(phi) = self.carrier_of(value, home, &site)? {
             return Ok(self.read_scalar(Scalar::Phi(phi), pending));
         }
@@ -310,7 +314,12 @@ impl<'a, 'b> Statements<'a, 'b> {
                 Scalar::Phi(value)
             }
             Some(Opcode::Phi | Opcode::Load) => Scalar::Saved(value),
-            Some(Opcode::Call) if value.effects() == Effects::SetsErrno => Scalar::Saved(value),
+            Some(Opcode::Call) if value.effects() != Effects::None => Scalar::Saved(value),
+            Some(Opcode::ExtractElement)
+                if self.availability.pieces.contains_key(&value.operands()[0]) =>
+            {
+                Scalar::Saved(value)
+            }
             _ if !is_in_scope || (is_costly(value) && defined.loops.len() < site.loops.len()) => {
                 Scalar::Saved(value)
             }
@@ -345,23 +354,36 @@ impl<'a, 'b> Statements<'a, 'b> {
             .filter(|block| self.modeller.is_exact(*block));
         let block = sure.next().filter(|_| self.has_run(home, pending)).unwrap_or(home);
         let site = Site { block, ..pending.site.clone() };
-        let Some(mut cell) =
+        let Some(cell) =
             self.availability.find(value, &site, &|instruction| sites.at(instruction))?
         else {
             return Ok(None);
         };
+        self.read_cell(cell, home, pending).map(Some)
+    }
+
+    /// Reads a cell that is only known to be there if `home` has run.
+    pub fn read_cell(
+        &mut self,
+        mut cell: Reference,
+        home: Block,
+        pending: &mut Pending,
+    ) -> Result<usize> {
         let guard = self.runs(home, None, pending)?;
         if guard.is_some() {
-            let is_narrower = !chain.dominators.dominates(home, pending.site.block);
+            let is_narrower = !self.modeller.chain.dominators.dominates(home, pending.site.block);
             let domain = self.modeller.domain(home);
             cell.reach =
                 Reach::Maybe(if is_narrower { Cond::from_set(domain)? } else { Cond::TRUE });
         }
         let access = pending.access(cell);
-        Ok(Some(pending.push_if(guard, Term::Read(access))))
+        Ok(pending.push_if(guard, Term::Read(access)))
     }
 
     fn compute(&mut self, instruction: Value, pending: &mut Pending) -> Result<usize> {
+        if matches!(instruction.opcode(), Some(Opcode::ExtractElement | Opcode::ExtractValue)) {
+            return self.extract(instruction, pending);
+        }
         let mut operands = Vec::new();
         for operand in instruction.operands() {
             check_type(instruction, operand)?;

@@ -24,11 +24,19 @@ pub(crate) fn to_statements<'a, 'b>(
     for load in memory::loads_at_entry(chain) {
         availability.at_entry.extend(arrays.cell_of(modeller, load).map(|cell| (load, cell)));
     }
-    let (mut stores, mut sweeps) = (Vec::new(), Vec::new());
+    let (mut stores, mut pieces, mut sweeps) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (touch, cell)) in memory.touches.iter().zip(cells).enumerate() {
         let site = sites.at(touch.instruction);
         let holder = Holder { site: site.clone(), cell: cell.clone() };
         match (&touch.extent, touch.is_write) {
+            (Extent::One(_), false) if touch.piece.is_some() => {
+                availability.pieces.entry(touch.instruction).or_default().push(holder)
+            }
+            (Extent::One(_), true) if let Some(start) = touch.piece => {
+                let site = Site { rank: (site.rank.0, start as usize), ..site };
+                availability.writes.push(Holder { site: site.clone(), ..holder.clone() });
+                pieces.push((Holder { site, ..holder }, touch.instruction, start));
+            }
             (Extent::One(_), false) => {
                 availability.holders.entry(touch.instruction).or_default().insert(0, holder)
             }
@@ -74,8 +82,11 @@ pub(crate) fn to_statements<'a, 'b>(
     for (Holder { site, cell }, value, store) in stores {
         statements.assign(cell, value, site, store)?;
     }
+    for (holder, store, start) in pieces {
+        statements.assign_piece(holder, store, start)?;
+    }
     sweeps.into_iter().try_for_each(|draft| statements.add(draft))?;
-    memory.errno_calls.iter().for_each(|call| statements.keep(*call));
+    memory.errno_calls.iter().chain(&memory.debug_calls).for_each(|call| statements.keep(*call));
     Ok(statements)
 }
 

@@ -151,6 +151,15 @@ impl<'a> Arithmetic<'a> {
         ))
     }
 
+    pub fn in_any_lane(&self, mask: Value) -> Value {
+        let bits = self.builder.function().integer(mask.ty().lanes().1);
+        self.builder.compare(
+            Predicate::NE,
+            self.builder.cast(Opcode::BitCast, mask, bits),
+            bits.zero(),
+        )
+    }
+
     /// `None` if the guard always holds.
     pub fn mask(&self, guard: &Cond) -> Option<Value> {
         (!guard.is_true()).then(|| self.condition(guard))

@@ -2,7 +2,7 @@
 
 use jscop_detect::Layout;
 use jscop_expr::{Cond, Expr};
-use jscop_llvm::{Opcode, Predicate, Value};
+use jscop_llvm::Value;
 
 use crate::arithmetic::Arithmetic;
 use crate::storage::Storage;
@@ -41,12 +41,8 @@ impl Rows<'_> {
             let mask = builder.splat(self.mask.unwrap_or(function.integer(1).constant(1)), lanes);
             builder.load(entry.ty(), entry, 1, Some(mask))
         } else {
-            let if_wanted = |mask: Value| {
-                let bits = function.integer(if mask.ty().is_vector() { lanes } else { 1 });
-                let mask = builder.cast(Opcode::BitCast, mask, bits);
-                let is_wanted = builder.compare(Predicate::NE, mask, bits.zero());
-                builder.select(is_wanted, entry, self.storage.spare)
-            };
+            let if_wanted =
+                |mask| builder.select(self.arithmetic.in_any_lane(mask), entry, self.storage.spare);
             builder.load(entry.ty(), self.mask.map_or(entry, if_wanted), 1, None)
         };
         self.storage.scopes.assign(row, self.storage.arrays.len());

@@ -17,6 +17,7 @@ mod link;
 mod nodes;
 mod opaque;
 mod places;
+mod reinterpret;
 mod rows;
 mod statement;
 mod storage;

@@ -1,6 +1,6 @@
 //! A loop within a statement. It runs while any lane wants to, and the others are masked off.
 
-use jscop_llvm::{Block, Opcode, Predicate, Value};
+use jscop_llvm::{Block, Value};
 
 use crate::arithmetic::Arithmetic;
 
@@ -13,20 +13,13 @@ pub(crate) struct OpenLoop {
     pub active: Option<Value>,
 }
 
-/// Whether the mask has any lane.
-fn any(arithmetic: &Arithmetic, mask: Value) -> Value {
-    let builder = arithmetic.builder;
-    let bits = builder.cast(Opcode::BitCast, mask, builder.function().integer(arithmetic.lanes));
-    builder.compare(Predicate::NE, bits, bits.ty().zero())
-}
-
 impl OpenLoop {
     pub fn enter(arithmetic: &Arithmetic, starts: &[Value], mask: Option<Value>) -> Self {
         let (builder, lanes) = (arithmetic.builder, arithmetic.lanes);
         let starts: Vec<_> = starts.iter().map(|start| builder.splat(*start, lanes)).collect();
         let (before, mask) = (builder.block(), arithmetic.lane_mask(mask));
         let [header, after] = [c"jscop.while", c"jscop.ended"].map(|name| builder.new_block(name));
-        builder.branch(any(arithmetic, mask), header, after);
+        builder.branch(arithmetic.in_any_lane(mask), header, after);
         builder.move_to(header);
         let carried = starts.into_iter().map(|start| builder.phi(start, before)).collect();
         Self {
@@ -60,7 +53,7 @@ impl OpenLoop {
         let going_on = arithmetic.lane_mask(arithmetic.both(self.active, Some(again)));
         let pairs = self.carried.iter().zip(nexts).chain(self.active.iter().zip([&going_on]));
         pairs.for_each(|(phi, next)| phi.add_incoming(builder.splat(*next, lanes), latch));
-        builder.branch(any(arithmetic, going_on), self.header, self.after);
+        builder.branch(arithmetic.in_any_lane(going_on), self.header, self.after);
         builder.move_to(self.after);
         let last = |result: Value| {
             let phi = builder.phi(result.ty().zero(), self.before);

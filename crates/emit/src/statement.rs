@@ -3,11 +3,13 @@
 
 use jscop_detect::{Body, Term};
 use jscop_expr::Expr;
-use jscop_llvm::{Block, Opcode, Predicate, Type, Value};
+use jscop_llvm::{Block, Effects, Opcode, Predicate, Type, Value};
 
 use crate::arithmetic::Arithmetic;
+use crate::flow::Flow;
 use crate::opaque::OpenLoop;
 use crate::places::Places;
+use crate::reinterpret::reinterpret;
 
 pub(crate) struct Computation<'a> {
     pub arithmetic: &'a Arithmetic<'a>,
@@ -104,6 +106,20 @@ impl Computation<'_> {
                 arithmetic.select(values[condition], values[then], values[otherwise])
             }
             Term::Equal([a, b]) => arithmetic.compare(Predicate::EQ, values[a], values[b]),
+            Term::Part { call, ref operands, part } => {
+                let operands: Vec<_> = operands.iter().map(|operand| values[*operand]).collect();
+                self.lane_by_lane(part.ty(), &operands, mask(), |operands, _| {
+                    let mut own = part.operands();
+                    own[0] = arithmetic.builder.like(call, operands, 1, true);
+                    arithmetic.builder.like(part, &own, 1, true)
+                })
+            }
+            Term::Reinterpret { ref pieces, start, ty } => reinterpret(
+                arithmetic,
+                pieces.iter().map(|piece| values[*piece]).collect(),
+                start,
+                ty,
+            ),
             Term::Resize(operand, ty) => self.resize(values[operand], ty),
             _ => unreachable!("`run` has the other terms"),
         }
@@ -185,7 +201,9 @@ impl Computation<'_> {
         }
         let varies = |value: &Value| value.ty().is_vector();
         let stays_scalar = |position: &usize| instruction.operand_stays_scalar(*position);
-        if mask.is_none() && !operands.iter().any(varies) {
+        if instruction.opcode() == Some(Call) && instruction.effects() != Effects::None {
+            self.call_with_effects(instruction, &operands, mask)
+        } else if mask.is_none() && !operands.iter().any(varies) {
             builder.like(instruction, &operands, 1, keeps_flags)
         } else if mask.is_none()
             && instruction.is_widenable()
@@ -196,63 +214,60 @@ impl Computation<'_> {
             }
             builder.like(instruction, &operands, lanes, keeps_flags)
         } else {
-            self.lane_by_lane(instruction, &operands, mask, keeps_flags)
+            self.lane_by_lane(instruction.ty(), &operands, mask, |operands, _| {
+                builder.like(instruction, operands, 1, keeps_flags)
+            })
         }
     }
 
-    /// A loop that does the scalar operation for each lane in the mask.
+    /// Each instance makes the call itself. One that gives nothing gives a byte here.
+    fn call_with_effects(&self, call: Value, operands: &[Value], mask: Option<Value>) -> Value {
+        let builder = self.arithmetic.builder;
+        let ty = if call.ty().is_void() { builder.function().integer(8) } else { call.ty() };
+        self.lane_by_lane(ty, operands, mask, |operands, _lane| {
+            let result = builder.like(call, operands, 1, true);
+            if result.ty() == ty { result } else { ty.zero() }
+        })
+    }
+
+    /// Does a scalar operation for each lane in the mask. It gets the lane's operands and number.
     fn lane_by_lane(
         &self,
-        instruction: Value,
+        ty: Type,
         operands: &[Value],
         mask: Option<Value>,
-        keeps_flags: bool,
+        operation: impl FnOnce(&[Value], Value) -> Value,
     ) -> Value {
-        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
-        let int = builder.function().integer(32);
-        let before = builder.block();
-        let [test, active, next, after] =
-            [c"jscop.lane", c"jscop.active", c"jscop.next", c"jscop.lanes"]
-                .map(|name| builder.new_block(name));
-        builder.jump(test);
-        builder.move_to(test);
-        let (lane, so_far) = (
-            builder.phi(int.zero(), before),
-            builder.phi(instruction.ty().vector(lanes).zero(), before),
-        );
+        let Arithmetic { builder, lanes, integer, .. } = *self.arithmetic;
+        let flow = Flow(builder);
+        let (lane, results) =
+            (flow.variable(integer.zero()), flow.variable(ty.vector(lanes).zero()));
         let of_lane = |value: Value| {
-            if value.ty().is_vector() { builder.extract(value, lane) } else { value }
+            if value.ty().is_vector() { builder.extract(value, lane.get()) } else { value }
         };
-        builder.branch(
-            mask.map_or(builder.function().integer(1).constant(1), of_lane),
-            active,
-            next,
-        );
-
-        builder.move_to(active);
-        let result = builder.like(
-            instruction,
-            &operands.iter().copied().map(of_lane).collect::<Vec<_>>(),
-            1,
-            keeps_flags,
-        );
-        let with_lane = if lanes == 1 { result } else { builder.insert(so_far, result, lane) };
-        builder.jump(next);
-
-        builder.move_to(next);
-        let results = builder.phi(so_far, test);
-        results.add_incoming(with_lane, active);
-        let following = builder.exact_add(lane, int.constant(1));
-        lane.add_incoming(following, next);
-        so_far.add_incoming(results, next);
-        builder.branch(
-            builder.compare(Predicate::SLT, following, int.constant(lanes.into())),
-            test,
-            after,
-        );
-        builder.block().set_loop_properties(&crate::annotate::finished(builder.function()));
-        builder.move_to(after);
-        results
+        let step = || {
+            let result =
+                operation(&operands.iter().copied().map(of_lane).collect::<Vec<_>>(), lane.get());
+            results.set(if lanes == 1 {
+                result
+            } else {
+                builder.insert(results.get(), result, lane.get())
+            });
+        };
+        // Often no lane is in the mask, as with the product of two infinite complex numbers.
+        flow.when(mask.map_or(flow.truth(true), |mask| self.arithmetic.in_any_lane(mask)), || {
+            if lanes == 1 {
+                return step();
+            }
+            flow.repeat(
+                || builder.compare(Predicate::SLT, lane.get(), integer.constant(lanes.into())),
+                || {
+                    flow.when(mask.map_or(flow.truth(true), of_lane), step);
+                    lane.set(builder.exact_add(lane.get(), integer.constant(1)));
+                },
+            );
+        });
+        results.get()
     }
 }
 

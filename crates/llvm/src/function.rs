@@ -105,6 +105,10 @@ impl Function {
         element.has_fixed_size().then(|| unsafe { LLVMABISizeOfType(self.layout(), element.0) })
     }
 
+    pub fn is_little_endian(self) -> bool {
+        matches!(unsafe { LLVMByteOrder(self.layout()) }, LLVMByteOrdering::LLVMLittleEndian)
+    }
+
     pub fn offset_of(self, structure: Type, field: u32) -> Option<u64> {
         let exists = structure.is_struct()
             && structure.has_fixed_size()

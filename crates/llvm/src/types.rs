@@ -39,6 +39,19 @@ impl Type {
         self.kind() == LLVMVectorTypeKind
     }
 
+    /// The type of a vector's lanes, and their number; any other type is its own one lane.
+    pub fn lanes(self) -> (Self, u32) {
+        if self.is_vector() {
+            unsafe { (Self(LLVMGetElementType(self.0)), LLVMGetVectorSize(self.0)) }
+        } else {
+            (self, 1)
+        }
+    }
+
+    pub fn is_void(self) -> bool {
+        self.kind() == LLVMVoidTypeKind
+    }
+
     /// Whether the size is known when compiling.
     pub fn has_fixed_size(self) -> bool {
         self.kind() != LLVMScalableVectorTypeKind && unsafe { LLVMTypeIsSized(self.0) } != 0

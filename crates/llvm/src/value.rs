@@ -96,6 +96,12 @@ impl Value {
         (bounds[0].into(), bounds[1].into())
     }
 
+    /// A lane of a constant vector.
+    pub fn lane(self, position: u32) -> Option<Self> {
+        let lane = self.is_constant().then(|| unsafe { LLVMGetAggregateElement(self.0, position) });
+        lane.filter(|lane| !lane.is_null()).map(Self)
+    }
+
     /// The arguments of a call, and all the operands of anything else that has some.
     pub fn operands(self) -> Vec<Self> {
         let count = match self.opcode() {

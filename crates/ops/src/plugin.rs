@@ -27,6 +27,8 @@ pub struct PluginOptions {
     /// Mark loops for threads, and run marked loops on them.
     pub parallel: bool,
     pub target: TargetOptions,
+    /// Functions whose calls only print: they are kept, and run in the new order.
+    pub debug_calls: Vec<String>,
     /// Fail, rather than warn, if the chosen scheduler or service gives no legal answer.
     pub strict: bool,
     pub budgets: BudgetOptions,

@@ -64,7 +64,12 @@ fn modelled_after_inlining(
     }
     inline_within(copy, &headers);
     simplifier.run(copy);
-    let detection = jscop_detect::detect(copy, Budgets::from(options.budgets).model, true);
+    let detection = jscop_detect::detect(
+        copy,
+        Budgets::from(options.budgets).model,
+        true,
+        &options.debug_calls,
+    );
     let modelled = detection.regions.iter().flat_map(|region| &region.loops);
     modelled.filter_map(|inner| inner.properties().number(ORIGIN)?.try_into().ok()).collect()
 }

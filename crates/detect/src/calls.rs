@@ -1,0 +1,50 @@
+//! What the calls in a chain do.
+
+use jscop_llvm::{Effects, Value};
+
+use crate::graph::Graph;
+
+/// The compiler's own functions for complex products and quotients. They only compute.
+const COMPLEX_HELPERS: [&str; 4] = ["__mulsc3", "__muldc3", "__divsc3", "__divdc3"];
+/// What LLVM turns some calls of the first function into.
+const SIMPLER_FORMS: [(&str, &[&str]); 2] = [
+    ("printf", &["puts", "putchar", "__printf_chk"]),
+    ("fprintf", &["fputs", "fputc", "fwrite", "__fprintf_chk"]),
+];
+/// The functions of the C library that can only set `errno` to `ERANGE`, and only to `EDOM`.
+const ERRNO_CLASSES: [&[&str]; 2] = [
+    &[
+        "exp", "exp2", "exp10", "expm1", "sinh", "cosh", "tanh", "erf", "erfc", "atan", "asinh",
+        "cbrt", "hypot",
+    ],
+    &["sqrt", "sin", "cos", "acos", "acosh"],
+];
+
+/// As LLVM says, but for the functions that we know better.
+pub(crate) fn effects(call: Value) -> Effects {
+    let is_helper = call.callee().is_some_and(|name| COMPLEX_HELPERS.contains(&name.as_str()));
+    if is_helper { Effects::None } else { call.effects() }
+}
+
+/// Whether the user has said that the call may run in any order, and changes nothing that we use.
+pub(crate) fn is_debug_call(graph: &Graph, instruction: Value) -> bool {
+    let Some(callee) = instruction.callee() else { return false };
+    graph.debug_calls.iter().any(|name| {
+        *name == callee
+            || SIMPLER_FORMS
+                .iter()
+                .any(|(own, forms)| own == name && forms.contains(&callee.as_str()))
+    })
+}
+
+/// Calls that can all set `errno` to only one value leave the same in any order.
+pub(crate) fn order_decides_errno(calls: &[Value]) -> bool {
+    let class = |call: &Value| {
+        let name = call.callee().unwrap_or_default();
+        let is_named =
+            |stem: &&str| name.strip_prefix(stem).is_some_and(|suffix| ["", "f"].contains(&suffix));
+        ERRNO_CLASSES.iter().position(|class| class.iter().any(is_named))
+    };
+    let first = calls.first().and_then(class);
+    calls.iter().any(|call| first.is_none() || class(call) != first)
+}

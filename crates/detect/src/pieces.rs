@@ -1,0 +1,78 @@
+//! Splits accesses into pieces, so that each array has elements of one plain type.
+//!
+//! A small vector is split into its lanes. Where the same bytes are accessed with several types,
+//! the narrowest is the element, and the others are put together from it.
+
+use itertools::Itertools;
+use jscop_llvm::{Function, Type};
+
+use crate::domains::Modeller;
+use crate::memory::{Extent, Touch, is_plain_type};
+use crate::names::describe;
+use crate::{Result, fields, refuse};
+
+const MAX_LANES: u32 = 4;
+const MAX_BITS: u32 = 128;
+
+/// The widest element that an access of this type is a whole number of, and its own size in bytes.
+pub(crate) fn widest(function: Function, ty: Type) -> Option<(Type, i128)> {
+    match (ty.lanes(), ty.integer_bits()) {
+        (_, Some(bits)) => (bits % 8 == 0 && bits <= MAX_BITS)
+            .then(|| (function.integer(1 << bits.trailing_zeros().min(6)), (bits / 8).into())),
+        ((lane, count @ 2..=MAX_LANES), _) => {
+            let (element, bytes) =
+                widest(function, lane).filter(|(element, _)| *element == lane)?;
+            Some((element, bytes * i128::from(count)))
+        }
+        _ => Some((ty, function.size_of(ty)?.into())).filter(|_| is_plain_type(ty)),
+    }
+}
+
+pub(crate) fn split(modeller: &Modeller, touches: Vec<Touch>) -> Result<Vec<Touch>> {
+    let function = modeller.chain.graph.function;
+    let own = |touch: &Touch| widest(function, touch.ty()?).map(|(element, _)| element);
+    let touches = into_elements(modeller, &touches, touches.iter().map(own).collect())?;
+    let mut elements = vec![None; touches.len()];
+    for root in touches.iter().map(|touch| &touch.place.root).unique() {
+        let (indices, all): (Vec<_>, Vec<_>) =
+            touches.iter().enumerate().filter(|(_, touch)| touch.place.root == *root).unzip();
+        for array in fields::split(modeller, &all)?.arrays {
+            let types = array.iter().filter_map(|position| all[*position].ty());
+            let element =
+                types.min_by_key(|ty| (function.size_of(*ty), !ty.is_pointer(), !ty.is_float()));
+            array.iter().for_each(|position| elements[indices[*position]] = element);
+        }
+    }
+    into_elements(modeller, &touches, elements)
+}
+
+fn into_elements(
+    modeller: &Modeller,
+    touches: &[Touch],
+    elements: Vec<Option<Type>>,
+) -> Result<Vec<Touch>> {
+    let (function, mut pieces) = (modeller.chain.graph.function, Vec::new());
+    let bytes = |ty| widest(function, ty).map_or(1, |(_, bytes)| bytes);
+    for (touch, element) in touches.iter().zip(elements) {
+        let Some((ty, element)) = touch.ty().zip(element).filter(|(ty, element)| ty != element)
+        else {
+            pieces.push(touch.clone());
+            continue;
+        };
+        // A pointer that went through an integer would lose its right to its object.
+        if ty.is_pointer()
+            || !function.is_little_endian()
+            || modeller.chain.opaque_loop(touch.block).is_some()
+        {
+            let name = describe(touch.place.root.buffers[0]);
+            return refuse(touch.instruction, format!("{name} is accessed with several types"));
+        }
+        for start in (0..bytes(ty)).step_by(bytes(element) as usize) {
+            let piece = Some(touch.piece.unwrap_or(0) + start);
+            let mut touch = Touch { extent: Extent::One(element), piece, ..touch.clone() };
+            touch.place.offset = touch.place.offset + start;
+            pieces.push(touch);
+        }
+    }
+    Ok(pieces)
+}
