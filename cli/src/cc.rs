@@ -44,9 +44,19 @@ pub struct Generation {
     #[arg(long)]
     parallel: bool,
     #[command(flatten)]
+    debug_calls: DebugCalls,
+    #[command(flatten)]
     target: TargetOptions,
     #[command(flatten)]
     budgets: BudgetOptions,
+}
+
+/// It decides what is a SCoP, so `export` and `import` need the same.
+#[derive(clap::Args)]
+pub struct DebugCalls {
+    /// A function that only prints, such as printf: its calls are kept, and run in the new order.
+    #[arg(long = "debug-call", value_name = "FUNCTION")]
+    pub functions: Vec<String>,
 }
 
 impl Generation {
@@ -55,6 +65,7 @@ impl Generation {
             force: self.force,
             trace: self.trace,
             parallel: self.parallel,
+            debug_calls: self.debug_calls.functions.clone(),
             target: self.target,
             budgets: self.budgets,
             ..PluginOptions::default()

@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use jscop_ops::{Event, PluginOptions};
 use jscop_schema::{BudgetOptions, to_json};
 
+use crate::cc::DebugCalls;
 use crate::compiler::{self, Compilation};
 use crate::status::Status;
 use crate::{documents, explain};
@@ -24,6 +25,8 @@ pub struct Args {
     clang_args: Vec<OsString>,
     #[command(flatten)]
     budgets: BudgetOptions,
+    #[command(flatten)]
+    debug_calls: DebugCalls,
 }
 
 /// Exports into `folder`, with source lines and variable names.
@@ -31,17 +34,17 @@ pub fn export(
     file: &Path,
     folder: &Path,
     clang_args: &[OsString],
-    budgets: BudgetOptions,
+    options: PluginOptions,
 ) -> Result<Compilation> {
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    let options =
-        PluginOptions { export: Some(folder.into()), budgets, ..PluginOptions::default() };
-    compiler::inspect(file, clang_args, options)
+    compiler::inspect(file, clang_args, PluginOptions { export: Some(folder.into()), ..options })
 }
 
 pub fn run(args: &Args) -> Result<Status> {
+    let debug_calls = args.debug_calls.functions.clone();
+    let options = PluginOptions { budgets: args.budgets, debug_calls, ..PluginOptions::default() };
     let Compilation { status, events } =
-        export(&args.file, &args.output, &args.clang_args, args.budgets)?;
+        export(&args.file, &args.output, &args.clang_args, options)?;
     if args.json {
         documents::print(to_json(&events))?;
         return Ok(status);

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use jscop_ops::Event;
+use jscop_ops::{Event, PluginOptions};
 use jscop_schema::{BudgetOptions, Jscop};
 
 use crate::status::Status;
@@ -23,7 +23,8 @@ pub fn read(path: &Path, clang_args: &[OsString], budgets: BudgetOptions) -> Res
         return Ok(vec![documents::read_jscop(path)?]);
     }
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let compilation = export::export(path, folder.path(), clang_args, budgets)?;
+    let options = PluginOptions { budgets, ..PluginOptions::default() };
+    let compilation = export::export(path, folder.path(), clang_args, options)?;
     ensure!(compilation.status == Status::DONE, "cannot compile {}", path.display());
     let mut scops = Vec::new();
     for event in compilation.events {

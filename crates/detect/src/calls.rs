@@ -2,6 +2,7 @@
 
 use jscop_llvm::{Effects, Value};
 
+use crate::draft::Draft;
 use crate::graph::Graph;
 
 /// The compiler's own functions for complex products and quotients. They only compute.
@@ -38,7 +39,7 @@ pub(crate) fn is_debug_call(graph: &Graph, instruction: Value) -> bool {
 }
 
 /// Calls that can all set `errno` to only one value leave the same in any order.
-pub(crate) fn order_decides_errno(calls: &[Value]) -> bool {
+fn order_decides_errno(calls: &[Value]) -> bool {
     let class = |call: &Value| {
         let name = call.callee().unwrap_or_default();
         let is_named =
@@ -47,4 +48,15 @@ pub(crate) fn order_decides_errno(calls: &[Value]) -> bool {
     };
     let first = calls.first().and_then(class);
     calls.iter().any(|call| first.is_none() || class(call) != first)
+}
+
+/// If the order of the calls decides `errno`, each statement's place in the original: for each of
+/// its loops the first statement in that loop, and then its own number.
+pub(crate) fn errno_order(calls: &[Value], drafts: &[Draft]) -> Option<Vec<Vec<usize>>> {
+    let place = |(own, draft): (usize, &Draft)| {
+        let first =
+            |depth| drafts.iter().position(|other| other.site.shared_loops(&draft.site) > depth);
+        (0..draft.site.loops.len()).filter_map(first).chain([own]).collect()
+    };
+    order_decides_errno(calls).then(|| drafts.iter().enumerate().map(place).collect())
 }

@@ -1,27 +1,30 @@
 //! Finds the sizes and pointers that a chain loads, yet that are the same whenever it does.
 //!
 //! The new code loads them before its checks, and the model takes them for values from outside.
-//! That cannot fault: either the address is always valid, or the original runs the load once the
-//! size guards before it have passed, and those are tested first. Nor can a value go stale: either
-//! LLVM's alias analysis or an overlap check shows that nothing in the chain writes it.
+//! That cannot fault: the address is always valid, or was read just before the chain, or the original
+//! runs the load once the tests before it have passed, and those are made first. Nor can a value go
+//! stale: either LLVM's alias analysis or an overlap check shows that nothing in the chain writes it.
 
 use std::collections::{HashMap, HashSet};
 
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
+use crate::addresses::is_still_there;
 use crate::calls;
 use crate::chains::{Chain, base_of};
+use crate::first_iteration::FirstIteration;
 use crate::memory::is_plain_type;
 
 /// Each load is compared with every write, and each step with those before it.
 const MAX_STEPS: usize = 256;
+const MAX_EARLIER_BLOCKS: usize = 16;
 
 /// What the new code does before its checks.
 #[derive(Clone)]
 pub enum Preliminary {
-    /// Repeats one of the region's instructions. From then on, the copy stands for it.
+    /// Repeats one of the region's instructions, as it first runs. From then on, the copy stands for it.
     Repeat { instruction: Value, operands: Vec<Value> },
-    /// Takes the original loops unless a size guard has this outcome.
+    /// Takes the original loops unless a test has this outcome.
     Expect { condition: Value, outcome: bool },
 }
 
@@ -64,6 +67,9 @@ struct Search<'a> {
     /// Whether the original certainly gets this far with the values that we have loaded.
     is_sure: bool,
     has_written: bool,
+    first_iteration: FirstIteration<'a>,
+    /// The loads that run before the chain, the latest first.
+    earlier_loads: Vec<Value>,
     has_load: bool,
 }
 
@@ -85,6 +91,8 @@ impl<'a> Search<'a> {
             untested: Vec::new(),
             is_sure: true,
             has_written: false,
+            first_iteration: FirstIteration::new(chain),
+            earlier_loads: earlier_loads(chain),
             has_load: false,
         }
     }
@@ -115,6 +123,12 @@ impl<'a> Search<'a> {
             }
             self.note_load();
             self.found.first_values.insert(instruction, instruction);
+        } else if let Some(earlier) = self.earlier_load(instruction, &operands) {
+            if self.stays(instruction, operands[0]) {
+                self.has_load = true;
+                self.found.representatives.insert(instruction, earlier);
+            }
+            return;
         } else if (is_load && self.admit(instruction, operands[0], block)) || is_pure(instruction) {
             self.found.representatives.insert(instruction, instruction);
         } else {
@@ -143,24 +157,53 @@ impl<'a> Search<'a> {
     /// Prepares for the load to be repeated before the chain, if it can be.
     fn admit(&mut self, load: Value, pointer: Value, block: Block) -> bool {
         let chain = self.chain;
-        let is_certain = self.is_certain(block);
         // What LLVM knows of a pointer that the chain loads is only true where it does so.
         let is_from_before = base_of(pointer).block().is_none_or(|block| !chain.has(block));
-        if !(is_certain || (is_from_before && load.is_speculatable())) {
-            return false;
-        }
-        let may_overwrite = |writer: &&Value| chain.graph.function.may_overwrite(**writer, load);
+        let tests = if self.is_certain(block) || (is_from_before && load.is_speculatable()) {
+            Some(Vec::new())
+        } else {
+            let is_worth_tests = self.is_sure && self.steering.contains(&load);
+            is_worth_tests.then(|| self.first_iteration.way_to(block, &self.found)).flatten()
+        };
+        let Some(tests) = tests.filter(|_| self.stays(load, pointer)) else { return false };
+        self.note_load();
+        self.first_iteration.add(tests, &mut self.found.preliminaries);
+        true
+    }
+
+    /// A load before the chain that has found what this one would find as the chain begins.
+    fn earlier_load(&self, load: Value, operands: &[Value]) -> Option<Value> {
+        let is_same =
+            |earlier: &Value| earlier.operands() == operands && earlier.is_same_operation(load);
+        let latest = self.earlier_loads.iter().copied().find(is_same);
+        latest.filter(|earlier| is_still_there(self.chain, *earlier))
+    }
+
+    /// Whether the chain does not write what the load reads, if need be by a run-time check.
+    fn stays(&mut self, load: Value, pointer: Value) -> bool {
+        let function = self.chain.graph.function;
+        let may_overwrite = |writer: &&Value| function.may_overwrite(**writer, load);
         let mut suspects = self.writers.iter().filter(may_overwrite).peekable();
         if suspects.peek().is_some() {
             // Plain data is better left to the model, which can follow writes to it.
             if !self.steering.contains(&load) || !suspects.all(|writer| is_plain_write(*writer)) {
                 return false;
             }
-            self.found.watched.push((load, pointer));
+            let is_same =
+                |(other, address): &(Value, Value)| *address == pointer && other.ty() == load.ty();
+            if !self.found.watched.iter().any(is_same) {
+                self.found.watched.push((load, pointer));
+            }
         }
-        self.note_load();
         true
     }
+}
+
+fn earlier_loads(chain: &Chain) -> Vec<Value> {
+    let blocks = chain.graph.dominators.above(chain.entry.0).take(MAX_EARLIER_BLOCKS);
+    let backwards =
+        blocks.flat_map(|block| block.instructions().collect::<Vec<_>>().into_iter().rev());
+    backwards.filter(|step| step.opcode() == Some(Opcode::Load)).collect()
 }
 
 fn is_sweep(instruction: Value) -> bool {
@@ -202,7 +245,7 @@ pub(crate) fn is_pure(instruction: Value) -> bool {
 
 impl Invariants {
     /// What stands for a value before the chain, if anything does.
-    fn outside(&self, chain: &Chain, value: Value) -> Option<Value> {
+    pub fn outside(&self, chain: &Chain, value: Value) -> Option<Value> {
         let value = chain.underlying(value);
         if chain.home(value).is_none() {
             Some(value)
@@ -222,9 +265,13 @@ impl Invariants {
     }
 
     fn twin(&self, instruction: Value, operands: &[Value]) -> Option<Value> {
+        let is_fixed =
+            |step| self.representatives.contains_key(step) || self.first_values.contains_key(step);
         self.preliminaries.iter().find_map(|step| match step {
             Preliminary::Repeat { instruction: earlier, operands: theirs }
-                if theirs == operands && earlier.is_same_operation(instruction) =>
+                if theirs == operands
+                    && earlier.is_same_operation(instruction)
+                    && is_fixed(earlier) =>
             {
                 Some(*earlier)
             }

@@ -20,6 +20,7 @@ mod endings;
 mod error_paths;
 mod export;
 mod fields;
+mod first_iteration;
 mod graph;
 mod integers;
 mod invariants;

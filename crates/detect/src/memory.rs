@@ -309,12 +309,6 @@ impl Memory {
         {
             return refuse(touch.instruction, "the loop may use errno, which its calls set");
         }
-        match self.errno_calls.first().filter(|_| calls::order_decides_errno(&self.errno_calls)) {
-            Some(call) => refuse(
-                *call,
-                "the order of the calls decides errno; -fno-math-errno allows any order",
-            ),
-            None => Ok(()),
-        }
+        Ok(())
     }
 }

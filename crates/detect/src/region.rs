@@ -12,8 +12,8 @@ use crate::domains::Modeller;
 use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
-    Body, Layout, Preliminary, Result, RowCheck, Term, export, memory, opaque_loops, overlap,
-    pragmas, refuse, rows, scalars, target, tidy, writes,
+    Body, Layout, Preliminary, Result, RowCheck, Term, calls, export, memory, opaque_loops,
+    overlap, pragmas, refuse, rows, scalars, target, tidy, writes,
 };
 
 pub struct Region {
@@ -34,6 +34,9 @@ pub struct Region {
     pub storage: BTreeMap<String, Storage>,
     /// One for each of the JSCoP's statements.
     pub bodies: Vec<Body>,
+    /// The same, if it matters which call is the last to set `errno`: a number for each loop around
+    /// the statement and one for itself, which order the instances together with the counters.
+    pub errno_order: Option<Vec<Vec<usize>>>,
     /// The region's values that later code uses.
     pub escapes: Vec<(Value, Escape)>,
     /// Stack objects whose lives begin or end within the region.
@@ -79,7 +82,11 @@ pub enum Escape {
 impl Region {
     /// Whether new code for it would compute the same bits on the function's target.
     pub fn suits_target(&self, function: Function) -> bool {
-        let terms = self.bodies.iter().flat_map(|body| &body.terms);
+        let computed = self.escapes.iter().filter_map(|(_, escape)| match escape {
+            Escape::Computed(body) => Some(body),
+            Escape::Scalar(_) => None,
+        });
+        let terms = self.bodies.iter().chain(computed).flat_map(|body| &body.terms);
         let computed = terms.filter_map(|term| match term.bare() {
             Term::Operation { instruction, .. } => {
                 Some(instruction.operands().into_iter().chain([*instruction]))
@@ -91,7 +98,7 @@ impl Region {
             || !computed.flatten().map(Value::ty).chain(stored).any(Type::is_float)
     }
 
-    /// The values from before the region that its checks and addresses are made of.
+    /// The values from before the region that its new code is made of.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = Value> {
         let parameters = self.parameters.values().flat_map(|definition| match *definition {
             Definition::Value(value) | Definition::Address(value) => vec![value],
@@ -99,9 +106,16 @@ impl Region {
             Definition::Derived(_) => Vec::new(),
         });
         let terms = self.bodies.iter().flat_map(|body| &body.terms);
-        let pointers = terms
-            .filter_map(|term| if let Term::Counter { base, .. } = term { *base } else { None });
-        parameters.chain(pointers).chain(
+        let used = terms.filter_map(|term| match *term.bare() {
+            Term::Counter { base, .. } => base,
+            Term::Outside(value) | Term::Bytes { byte: value, .. } => Some(value),
+            _ => None,
+        });
+        let repeated = self.preliminaries.iter().flat_map(|step| match step {
+            Preliminary::Repeat { operands, .. } => operands.as_slice(),
+            Preliminary::Expect { condition, .. } => std::slice::from_ref(condition),
+        });
+        parameters.chain(used).chain(repeated.copied()).chain(
             self.storage.values().flat_map(|storage| &storage.layout).flat_map(Layout::inputs),
         )
     }
@@ -161,6 +175,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -
             .collect(),
         loops: chain.headed_loops().collect(),
         pragmas: pragmas::read(chain, drafts.iter().map(|draft| &draft.body)),
+        errno_order: calls::errno_order(&memory.errno_calls, &drafts),
         bodies: drafts.into_iter().map(|draft| draft.body).collect(),
         anchor: chain.entry_and_latch(chain.loops(chain.entry.1)[0]).1.terminator(),
         local_objects: memory.local_objects,

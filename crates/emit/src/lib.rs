@@ -13,6 +13,7 @@ mod flow;
 mod fork;
 mod guard;
 mod indirection;
+mod last_error;
 mod link;
 mod nodes;
 mod opaque;
@@ -33,6 +34,7 @@ use jscop_loops::Program;
 
 use crate::arithmetic::Arithmetic;
 use crate::guard::Guard;
+use crate::last_error::LastError;
 use crate::nodes::Emitter;
 use crate::storage::Storage;
 use crate::threads::{Plan, Team};
@@ -140,9 +142,12 @@ fn run_if_safe(
     let threads = private.as_deref().zip(team.as_mut().map(|team| &mut team.size));
     let storage = Storage::new(&arithmetic, &mut guard, region, program, threads)?;
     let (refused, calls_library) = guard.finish();
+    let last_error =
+        region.errno_order.as_ref().map(|order| LastError::new(builder, order)).transpose()?;
 
-    let mut emitter = Emitter::new(arithmetic, &storage, region, program, team);
+    let mut emitter = Emitter::new(arithmetic, &storage, region, program, team, last_error);
     emitter.node(&program.body);
+    last_error.inspect(LastError::finish);
     for ((_, escape), slot) in region.escapes.iter().zip(results) {
         let value = match escape {
             Escape::Computed(body) => emitter.compute_once(body),
@@ -155,5 +160,5 @@ fn run_if_safe(
     builder.leave(Some(truth.constant(1)));
     builder.move_to(refused);
     builder.leave(Some(truth.zero()));
-    Ok(calls_library || has_heap || team.is_some())
+    Ok(calls_library || has_heap || team.is_some() || last_error.is_some())
 }

@@ -9,6 +9,7 @@ use jscop_model::Mark;
 use crate::access::Access;
 use crate::annotate::{Emitted, annotate};
 use crate::arithmetic::Arithmetic;
+use crate::last_error::LastError;
 use crate::places::{Places, SLOT_ALIGNMENT};
 use crate::statement::Computation;
 use crate::storage::Storage;
@@ -25,6 +26,7 @@ pub(crate) struct Emitter<'a> {
     is_in_tile: bool,
     /// Without one, parallel loops run in sequence.
     team: Option<Team<'a>>,
+    last_error: Option<LastError<'a>>,
 }
 
 impl<'a> Emitter<'a> {
@@ -34,6 +36,7 @@ impl<'a> Emitter<'a> {
         region: &'a Region,
         program: &'a Program,
         team: Option<Team<'a>>,
+        last_error: Option<LastError<'a>>,
     ) -> Self {
         Self {
             arithmetic,
@@ -43,6 +46,7 @@ impl<'a> Emitter<'a> {
             registers: Vec::new(),
             is_in_tile: false,
             team,
+            last_error,
         }
     }
 
@@ -59,7 +63,14 @@ impl<'a> Emitter<'a> {
     /// A body that reads no memory, outside all loops.
     pub fn compute_once(&self, body: &Body) -> Value {
         let arithmetic = Arithmetic { lanes: 1, ..self.arithmetic.clone() };
-        Computation { arithmetic: &arithmetic, coordinates: &[], mask: None, cells: None }.run(body)
+        Computation {
+            arithmetic: &arithmetic,
+            coordinates: &[],
+            mask: None,
+            cells: None,
+            last_error: None,
+        }
+        .run(body)
     }
 
     fn branch(&mut self, condition: &Cond, then: &Node, otherwise: &Node) {
@@ -146,7 +157,9 @@ impl<'a> Emitter<'a> {
         let body = &self.region.bodies[origin];
         arithmetic.builder.locate_at(body.anchor);
         let (coordinates, mask) = (&instance.coordinates, arithmetic.mask(&instance.guard));
-        let value = Computation { arithmetic, coordinates, mask, cells: Some(&cells) }.run(body);
+        let last_error = self.last_error.map(|last| (last, origin));
+        let value = Computation { arithmetic, coordinates, mask, cells: Some(&cells), last_error }
+            .run(body);
         if !body.terms.iter().any(Term::writes) {
             cells.write(instance.places.len() - 1, value, None);
         }

@@ -6,7 +6,9 @@ use jscop_expr::Expr;
 use jscop_llvm::{Block, Effects, Opcode, Predicate, Type, Value};
 
 use crate::arithmetic::Arithmetic;
+use crate::environment::Errno;
 use crate::flow::Flow;
+use crate::last_error::LastError;
 use crate::opaque::OpenLoop;
 use crate::places::Places;
 use crate::reinterpret::reinterpret;
@@ -17,6 +19,8 @@ pub(crate) struct Computation<'a> {
     /// The lanes that are instances, unless all are.
     pub mask: Option<Value>,
     pub cells: Option<&'a Places<'a>>,
+    /// With the statement's number, if the order of the calls decides `errno`.
+    pub last_error: Option<(LastError<'a>, usize)>,
 }
 
 impl Computation<'_> {
@@ -224,10 +228,21 @@ impl Computation<'_> {
     fn call_with_effects(&self, call: Value, operands: &[Value], mask: Option<Value>) -> Value {
         let builder = self.arithmetic.builder;
         let ty = if call.ty().is_void() { builder.function().integer(8) } else { call.ty() };
-        self.lane_by_lane(ty, operands, mask, |operands, _lane| {
-            let result = builder.like(call, operands, 1, true);
+        let last_error = self.last_error.filter(|_| call.effects() == Effects::SetsErrno);
+        let watcher = last_error.map(|(last, statement)| (last, statement, Errno::new(builder)));
+        self.lane_by_lane(ty, operands, mask, |operands, lane| {
+            let make = || builder.like(call, operands, 1, true);
+            let result = watcher.map_or_else(make, |(last, statement, errno)| {
+                let in_lane = |part: &Expr| self.in_lane(self.arithmetic.value(part), lane);
+                let time = || last.time(statement, self.coordinates).iter().map(in_lane).collect();
+                last.watch(&errno, time, make)
+            });
             if result.ty() == ty { result } else { ty.zero() }
         })
+    }
+
+    fn in_lane(&self, value: Value, lane: Value) -> Value {
+        if value.ty().is_vector() { self.arithmetic.builder.extract(value, lane) } else { value }
     }
 
     /// Does a scalar operation for each lane in the mask. It gets the lane's operands and number.
@@ -242,9 +257,7 @@ impl Computation<'_> {
         let flow = Flow(builder);
         let (lane, results) =
             (flow.variable(integer.zero()), flow.variable(ty.vector(lanes).zero()));
-        let of_lane = |value: Value| {
-            if value.ty().is_vector() { builder.extract(value, lane.get()) } else { value }
-        };
+        let of_lane = |value: Value| self.in_lane(value, lane.get());
         let step = || {
             let result =
                 operation(&operands.iter().copied().map(of_lane).collect::<Vec<_>>(), lane.get());

@@ -98,8 +98,12 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
         options.export.is_some() || options.import.is_some() || options.schedules.is_some();
     let only_nests =
         !(is_exchange || options.force || options.parallel) && options.choice.scheduler.is_none();
-    let detection =
-        jscop_detect::detect(function, Budgets::from(options.budgets).model, only_nests, &options.debug_calls);
+    let detection = jscop_detect::detect(
+        function,
+        Budgets::from(options.budgets).model,
+        only_nests,
+        &options.debug_calls,
+    );
     if reporter.is_heard() {
         reporter.refusals(&detection);
     }
