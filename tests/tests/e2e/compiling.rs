@@ -153,7 +153,7 @@ fn remarks_say_what_was_done_and_why_not() {
             .lines()
             .any(|remark| remark.starts_with(&format!("loops.c:{line}:")) && remark.contains(text))
     };
-    assert!(on_line(4, "an address depends on data that the loop reads"), "{remarks}");
+    assert!(on_line(4, "`a` may overlap `index`; `restrict` would help"), "{remarks}");
     assert!(on_line(7, "lanes"), "{remarks}");
 }
 
