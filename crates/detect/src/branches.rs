@@ -9,6 +9,20 @@ use crate::symbolic::{Evaluated, Evaluator};
 /// Paths to an exit are followed one by one.
 const MAX_BRANCHES: usize = 4;
 
+#[derive(Default)]
+pub(crate) struct Stop {
+    /// One for each exit.
+    holds: Vec<Cond>,
+    /// What must hold wherever a block runs.
+    pub needs: Vec<(Block, Cond)>,
+}
+
+impl Stop {
+    pub fn condition(&self) -> Cond {
+        Cond::any(self.holds.iter().cloned())
+    }
+}
+
 impl Evaluator<'_> {
     /// Where the branch at the end of `from` goes to `to`, and what that needs.
     pub fn goes(&mut self, from: Block, to: Block) -> Evaluated<(Cond, Vec<Cond>)> {
@@ -44,23 +58,38 @@ impl Evaluator<'_> {
         Ok((Cond::any(outcomes), needs))
     }
 
-    /// Where an iteration is the last, given that it runs. What the tests need is left out: the
-    /// domains of their blocks see to that.
-    pub fn stops(&mut self, inner: Loop) -> Evaluated<Cond> {
-        let exits: Vec<_> = self.chain.exits(inner).collect();
-        let each = exits.into_iter().map(|(from, to)| self.leaves(inner, from, to));
-        Ok(Cond::any(each.collect::<Evaluated<Vec<_>>>()?))
+    /// Where an iteration is the last, given that it runs.
+    pub fn stops(&mut self, inner: Loop) -> Evaluated<Stop> {
+        let (chain, mut stop) = (self.chain, Stop::default());
+        for (from, to) in chain.exits(inner) {
+            let own = self.leaves(inner, from, to)?;
+            stop.holds.extend(own.holds);
+            stop.needs.extend(own.needs);
+        }
+        Ok(stop)
     }
 
     /// Where an iteration that takes no earlier exit takes this one.
-    pub fn leaves(&mut self, inner: Loop, from: Block, to: Block) -> Evaluated<Cond> {
-        self.takes(inner, from, to, MAX_BRANCHES)
+    pub fn leaves(&mut self, inner: Loop, from: Block, to: Block) -> Evaluated<Stop> {
+        let mut needs = Vec::new();
+        let holds = self.takes(inner, (from, to), MAX_BRANCHES, &mut needs)?;
+        Ok(Stop { holds: vec![holds], needs })
     }
 
-    fn takes(&mut self, inner: Loop, from: Block, to: Block, branches: usize) -> Evaluated<Cond> {
+    fn takes(
+        &mut self,
+        inner: Loop,
+        (from, to): (Block, Block),
+        branches: usize,
+        needs: &mut Vec<(Block, Cond)>,
+    ) -> Evaluated<Cond> {
         let chain = self.chain;
-        let holds =
-            if chain.successors(from) == [to] { Cond::TRUE } else { self.goes(from, to)?.0 };
+        let (holds, own) = if chain.successors(from) == [to] {
+            (Cond::TRUE, Vec::new())
+        } else {
+            self.goes(from, to)?
+        };
+        needs.extend(own.into_iter().map(|need| (from, need)));
         if chain.loops(from).last() != Some(&inner) || chain.opaque_loop(from).is_some() {
             return Err(from.terminator());
         }
@@ -69,7 +98,9 @@ impl Evaluator<'_> {
             return Ok(holds);
         }
         let branches = branches.checked_sub(1).ok_or(from.terminator())?;
-        let ways = chain.predecessors(from).map(|before| self.takes(inner, before, from, branches));
+        let ways = chain
+            .predecessors(from)
+            .map(|before| self.takes(inner, (before, from), branches, needs));
         Ok(Cond::all([Cond::any(ways.collect::<Evaluated<Vec<_>>>()?), holds]))
     }
 }

@@ -35,6 +35,8 @@ pub(crate) struct Modeller<'a> {
     inexact: HashSet<Block>,
     inexact_edges: HashSet<(Block, Block)>,
     met: HashSet<(Cond, Block)>,
+    /// What the loops' domains rest on, for the blocks that have no domain yet.
+    exit_needs: Vec<(Block, Cond)>,
 }
 
 /// Says why a value is not affine.
@@ -66,6 +68,7 @@ impl<'a> Modeller<'a> {
             inexact: HashSet::new(),
             inexact_edges: HashSet::new(),
             met: HashSet::new(),
+            exit_needs: Vec::new(),
         };
         modeller.learn_assumed_facts()?;
         modeller.assume_size_guards()?;
@@ -208,6 +211,10 @@ impl<'a> Modeller<'a> {
         self.assumptions.admit(&domain, &self.evaluator.parameters)?;
         self.blocks.insert(block, domain);
         self.inexact.extend((!is_exact).then_some(block));
+        let needs =
+            self.exit_needs.extract_if(.., |(test, _)| *test == block).map(|(_, need)| need);
+        let needs: Vec<_> = needs.collect();
+        self.meet(&needs, block, block.terminator())?;
         self.assume_guard(block)?;
         self.chain.successors(block).into_iter().try_for_each(|to| self.follow(block, to))
     }
@@ -303,17 +310,13 @@ impl<'a> Modeller<'a> {
         if self.chain.successors(from).len() == 1 {
             return Ok((Cond::TRUE, true));
         }
-        if let Ok((holds, needs)) = self.evaluator.goes(from, to) {
-            let holds = self.admissible(&holds);
-            // A loop's domain rests on the tests that lead to its exits.
-            let is_vital = self.decides_exit(from);
-            if holds.is_some() || is_vital {
-                match (self.meet(&needs, from, at), holds) {
-                    (Ok(()), Some(holds)) => return Ok((holds, true)),
-                    (Ok(()), None) => {}
-                    (Err(Failure::Refused(_)), _) if !is_vital => {}
-                    (Err(failure), _) => return Err(failure),
-                }
+        if let Ok((holds, needs)) = self.evaluator.goes(from, to)
+            && let Some(holds) = self.admissible(&holds)
+        {
+            // A test that relies on wrapping around is left to the statements.
+            match self.meet(&needs, from, at) {
+                Err(Failure::Refused(_)) => {}
+                met => return met.map(|()| (holds, true)),
             }
         }
         let (mut parts, mut implied) = (Vec::new(), Vec::new());
@@ -332,18 +335,6 @@ impl<'a> Modeller<'a> {
         Ok((if cases(&implied) <= MAX_CASES { implied } else { Cond::TRUE }, false))
     }
 
-    /// Whether some exit of the block's loop comes at or after it.
-    fn decides_exit(&self, block: Block) -> bool {
-        let (chain, rank) = (self.chain, self.chain.graph.rank(block));
-        chain.loops(block).last().is_some_and(|&inner| {
-            let latch = chain.entry_and_latch(inner).1;
-            chain.exits(inner).any(|(from, _)| {
-                from == block
-                    || (chain.graph.rank(from) > rank && !chain.dominators.dominates(from, latch))
-            })
-        })
-    }
-
     /// Every iteration up to and including the first whose test says to stop.
     fn iterations(&mut self, inner: Loop) -> Result<Set> {
         let (entry, latch) = self.chain.entry_and_latch(inner);
@@ -354,7 +345,8 @@ impl<'a> Modeller<'a> {
         }
         let at = latch.terminator();
         let stops = self.evaluator.stops(inner).map_err(not_affine("the loop's bound", at))?;
-        let Some(stops) = self.admissible(&stops) else {
+        self.exit_needs.extend(stops.needs.iter().cloned());
+        let Some(stops) = self.admissible(&stops.condition()) else {
             return refuse(at, "the loop's bound has too many cases or remainders");
         };
         let any = entered.add_dims(Dim::Out, 1);

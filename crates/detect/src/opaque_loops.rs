@@ -54,7 +54,7 @@ fn count(chain: &Chain, evaluator: &mut Evaluator, inner: Loop) -> Result<()> {
             Some(guard) if !guard.usual.contains(&to) => "a test for an error",
             _ => "an exit from the loop",
         };
-        let stops = evaluator.leaves(inner, from, to).map_err(not_affine(what, at))?;
+        let stops = evaluator.leaves(inner, from, to).map_err(not_affine(what, at))?.condition();
         if !is_nest && graph.function.loop_of(to) != inner.parent() {
             return refuse(at, "several loops can be left at once");
         }

@@ -107,9 +107,10 @@ impl<'a> Evaluator<'a> {
         Ok(result)
     }
 
-    /// The iteration that ends the loop, provided that this is not negative.
+    /// The iteration that ends the loop, provided that this is not negative. What the loop's tests
+    /// need is left out: the loop's own domain sees to that.
     fn last_iteration(&mut self, inner: Loop, counter: &Var) -> Option<Expr> {
-        let goes_on = !self.stops(inner).ok()?;
+        let goes_on = !self.stops(inner).ok()?.condition();
         let start_and_step = |value: &Expr| {
             let step = value.stride(counter)?.as_constant().filter(|step| *step != 0)?;
             let start = value - Expr::from(counter.clone()) * step;
