@@ -72,6 +72,9 @@ pub fn replace(
     program: &Program,
     settings: Settings,
 ) -> Result<(), String> {
+    if !region.suits_target(function) {
+        return Err("this target's floating-point results depend on how the code is arranged; on x86, -msse2 would help".into());
+    }
     let builder = Builder::new(function);
     match catch_unwind(AssertUnwindSafe(|| build(&builder, region, program, settings))) {
         Ok(Ok(code)) => {
