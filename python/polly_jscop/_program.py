@@ -35,7 +35,8 @@ class Measurement:
 class Program:
     """A C, C++ or Fortran file, compiled with -O3 and then `flags`.
 
-    `link` has what only the link needs, such as other sources and libraries.
+    `link` has what only the link needs, such as other sources and libraries. `options` are
+    those of `polly-jscop cc` itself, such as `--parallel`.
     """
 
     def __init__(
@@ -43,11 +44,13 @@ class Program:
         source: StrPath,
         flags: Sequence[str] = (),
         link: Sequence[StrPath] = ("-lm",),
+        options: Sequence[str] = (),
         service: Service | None = None,
     ) -> None:
         self.source = Path(source).absolute()
         self.flags = tuple(flags)
         self.link = tuple(link)
+        self.options = tuple(options)
         self.service = service
 
     @cached_property
@@ -78,7 +81,7 @@ class Program:
                 if scop.name not in own:
                     raise Error(f"{self.source} has no SCoP `{scop.name}`")
                 scop.save(Path(folder, own[scop.name]))
-            ours = [binary(), compiler, "--strict", "--schedules", folder]
+            ours = [binary(), compiler, *self.options, "--strict", "--schedules", folder]
             run([*ours, "-O3", *self.flags, self.source, *self.link, "-o", output])
         return Path(output).absolute()
 

@@ -90,6 +90,10 @@ def test_a_program_is_built_with_the_schedule_that_it_is_given(checkout, name):
     original = program.build("original", scop).read_bytes()
     assert program.build("tiled", scop.transform("tile S0.0 8 8")).read_bytes() != original
 
+    threaded = polly_jscop.Program(source, options=["--parallel"])
+    marked = scop.transform("parallel S0.0")
+    assert b"GOMP_parallel" in threaded.build("threads", marked).read_bytes()
+
     source.write_text(source.read_text().replace("+ i;", "+ i * j;"))
     with pytest.raises(polly_jscop.Error, match="stale"):
         program.build("stale", scop)

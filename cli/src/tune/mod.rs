@@ -41,6 +41,9 @@ pub struct Args {
     /// [default: $PROGRAM].
     #[arg(long, value_name = "COMMAND")]
     run: Option<String>,
+    /// Build FILE with `cc --parallel`. A build of your own says so itself.
+    #[arg(long, conflicts_with = "build")]
+    parallel: bool,
     /// How long to search.
     #[arg(long, value_name = "S", default_value = "60", value_parser = positive_seconds)]
     seconds: Duration,

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use fastrand::Rng;
 use itertools::Itertools;
 use jscop_ops::{Budgets, Originals, Scripted};
-use jscop_schema::{Jscop, NodeKind, StepsRequest, Target, TreeNode, TreeRequest};
+use jscop_schema::{Jscop, NodeKind, Options, StepsRequest, Target, TreeNode, TreeRequest};
 use serde::{Deserialize, Serialize};
 
 const AUTO: &str = "auto";
@@ -25,17 +25,19 @@ pub struct Recipe {
     /// Other figures lead the cost model to other tiles and kernels.
     machine: Option<[u32; 4]>,
     force: bool,
+    #[serde(default)]
+    parallel: bool,
 }
 
 impl Recipe {
     /// What the built-in optimizer does by itself.
-    pub fn usual() -> Self {
-        Self { steps: vec![AUTO.into()], ..Self::default() }
+    pub fn usual(parallel: bool) -> Self {
+        Self { steps: vec![AUTO.into()], parallel, ..Self::default() }
     }
 
     /// To be tried before any random one.
-    pub fn openings() -> Vec<Self> {
-        let forced = |machine| Self { machine, force: true, ..Self::usual() };
+    pub fn openings(parallel: bool) -> Vec<Self> {
+        let forced = |machine| Self { machine, force: true, ..Self::usual(parallel) };
         let machines = [[100, 50, 100, 100], [150, 200, 100, 100], [100, 100, 50, 100]];
         [forced(None)].into_iter().chain(machines.map(Some).map(forced)).collect()
     }
@@ -45,8 +47,9 @@ impl Recipe {
         let budgets = Budgets::default();
         let original = originals.analyse(&self.retargeted(file), &budgets).ok()?;
         let script = self.steps.join("; ");
+        let options = Options { force: self.force, parallel: self.parallel, ..Options::default() };
         let run = || {
-            jscop_ops::run_script(&original, &script, self.force, &budgets, &mut Default::default())
+            jscop_ops::run_script(&original, &script, &options, &budgets, &mut Default::default())
         };
         match catch_unwind(AssertUnwindSafe(run)) {
             Ok(Ok(Scripted::Legal(proposed, _))) => {

@@ -74,7 +74,7 @@ pub fn search(args: &Args) -> Result<Report> {
     let first = first.and_then(|()| workshop.run(&original, args.timeout));
     let Run { results, seconds, elapsed } = first.context("with the original loops")?;
     let mut originals = Originals::default();
-    let subject = |(name, jscop)| Subject::new(name, jscop, &mut originals);
+    let subject = |(name, jscop)| Subject::new(name, jscop, original.is_parallel(), &mut originals);
     let mut subjects = original.exported()?.into_iter().map(subject).collect_vec();
     ensure!(!subjects.is_empty(), "{name} has no SCoP; `polly-jscop explain` says why");
 
@@ -111,9 +111,9 @@ impl Search<'_> {
     }
 
     fn setup(&self, Subject { original, .. }: &Subject) -> String {
-        let Args { build, run, clang_args, .. } = self.args;
+        let Args { build, run, parallel, clang_args, .. } = self.args;
         let scop = (&original.name, &original.fingerprint, original.target);
-        let all = (env!("PLUGIN_HASH"), scop, build, run, clang_args);
+        let all = (env!("PLUGIN_HASH"), scop, build, run, parallel, clang_args);
         format!("{:016x}", xxh3_64(to_json(&all).as_bytes()))
     }
 

@@ -48,16 +48,21 @@ fn depth(nodes: &[TreeNode]) -> i32 {
 }
 
 impl Subject {
-    pub fn new(file_name: String, original: Jscop, originals: &mut Originals) -> Self {
-        let usual = Recipe::usual().cook(&original, originals);
+    pub fn new(
+        file_name: String,
+        original: Jscop,
+        parallel: bool,
+        originals: &mut Originals,
+    ) -> Self {
+        let usual = Recipe::usual(parallel).cook(&original, originals);
         let request = TreeRequest { jscop: original.clone(), script: String::new() };
         let tree = jscop_ops::tree(request, originals, &Default::default());
         Self {
             depth: tree.map_or(0, |tree| depth(&tree.body)),
             seen: HashSet::from([digest(usual.as_ref().unwrap_or(&original))]),
             // They are taken from the end, so the original loops come last.
-            openings: [Recipe::default()].into_iter().chain(Recipe::openings()).collect(),
-            ranking: vec![(1.0, Recipe::usual())],
+            openings: [Recipe::default()].into_iter().chain(Recipe::openings(parallel)).collect(),
+            ranking: vec![(1.0, Recipe::usual(parallel))],
             kept: 1.0,
             is_exhausted: false,
             file_name,

@@ -45,7 +45,7 @@ impl Order {
         self.folder.join("program")
     }
 
-    /// `cc` makes this file, to show that the source was compiled.
+    /// `cc` makes this file, to show that the source was compiled. It says whether with threads.
     fn receipt(&self) -> PathBuf {
         self.folder.join("compiled")
     }
@@ -58,7 +58,7 @@ pub fn adjust(options: PluginOptions, arguments: &[OsString]) -> Result<PluginOp
     if !arguments.iter().any(|word| fs::canonicalize(word).is_ok_and(|path| path == order.source)) {
         return Ok(options);
     }
-    fs::write(order.receipt(), "").context(ORDER_VARIABLE)?;
+    fs::write(order.receipt(), options.parallel.to_string()).context(ORDER_VARIABLE)?;
     let (export, schedules) =
         if order.is_export { (Some(order.scops()), None) } else { (None, Some(order.scops())) };
     Ok(PluginOptions { export, schedules, strict: true, ..options })
@@ -75,6 +75,10 @@ pub struct Version {
 }
 
 impl Version {
+    pub fn is_parallel(&self) -> bool {
+        fs::read_to_string(self.order.receipt()).is_ok_and(|text| text.parse() == Ok(true))
+    }
+
     pub fn exported(&self) -> Result<Schedules> {
         let read = |entry: std::io::Result<fs::DirEntry>| {
             let entry = entry?;
@@ -135,7 +139,8 @@ impl<'a> Workshop<'a> {
                 let is_cxx = CXX_EXTENSIONS.iter().any(|known| extension == *known);
                 let language = if is_cxx { Language::Cxx } else { Language::of(&self.source) };
                 let mut command = Command::new(env::current_exe()?);
-                command.args([language.subcommand(), "-O3"]).arg(&self.source);
+                command.arg(language.subcommand()).args(self.args.parallel.then_some("--parallel"));
+                command.arg("-O3").arg(&self.source);
                 command.args(&self.args.clang_args).arg("-lm").arg("-o").arg(order.program());
                 command
             }

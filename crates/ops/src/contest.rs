@@ -144,7 +144,7 @@ impl Contest<'_> {
 
     fn follow(&self, record: &mut Record, script: &str) -> Result<(Jscop, Checked), Error> {
         let Self { original, options, budgets, .. } = *self;
-        match run_script(original, script, options.force, budgets, &mut record.milliseconds)? {
+        match run_script(original, script, options, budgets, &mut record.milliseconds)? {
             Scripted::Legal(Proposed { jscop, notes }, checked) => {
                 record.notes.extend(notes);
                 Ok((jscop, checked))

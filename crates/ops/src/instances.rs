@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use jscop_expr::{Expr, Var};
-use jscop_isl::{Dim, PwAff, Result, Set};
+use jscop_isl::{Dim, Id, PwAff, Result, Set};
 use jscop_model::{Path, Proposal, Scop, direct_dependences};
 use jscop_schema::{Arrow, InstancesReply, InstancesRequest, Invalid, PlacedInstance, Turn};
 
@@ -119,25 +119,25 @@ impl<'a> Corner<'a> {
 
     fn turns(
         &self,
-        Proposal { order, statements, .. }: &Proposal,
+        Proposal { order, statements, parts, .. }: &Proposal,
     ) -> Result<BTreeMap<Instance, Turn>> {
         let expressions =
             |times: &[PwAff]| -> Result<Vec<_>> { times.iter().map(Expr::from_function).collect() };
         let mut timed = Vec::new();
         for (leaf, path) in order.leaves().into_iter().zip(Path::all(order, statements)) {
-            let space = statements[leaf.statement].domain.space();
-            let mut own = self.scop.statements().iter();
-            let Some(statement) = own.position(|own| own.name == statements[leaf.statement].name)
+            let name = parts.get(&leaf.statement).unwrap_or(&statements[leaf.statement].name);
+            let instances = path.instances.with_tuple(&Id::new(name));
+            let Some(statement) = self.scop.statements().iter().position(|own| own.name == *name)
             else {
                 continue;
             };
-            if !space.has_equal_tuples(&self.windows[statement].space())? {
+            if !instances.space().has_equal_tuples(&self.windows[statement].space())? {
                 continue;
             }
             let (timestamp, mut tiles) =
                 (expressions(&path.timestamp())?, expressions(&leaf.times)?);
             tiles.retain(|counter| !counter.is_plain());
-            for point in path.instances.intersect(&self.windows[statement]).points(MAX_INSTANCES)? {
+            for point in instances.intersect(&self.windows[statement]).points(MAX_INSTANCES)? {
                 let at = |all: &[Expr]| all.iter().map(|one| self.value(one, &point)).collect_vec();
                 timed.push((at(&timestamp), at(&tiles), (statement, point)));
             }

@@ -1,7 +1,7 @@
 //! Rescheduling: analyse, propose, check.
 
 use jscop_external::Tools;
-use jscop_schema::{Invalid, OptimizeReply, OptimizeRequest, Outcome, Verdict};
+use jscop_schema::{Invalid, OptimizeReply, OptimizeRequest, Options, Outcome, Verdict};
 
 use crate::schedulers::{resolve, scheduler_names};
 use crate::stopwatch::timed;
@@ -26,7 +26,7 @@ pub fn optimize(
     let budgets = &budgets.at_most(&options.budgets);
     let mut analysis = 0.0;
     let mut reply = match (timed(&mut analysis, || originals.analyse(jscop, budgets)), script) {
-        (Ok(original), Some(script)) => by_script(&original, script, options.force, budgets)?,
+        (Ok(original), Some(script)) => by_script(&original, script, options, budgets)?,
         (Ok(original), None) => contest::hold(&original, &schedulers, options, budgets),
         (Err(error), _) => unscheduled(&contestants(&request), &error.into_verdict()?),
     };
@@ -39,11 +39,11 @@ pub fn optimize(
 fn by_script(
     original: &Analysed,
     script: &str,
-    force: bool,
+    options: &Options,
     budgets: &Budgets,
 ) -> Result<OptimizeReply, Error> {
     let (mut outcome, mut jscop) = (Outcome::new(SCRIPT, Verdict::Legal), None);
-    match run_script(original, script, force, budgets, &mut outcome.milliseconds)? {
+    match run_script(original, script, options, budgets, &mut outcome.milliseconds)? {
         Scripted::Legal(proposed, _) => {
             (jscop, outcome.notes) = (Some(proposed.jscop), proposed.notes)
         }

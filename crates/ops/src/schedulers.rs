@@ -85,6 +85,9 @@ impl Proposed {
         let propose = || {
             let Outcome { proposal, notes } = schedule(original.scop(), original.dependences())
                 .map_err(Error::reading(Input::Original))?;
+            // Stock Polly cannot import every file that it exports, but it can what we write.
+            let scop = original.scop();
+            let proposal = proposal.or_else(|| scop.is_stock().then(|| scop.unchanged()));
             let write = |proposal: Proposal| proposal.write(original.scop(), file);
             Ok(Self { jscop: proposal.map_or_else(|| Ok(file.clone()), write)?, notes })
         };

@@ -8,8 +8,8 @@ use jscop_check::Checked;
 use jscop_model::Proposal;
 use jscop_schedule::script::{self, Draft, Step};
 use jscop_schema::{
-    FailedStep, Jscop, PossibleStep, StepsReply, StepsRequest, Timings, TreeReply, TreeRequest,
-    Verdict,
+    FailedStep, Jscop, Options, PossibleStep, StepsReply, StepsRequest, Timings, TreeReply,
+    TreeRequest, Verdict,
 };
 
 use crate::stopwatch::timed;
@@ -23,15 +23,16 @@ pub enum Scripted {
     Failed(Option<FailedStep>, Error),
 }
 
-/// Fails only on a mistake in the script. `force` is for its `auto`.
+/// Fails only on a mistake in the script. The options are for its `auto`.
 pub fn run_script(
     original: &Analysed,
     text: &str,
-    force: bool,
+    options: &Options,
     budgets: &Budgets,
     milliseconds: &mut Timings,
 ) -> Result<Scripted, Error> {
-    let run = match timed(&mut milliseconds.schedule, || Run::new(original, text, force, budgets)) {
+    let run = match timed(&mut milliseconds.schedule, || Run::new(original, text, options, budgets))
+    {
         Err(error @ Error::Unknown(_)) => return Ok(Scripted::Failed(None, error)),
         run => run?,
     };
@@ -54,7 +55,7 @@ pub fn steps(
     budgets: &Budgets,
 ) -> Result<StepsReply, Error> {
     let original = originals.analyse(&jscop, budgets)?;
-    let run = Run::new(&original, &script, false, budgets)?;
+    let run = Run::new(&original, &script, &Options::default(), budgets)?;
     let mut steps = Vec::new();
     for text in run.within_budget(|| script::suggest(&run.last().proposal, &loop_name))? {
         // A name that no script can spell gives no step.
@@ -74,7 +75,7 @@ pub(crate) fn proposal_of(
     text: &str,
     budgets: &Budgets,
 ) -> Result<Proposal, Error> {
-    Ok(Run::new(original, text, false, budgets)?.last().proposal.clone())
+    Ok(Run::new(original, text, &Options::default(), budgets)?.last().proposal.clone())
 }
 
 struct Run<'a> {
@@ -90,11 +91,11 @@ impl<'a> Run<'a> {
     fn new(
         original: &'a Analysed,
         text: &'a str,
-        force: bool,
+        options: &Options,
         budgets: &'a Budgets,
     ) -> Result<Self, Error> {
         let steps = script::parse(text).map_err(Error::reading(Input::Request))?;
-        let start = Draft::new(original.original.scop(), original.original.dependences(), force);
+        let start = Draft::new(original.original.scop(), original.original.dependences(), options);
         let mut run = Self { original, budgets, steps, drafts: vec![start] };
         for (position, step) in run.steps.iter().enumerate() {
             if position > 0 && step.needs_legal_order() && run.judge(run.last()).is_err() {

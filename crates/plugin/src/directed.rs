@@ -2,7 +2,7 @@
 
 use jscop_detect::{Region, Request, Transformation};
 use jscop_ops::{Analysed, Budgets, Error, Proposed, Scripted, run_script};
-use jscop_schema::Timings;
+use jscop_schema::{Options, Timings};
 
 const USUAL_COPIES: u64 = 4;
 
@@ -49,7 +49,8 @@ pub(crate) fn propose(
         let (mut is_met, mut obstacle) = (false, None);
         for step in steps {
             let text = format!("{}\n{step}", script.join("\n"));
-            match run_script(original, &text, false, budgets, &mut Timings::default()) {
+            match run_script(original, &text, &Options::default(), budgets, &mut Timings::default())
+            {
                 Ok(Scripted::Legal(proposed, _)) => {
                     is_met = true;
                     if std::mem::replace(&mut jscop, proposed.jscop) != jscop {

@@ -70,6 +70,9 @@ fn steps_give_the_loops(#[case] script: &str, #[case] expected: &str) {
 fn auto_alone_is_the_built_in_optimizer() {
     let file = sample("product");
     assert_eq!(apply("auto", &file).json(), run(&["optimize"], &[&file]).json());
+    let threaded = |words: &[&str]| run(&[&["optimize", "--parallel"], words].concat(), &[&file]);
+    assert_eq!(threaded(&["--script", "auto"]).json(), threaded(&[]).json());
+    threaded(&["--script", "tile S1.0 64 64; auto"]).expect(0, r#"mark: \"parallel"#);
 }
 
 #[rstest]

@@ -150,6 +150,15 @@ fn the_users_own_build_is_used_and_must_compile_the_file() {
 }
 
 #[test]
+fn a_parallel_build_gets_schedules_with_threads() {
+    let project = Project::new();
+    let options = ["--parallel", "--trials", "1"];
+    let (report, _) = finish(&mut project.tune(&[SLOW, USUAL, FAST], &options));
+    let winner = fs::read_to_string(project.path(report["winners"][0]["file"].as_str().unwrap()));
+    assert!(winner.unwrap().contains(r#"mark: \"parallel\""#));
+}
+
+#[test]
 fn output_that_varies_by_itself_is_named() {
     let project = Project::new();
     let output = project.tune(&["date +%N"; 2], &[]).output().unwrap();

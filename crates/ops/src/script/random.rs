@@ -20,7 +20,7 @@ pub(crate) fn propose(
     let mut dice = Rng::with_seed(
         fingerprint.fold(0, |seed: u64, byte| seed.rotate_left(5) ^ u64::from(byte)),
     );
-    let run = Run::new(original, "", options.force, budgets)?;
+    let run = Run::new(original, "", options, budgets)?;
     let (mut legal, mut jscop, mut kept) = (run.last().clone(), original.file.clone(), Vec::new());
     for _ in 0..dice.usize(2..=MAX_MOVES) {
         let (mut draft, mut steps) = (legal.clone(), Vec::new());

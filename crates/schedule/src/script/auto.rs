@@ -4,25 +4,32 @@ use jscop_model::{Error, Tree};
 
 use super::words::Words;
 use super::{Draft, finish};
-use crate::{tune_order, tuned};
+use crate::{Outcome, tune_order, tuned, with_threads};
 
 pub(super) fn auto(draft: &mut Draft, words: &mut Words) -> Result<(), Error> {
     words.end()?;
-    let Draft { scop, dependences, force, .. } = *draft;
-    let outcome = if draft.is_original {
-        Some(tuned(scop, dependences, force)?)
-    } else if is_unmarked(&draft.proposal.order) {
-        let outcome = tune_order(scop, dependences, &draft.proposal.order, force)?;
-        Some(outcome).filter(|outcome| outcome.proposal.is_some())
-    } else {
-        None
-    };
-    let Some(outcome) = outcome else { return finish::finish(draft) };
+    let Draft { scop, dependences, force, parallel, .. } = *draft;
+    let mut outcome =
+        if draft.is_original { tuned(scop, dependences, force)? } else { go_on(draft)? };
+    if parallel {
+        outcome = with_threads(scop, outcome, force)?;
+    }
     draft.notes.extend(outcome.notes);
     if let Some(proposal) = outcome.proposal {
         draft.proposal = proposal;
     }
     Ok(())
+}
+
+fn go_on(draft: &Draft) -> Result<Outcome, Error> {
+    if is_unmarked(&draft.proposal.order) {
+        let outcome =
+            tune_order(draft.scop, draft.dependences, &draft.proposal.order, draft.force)?;
+        if outcome.proposal.is_some() {
+            return Ok(outcome);
+        }
+    }
+    finish::finish(draft)
 }
 
 /// Whether the tree says nothing but an order.

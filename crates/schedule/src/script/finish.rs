@@ -11,19 +11,20 @@ use super::Draft;
 use super::auto::is_unmarked;
 use super::counters::counters;
 use super::marks::native_lanes;
-use super::nest::{Loop, part};
-use crate::estimate;
+use super::nest::{Loop, part, tidy};
+use crate::{Outcome, estimate};
 
 const VECTORS: [u32; 3] = [1, 2, 4];
 const COPIES: [u32; 2] = [4, 8];
 
-pub(super) fn finish(draft: &mut Draft) -> Result<(), Error> {
-    let notes = draft.notes.len();
-    visit(draft, 0..draft.proposal.order.leaves().len(), 0, true)?;
-    if draft.notes.len() == notes {
+pub(super) fn finish(before: &Draft) -> Result<Outcome, Error> {
+    let mut draft = Draft { notes: Vec::new(), ..before.clone() };
+    visit(&mut draft, 0..before.proposal.order.leaves().len(), 0, true)?;
+    tidy(&mut draft.proposal.order);
+    if draft.notes.is_empty() {
         draft.notes.push("`auto` found no loop to vectorize".into());
     }
-    Ok(())
+    Ok(Outcome { proposal: Some(draft.proposal), notes: draft.notes })
 }
 
 fn visit(

@@ -23,6 +23,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use jscop_model::{Dependence, Error, Proposal, Scop};
+use jscop_schema::Options;
 
 pub use auto::is_unmarked;
 pub(crate) use nest::follow;
@@ -68,6 +69,7 @@ pub struct Draft<'a> {
     scop: &'a Scop,
     dependences: &'a [Dependence],
     force: bool,
+    parallel: bool,
     is_original: bool,
     pub proposal: Proposal,
     /// What `auto` did.
@@ -75,10 +77,11 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    /// `force` is passed on to the tuned scheduler.
-    pub fn new(scop: &'a Scop, dependences: &'a [Dependence], force: bool) -> Self {
+    /// The options are for `auto`.
+    pub fn new(scop: &'a Scop, dependences: &'a [Dependence], options: &Options) -> Self {
+        let Options { force, parallel, .. } = *options;
         let (proposal, notes) = (scop.unchanged(), Vec::new());
-        Self { scop, dependences, force, is_original: true, proposal, notes }
+        Self { scop, dependences, force, parallel, is_original: true, proposal, notes }
     }
 }
 
