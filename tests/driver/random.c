@@ -21,7 +21,7 @@ static struct outcome {
   slot slots[ARRAYS];
   double kept[KEPT];
   int error;
-  unsigned complaints;
+  unsigned complaints, notes;
 } outcomes[2], *outcome;
 
 double kept[KEPT];
@@ -35,6 +35,8 @@ static uint64_t state = 1;
 int opaque(void) { return 0; }
 
 void complain(int code) { outcome->complaints = outcome->complaints * 31 + code + 1; }
+
+void note(unsigned code) { outcome->notes += code * code + 1; }
 
 void fail(void) {
   complain(0);
@@ -98,12 +100,13 @@ static bool agree(const struct subject *subject, const int *size, const int *hom
     }
     memset(kept, 0, sizeof kept);
     errno = 0;
-    outcome->complaints = 0;
+    outcome->complaints = outcome->notes = 0;
     call(subject, ours, size, arrays);
     outcome->error = errno;
     memcpy(outcome->kept, kept, sizeof kept);
   }
   bool agrees = outcomes[0].complaints == outcomes[1].complaints &&
+                outcomes[0].notes == outcomes[1].notes &&
                 (!checks_errno || outcomes[0].error == outcomes[1].error);
   for (int i = 0; i < ARRAYS; i++)
     agrees &= same_slots(subject->elements[i].kind, &outcomes[0].slots[i], &outcomes[1].slots[i]);

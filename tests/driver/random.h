@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 double fabs(double), floor(double), sqrt(double), exp(double), log(double), cos(double);
+double pow(double, double);
 void *memset(void *, int, size_t), *memmove(void *, const void *, size_t);
 void *memcpy(void *restrict, const void *restrict, size_t);
 
@@ -13,6 +14,15 @@ void *memcpy(void *restrict, const void *restrict, size_t);
 // One of the narrower pieces of an integer cell.
 typedef unsigned short __attribute__((may_alias)) half;
 #define PIECE(type, cell, position) ((type *)&(cell))[(position) % (sizeof(cell) / sizeof(type))]
+
+// Two cells as one value.
+#define PAIR(type, kind, address)                                                                  \
+  (*({                                                                                             \
+    typedef type kind __attribute__((may_alias, aligned(sizeof(type)))) pair;                      \
+    (pair *)(address);                                                                             \
+  }))
+#define VECTOR(type, address) PAIR(type, __attribute__((vector_size(2 * sizeof(type)))), address)
+#define COMPLEX(type, address) PAIR(type, _Complex, address)
 
 struct doubles { double x, y; };
 struct floats { float x, y; };
@@ -44,6 +54,8 @@ int opaque(void);
 // Ends the trial. Both versions must have done the same up to there.
 _Noreturn void fail(void);
 __attribute__((cold)) void complain(int code);
+// Its calls may come in any order.
+void note(unsigned code);
 // A table of pointers into an array. In some trials they are out of order, or the rows overlap.
 void *rows_of(int array, void *cells, size_t element_bytes);
 

@@ -83,7 +83,7 @@ impl Options {
             "-Wno-everything",
             "-Wbackend-plugin",
         ];
-        let mut ours = vec!["cc", "--force", "--trace"];
+        let mut ours = vec!["cc", "--force", "--trace", "--debug-call", "note"];
         ours.extend(dice.one_in(6).then_some("--parallel"));
         // Small caches make small tiles, so that these sizes have several.
         ours.extend(dice.pick::<&[_]>(&[&[], &["--l1-bytes", "2048", "--l2-bytes", "16384"]]));

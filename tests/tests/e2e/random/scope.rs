@@ -99,6 +99,9 @@ impl Scope {
                 format!("(unsigned char)({i} + 240) % 64"),
                 format!("({i} << 1) + ({j} >> 1)"),
                 format!("order[{i}]"),
+                format!("order[{i}] & 15"),
+                format!("__builtin_abs((int){i} - (int){j})"),
+                format!("({i} ^ 1) + ({j} | 2)"),
                 format!("order[{i} + {j}] + {j}"),
             ]);
         }
@@ -152,6 +155,11 @@ impl Scope {
             return format!("(*({ty} *)((uintptr_t){name} + sizeof({ty}) * (&{cell} - {name})))");
         }
         cell
+    }
+
+    /// LLVM rewrites a power whose exponent it knows, and not in the same way at each level.
+    fn exponent(&mut self) -> String {
+        format!("order[{}] / 8.0", self.counter())
     }
 
     /// True of about half of the data.
@@ -216,10 +224,12 @@ impl Scope {
         match (self.dice.below(6), is_float(ty)) {
             (0, _) => format!("MIN({a}, {b})"),
             (1, _) => format!("({} ? {a} : {b})", self.condition()),
+            (2, true) if self.dice.one_in(4) => format!("({ty})pow({a}, {})", self.exponent()),
             (2, true) => format!("({a} / {b})"),
             (3, true) => format!("({ty}){}({a})", self.dice.pick(&FUNCTIONS)),
             (2, false) => format!("({a} {} ({b} | 1))", self.dice.pick(&["/", "%"])),
             (3, false) => format!("(unsigned)((int){a} / (int)({b} % 7 + 1))"),
+            (5, false) => format!("({b} % 4 ? {a} / ({b} % 4) : 1)"),
             (4, false) => format!("({a} ^ {b} >> 3)"),
             _ => format!("({a} > 0 ? {b} : {})", self.leaf(ty)),
         }

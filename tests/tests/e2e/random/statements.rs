@@ -1,7 +1,7 @@
 //! Random statements.
 
 use super::body::Body;
-use super::scope::Array;
+use super::scope::{Array, is_float};
 
 impl Body {
     pub fn statement(&mut self) -> String {
@@ -25,7 +25,7 @@ impl Body {
         let (array, source) = (self.target(), self.scope.dice.pick(&self.scope.arrays));
         let (element, cell) = (array.element, self.scope.cell(&array));
         let (scalar, ty) = self.scope.scalars[0].clone();
-        match self.scope.dice.below(24) {
+        match self.scope.dice.below(28) {
             0..3 => format!("if ({}) {{ {} }}\n", self.scope.condition(), self.statement()),
             3 => {
                 let condition = self.scope.condition();
@@ -75,6 +75,18 @@ impl Body {
                     (array.at(&self.scope.subscripts(&array)), self.scope.value(element, 1));
                 format!("{}(&{place}, {value});\n", self.helper(&definition))
             }
+            20 => {
+                let (i, [first, second]) =
+                    (self.scope.counter(), [(); 2].map(|()| self.simple_store()));
+                let selector = self.scope.dice.pick(&[format!("order[{i}]"), i]);
+                format!(
+                    "switch ({selector} % 4) {{ case 0: {first} case 2: {second} break; case 3: x = y; }}\n"
+                )
+            }
+            21 => {
+                format!("note({} + {});\n", self.scope.counter(), self.scope.value("unsigned", 0))
+            }
+            22 | 23 if array.is_flat() && array.field.is_empty() => self.pair_operation(&array),
             _ if array.field.is_empty() => self.row_operation(&array, &source),
             _ => self.simple_store() + "\n",
         }
@@ -97,6 +109,23 @@ impl Body {
             _ => "return;".into(),
         };
         format!("if ({condition}) {action}\n")
+    }
+
+    /// Two neighbouring cells as one vector, or as one complex number.
+    fn pair_operation(&mut self, array: &Array) -> String {
+        let is_complex = is_float(array.element) && self.scope.dice.one_in(2);
+        let (kind, operator) = if is_complex {
+            ("COMPLEX", self.scope.dice.pick(&["*=", "/="]))
+        } else {
+            ("VECTOR", "^=")
+        };
+        let operator = if is_float(array.element) && !is_complex { "+=" } else { operator };
+        let [to, from] = [(); 2].map(|()| {
+            let index = format!("&{} - {}", array.at(&self.scope.subscripts(array)), array.name);
+            let step = if array.extents.len() < 3 { self.scope.dice.pick(&[1, 2, 2]) } else { 1 };
+            format!("{kind}({}, {} + {step} * ({index}))", array.element, array.name)
+        });
+        format!("{to} {operator} {from};\n")
     }
 
     fn simple_store(&mut self) -> String {

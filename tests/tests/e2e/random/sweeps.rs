@@ -102,10 +102,10 @@ impl Grid {
             3 if a.is_flat() => {
                 let (cells, count) = (a.extents.join(" * "), self.dice.pick(&[2, 2, 3]));
                 let count = if a.extents.len() == 1 { count } else { 2 };
-                let [old, new] = ["t", "(t + 1)"].map(|time| Array {
-                    name: format!("(a + {time} % {count} * {cells})"),
-                    ..a.clone()
-                });
+                let by_remainder = [format!("t % {count}"), format!("(t + 1) % {count}")];
+                let buffers = self.dice.pick(&[by_remainder, ["now".into(), "(now ^ 1)".into()]]);
+                let [old, new] = buffers
+                    .map(|buffer| Array { name: format!("(a + {buffer} * {cells})"), ..a.clone() });
                 self.sweep(&new, &[&old], terms)
             }
             4 => self.sweep(&a, &[&a, &b], 2) + &self.sweep(&b, &[&b, &a, &c], 2),
@@ -116,7 +116,7 @@ impl Grid {
             let corner = vec!["0"; a.extents.len()];
             step += &format!("{} += t;\n", self.at(0, &corner));
         }
-        format!("for (int t = 0; t < p; t++) {{\n{step}}}\n")
+        format!("for (int t = 0, now = 0; t < p; t++, now ^= 1) {{\n{step}}}\n")
     }
 
     /// Three loops over one square table.
