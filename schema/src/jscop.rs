@@ -205,6 +205,16 @@ impl Target {
     pub fn lanes(self, element_bytes: u32) -> u32 {
         1 << (u32::from(self.vector_bits) / 8 / element_bytes).max(1).ilog2()
     }
+
+    /// How many neighbouring columns of an array are best transposed at once.
+    pub fn transposed_columns(self, element_bytes: u32) -> u32 {
+        (self.lanes(2 * element_bytes)).max(16 / element_bytes).clamp(1, 8)
+    }
+
+    /// Whether a vector is better shifted out of two registers than loaded again.
+    pub fn shifts_vectors(self, element_bytes: u32) -> bool {
+        self.vector_bits >= 512 && (4..=8).contains(&element_bytes)
+    }
 }
 
 impl Default for Target {

@@ -1,7 +1,7 @@
 //! Loads and stores of one cell for each lane. A lane outside the cell's guard touches nothing.
 
-use jscop_expr::{Expr, Var};
-use jscop_llvm::Value;
+use jscop_expr::{Cond, Expr, Var};
+use jscop_llvm::{Opcode, Predicate, Value};
 use jscop_loops::Cell;
 
 use crate::arithmetic::Arithmetic;
@@ -10,6 +10,11 @@ use crate::storage::{Located, Storage};
 
 /// Up to this stride, whole vectors and a shuffle are quicker than a gather.
 const MAX_SHUFFLED_STRIDE: i128 = 4;
+
+/// The rows that follow a tile's are fetched ahead if so many bytes hold them.
+const PREFETCHED_BYTES: i128 = 256 << 10;
+/// Otherwise, each row is fetched this far ahead.
+const PREFETCH_DISTANCE: i128 = 512;
 
 pub(crate) struct Access<'a> {
     arithmetic: &'a Arithmetic<'a>,
@@ -98,6 +103,41 @@ impl<'a> Access<'a> {
         self.mask.is_none_or(|mask| !mask.ty().is_vector())
     }
 
+    /// For lanes in different rows. The processor's own prefetcher keeps up with few of them, and
+    /// starts afresh in each.
+    pub fn prefetch_rows(&self) {
+        let (builder, function) = (self.arithmetic.builder, self.arithmetic.builder.function());
+        let Some(row) = self.index.stride(&Var::Lane).filter(|_| self.array.indirect.is_none())
+        else {
+            return;
+        };
+        let (lanes, bytes) = (
+            i128::from(self.arithmetic.lanes),
+            i128::from(function.size_of(self.array.element).unwrap_or(1)),
+        );
+        let is_short = Cond::at_most(&row * (lanes * bytes), PREFETCHED_BYTES);
+        let ahead = Expr::select(is_short, row * lanes, (PREFETCH_DISTANCE / bytes).into());
+        // For reading, into the second-level cache, as data.
+        let [purpose, locality, kind] = [0, 2, 1].map(|flag| function.integer(32).constant(flag));
+        for lane in 0..lanes {
+            let address = self.address(&(self.index.with(&Var::Lane, &lane.into()) + &ahead));
+            builder.intrinsic(
+                "llvm.prefetch",
+                function.void(),
+                &[address, purpose, locality, kind],
+            );
+        }
+    }
+
+    /// Whether separate loads or stores serve, which are quicker than most machines' gathers.
+    fn goes_lane_by_lane(&self) -> bool {
+        self.mask.is_none() && !self.start.ty().is_vector()
+    }
+
+    fn lane_number(&self, lane: i128) -> Value {
+        self.arithmetic.builder.function().integer(32).constant(lane)
+    }
+
     /// A scalar if all lanes share the cell.
     pub fn load(&self) -> Value {
         let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
@@ -134,8 +174,35 @@ impl<'a> Access<'a> {
                 let wide = load(lanes * stride as u32, self.address_of_lane(0), Some(mask));
                 builder.shuffle(wide, (0..=last).map(|lane| lane * stride))
             }
+            _ if self.goes_lane_by_lane() => {
+                (0..=last).fold(self.array.element.vector(lanes).poison(), |vector, lane| {
+                    builder.insert(
+                        vector,
+                        load(1, self.address_of_lane(lane), None),
+                        self.lane_number(lane),
+                    )
+                })
+            }
             _ => load(lanes, self.each_address(), Some(self.full_mask())),
         }
+    }
+
+    /// Leaves alone each cell that holds the value's bits already.
+    pub fn store_changes(self, value: Value) {
+        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
+        let bytes = builder.function().size_of(self.array.element).unwrap_or(1) as u32;
+        let bits = |value: Value| match self.array.element.is_float() {
+            true => builder.cast(
+                Opcode::BitCast,
+                value,
+                builder.function().integer(8 * bytes).vector(lanes),
+            ),
+            false => value,
+        };
+        let [old, new] =
+            [builder.splat(self.load(), lanes), value].map(|value| builder.freeze(bits(value)));
+        let differs = builder.compare(Predicate::NE, old, new);
+        Self { mask: self.arithmetic.both(self.mask, Some(differs)), ..self }.store(value);
     }
 
     pub fn store(&self, value: Value) {
@@ -150,6 +217,18 @@ impl<'a> Access<'a> {
                 let [value, mask] =
                     [value, self.full_mask()].map(|lanes| self.spread(lanes, stride));
                 (value, self.address_of_lane(0), Some(mask))
+            }
+            _ if self.goes_lane_by_lane() => {
+                for lane in 0..=last {
+                    let own = builder.extract(value, self.lane_number(lane));
+                    self.scoped(builder.store(
+                        own,
+                        self.address_of_lane(lane),
+                        self.array.alignment,
+                        None,
+                    ));
+                }
+                return;
             }
             _ => (value, self.each_address(), Some(self.full_mask())),
         };

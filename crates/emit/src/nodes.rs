@@ -10,7 +10,7 @@ use crate::access::Access;
 use crate::annotate::{Emitted, annotate};
 use crate::arithmetic::Arithmetic;
 use crate::last_error::LastError;
-use crate::places::{Places, SLOT_ALIGNMENT};
+use crate::places::{Places, SLOT_ALIGNMENT, Tile};
 use crate::statement::Computation;
 use crate::storage::Storage;
 use crate::threads::Team;
@@ -52,11 +52,25 @@ impl<'a> Emitter<'a> {
 
     pub fn node(&mut self, node: &Node) {
         match node {
-            Node::Block(children) => children.iter().for_each(|child| self.node(child)),
+            Node::Block(children) => self.block(children),
             Node::For(inner) => self.for_loop(inner),
             Node::If { condition, then, otherwise } => self.branch(condition, then, otherwise),
             Node::Hold { registers, body } => self.hold(registers, body),
-            Node::Run(instance) => self.instance(instance),
+            Node::Run(instance) => self.instance(instance, None),
+        }
+    }
+
+    fn block(&mut self, children: &[Node]) {
+        let run = |child| if let &Node::Run(ref instance) = child { Some(instance) } else { None };
+        let runs: Vec<_> = children.iter().map(run).collect::<Option<_>>().unwrap_or_default();
+        // LLVM does better with a plain loop that is left as it is.
+        let target = self.region.jscop.target.filter(|_| self.is_in_tile);
+        let Some(tile) = target.and_then(|target| Tile::new(&runs, target)) else {
+            return children.iter().for_each(|child| self.node(child));
+        };
+        for (position, instance) in runs.into_iter().enumerate() {
+            self.instance(instance, Some(&tile));
+            tile.store(&self.arithmetic, self.storage, position);
         }
     }
 
@@ -138,19 +152,18 @@ impl<'a> Emitter<'a> {
             registers.iter().zip(std::mem::take(&mut self.registers))
         {
             self.arithmetic.lanes = *lanes;
-            Access::new(&self.arithmetic, self.storage, cell).store(builder.load(
-                ty,
-                slot,
-                SLOT_ALIGNMENT,
-                None,
-            ));
+            let (access, value) = (
+                Access::new(&self.arithmetic, self.storage, cell),
+                builder.load(ty, slot, SLOT_ALIGNMENT, None),
+            );
+            if cell.must { access.store(value) } else { access.store_changes(value) }
         }
     }
 
-    fn instance(&mut self, instance: &Instance) {
+    fn instance(&mut self, instance: &Instance, tile: Option<&Tile>) {
         self.arithmetic.lanes = instance.lanes;
         let Self { arithmetic, storage, registers, .. } = &*self;
-        let cells = Places { arithmetic, storage, registers, places: &instance.places };
+        let cells = Places { arithmetic, storage, registers, places: &instance.places, tile };
         let Some(origin) = self.program.origins[instance.statement] else {
             return cells.write(1, cells.read(0, None), None);
         };

@@ -1,11 +1,16 @@
 //! The cells of one instance's accesses, in memory or in registers.
 
+mod tile;
+mod transpose;
+
 use jscop_llvm::{Type, Value};
 use jscop_loops::Place;
 
 use crate::access::Access;
 use crate::arithmetic::Arithmetic;
 use crate::storage::Storage;
+
+pub(crate) use tile::Tile;
 
 /// Stack slots that stand for registers need no particular alignment: they do not survive.
 pub(crate) const SLOT_ALIGNMENT: u32 = 16;
@@ -17,12 +22,16 @@ pub(crate) struct Places<'a> {
     /// The slot and the type of each register of the enclosing `Hold`.
     pub registers: &'a [(Value, Type)],
     pub places: &'a [Place],
+    pub tile: Option<&'a Tile>,
 }
 
 impl Places<'_> {
     pub fn read(&self, access: usize, mask: Option<Value>) -> Value {
         match &self.places[access] {
-            Place::Memory(cell) => Access::under(mask, self.arithmetic, self.storage, cell).load(),
+            Place::Memory(cell) => self
+                .tile
+                .and_then(|tile| tile.read(self.arithmetic, self.storage, cell))
+                .unwrap_or_else(|| Access::under(mask, self.arithmetic, self.storage, cell).load()),
             Place::Register { index, .. } => {
                 let (slot, ty) = self.registers[*index];
                 self.arithmetic.builder.load(ty, slot, SLOT_ALIGNMENT, None)
@@ -34,6 +43,8 @@ impl Places<'_> {
     pub fn write(&self, access: usize, value: Value, mask: Option<Value>) {
         let builder = self.arithmetic.builder;
         match &self.places[access] {
+            Place::Memory(cell)
+                if self.tile.is_some_and(|tile| tile.write(self.arithmetic, cell, value)) => {}
             Place::Memory(cell) => {
                 Access::under(mask, self.arithmetic, self.storage, cell).store(value)
             }

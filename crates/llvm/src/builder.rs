@@ -222,10 +222,13 @@ impl Builder {
 
     /// The given lanes of `vector`; those just past its end are zero.
     pub fn shuffle(&self, vector: Value, lanes: impl IntoIterator<Item = i128>) -> Value {
+        self.mix(vector, vector.ty().zero(), lanes)
+    }
+
+    /// The given lanes of two vectors of one type, with the second's counted after the first's.
+    pub fn mix(&self, first: Value, second: Value, lanes: impl IntoIterator<Item = i128>) -> Value {
         let lanes = self.function.integer(32).constants(lanes);
-        Value(unsafe {
-            LLVMBuildShuffleVector(self.raw, vector.0, vector.ty().zero().0, lanes.0, NO_NAME)
-        })
+        Value(unsafe { LLVMBuildShuffleVector(self.raw, first.0, second.0, lanes.0, NO_NAME) })
     }
 
     /// The value in each lane; a vector stays as it is.

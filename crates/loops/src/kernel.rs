@@ -43,11 +43,12 @@ enum Version {
 impl Kernel {
     /// The kernel may take the loops from `outermost` on for its own.
     pub fn new(
-        group: Vec<Placement>,
+        mut group: Vec<Placement>,
         marks: &[Option<Mark>],
         outermost: usize,
         known: &Set,
     ) -> Result<Self> {
+        registers::mark_apart(&mut group)?;
         let shape = group[0].shape.clone();
         let outermost = if shape.loops > marks.len() { shape.loops } else { outermost };
         let (depth, accumulators) = registers::find(&group, outermost)?;
@@ -100,7 +101,8 @@ impl Kernel {
     }
 
     pub fn mark(&self, depth: usize) -> Option<Mark> {
-        self.marks.get(depth).copied().flatten()
+        let is_done = self.shape.is_unrolled && depth + 1 == self.marks.len();
+        self.marks.get(depth).copied().flatten().filter(|_| !is_done)
     }
 
     /// The copies and the lane that the subscripts do not depend on.
@@ -234,7 +236,11 @@ impl Kernel {
                 &self.guards[&self.ignored_by_register(accumulator)]
             };
             Register {
-                cell: cell(accumulator.array, &accumulator.subscripts, guard, &position),
+                cell: Cell {
+                    must: accumulator.must,
+                    is_write: true,
+                    ..cell(accumulator.array, &accumulator.subscripts, guard, &position)
+                },
                 lanes: self.shape.lanes.unwrap_or(1),
             }
         };
@@ -251,26 +257,28 @@ impl Kernel {
             );
         }
         let is_masked = version == Version::Masked;
-        let instances = self.group.iter().cartesian_product(self.choices(&[])).filter_map(
-            |(placement, copies)| {
-                let position = self.position(loops, &copies);
-                let guard = if is_masked { self.guard().at(&position) } else { Cond::TRUE };
-                let place = |access| self.place(access, &position, &copies, is_masked);
-                (guard.as_constant() != Some(false)).then(|| {
-                    Node::Run(Instance {
-                        statement: placement.statement,
-                        lanes: self.shape.lanes.unwrap_or(1),
-                        guard,
-                        coordinates: placement
-                            .coordinates
-                            .iter()
-                            .map(|coordinate| coordinate.at(&position))
-                            .collect(),
-                        places: placement.accesses.iter().map(place).collect(),
-                    })
+        let runs = self.group.iter().cartesian_product(self.choices(&[]));
+        let in_order = runs.sorted_by_key(|(_, copies)| {
+            copies.first().copied().filter(|_| self.shape.is_unrolled)
+        });
+        let instances = in_order.filter_map(|(placement, copies)| {
+            let position = self.position(loops, &copies);
+            let guard = if is_masked { self.guard().at(&position) } else { Cond::TRUE };
+            let place = |access| self.place(access, &position, &copies, is_masked);
+            (guard.as_constant() != Some(false)).then(|| {
+                Node::Run(Instance {
+                    statement: placement.statement,
+                    lanes: self.shape.lanes.unwrap_or(1),
+                    guard,
+                    coordinates: placement
+                        .coordinates
+                        .iter()
+                        .map(|coordinate| coordinate.at(&position))
+                        .collect(),
+                    places: placement.accesses.iter().map(place).collect(),
                 })
-            },
-        );
+            })
+        });
         Node::Block(instances.collect())
     }
 
@@ -291,7 +299,13 @@ impl Kernel {
                 (true, true) => self.guard(),
                 (true, false) => &self.guards[&ignored],
             };
-            return Place::Memory(cell(access.array, subscripts, guard, position));
+            let cell = cell(access.array, subscripts, guard, position);
+            return Place::Memory(Cell {
+                must: access.must,
+                is_write: access.is_write,
+                is_apart: access.is_apart,
+                ..cell
+            });
         };
         let own_copies = (self.shape.loops..)
             .zip(copies)
@@ -318,11 +332,8 @@ impl Kernel {
 }
 
 fn cell(array: usize, subscripts: &[Expr], guard: &Cond, position: &[Expr]) -> Cell {
-    Cell {
-        array,
-        subscripts: subscripts.iter().map(|subscript| subscript.at(position)).collect(),
-        guard: guard.at(position),
-    }
+    let subscripts = subscripts.iter().map(|subscript| subscript.at(position)).collect();
+    Cell { guard: guard.at(position), ..Cell::certain(array, subscripts) }
 }
 
 /// What stands inside a kernel's own loops.

@@ -12,7 +12,8 @@ pub enum Node {
         then: Box<Node>,
         otherwise: Box<Node>,
     },
-    /// Loads cells into registers, runs the body, and stores them back.
+    /// Loads cells into registers, runs the body, and stores them back. A cell that the body need not
+    /// write is stored only if it has changed.
     Hold {
         registers: Vec<Register>,
         body: Box<Node>,
@@ -69,6 +70,18 @@ pub struct Cell {
     pub subscripts: Vec<Expr>,
     /// Holds for the lanes whose cell the program touches. Others must not be touched.
     pub guard: Cond,
+    /// Whether it is touched wherever the guard holds. Otherwise that depends on data.
+    pub must: bool,
+    pub is_write: bool,
+    /// If true, the statements beside it in its tile never write this cell.
+    pub is_apart: bool,
+}
+
+impl Cell {
+    /// One that may be touched in every lane.
+    pub fn certain(array: usize, subscripts: Vec<Expr>) -> Self {
+        Self { array, subscripts, guard: Cond::TRUE, must: true, is_write: false, is_apart: false }
+    }
 }
 
 impl Node {

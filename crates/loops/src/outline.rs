@@ -72,22 +72,13 @@ impl Outline<'_> {
         let widest =
             accesses.map(|access| self.checked.arrays()[access.array].element_bytes()).max();
         let lanes = self.checked.target().lanes(widest.unwrap_or(1));
-        let mut groups: Vec<Vec<Placement>> = Vec::new();
-        for leaf in body.leaves() {
-            let Some(placement) =
-                Placement::new(leaf, &self.marks, self.checked.statements(), self.known, lanes)?
-            else {
-                continue;
-            };
-            match groups.last_mut() {
-                Some(group)
-                    if group[0].shape == placement.shape
-                        && group[0].positions.is_equal(&placement.positions)? =>
-                {
-                    group.push(placement);
-                }
-                _ => groups.push(vec![placement]),
-            }
+        // Statements that run at different positions would take turns by whole groups of iterations.
+        let has_lanes = self.marks.iter().any(|mark| matches!(mark, Some(Mark::Vector(_))));
+        let unrolls =
+            has_lanes && depth > outer && matches!(self.marks.last(), Some(Some(Mark::Unroll(_))));
+        let mut groups = self.groups(body, lanes, unrolls)?;
+        if unrolls && groups.len() > 1 {
+            groups = self.groups(body, lanes, false)?;
         }
         // Only a kernel that has its loops to itself can keep cells in registers across them.
         let is_alone = groups.len() == 1 && !matches!(body, Tree::Private { .. });
@@ -111,6 +102,34 @@ impl Outline<'_> {
             left_to_isl = left_to_isl.min(kernel_depth);
         }
         Ok((in_sequence(schedules), left_to_isl))
+    }
+
+    /// The leaves, with neighbours that run at the same positions together.
+    fn groups(&self, body: &Tree, lanes: u32, unrolls: bool) -> Result<Vec<Vec<Placement>>> {
+        let mut groups: Vec<Vec<Placement>> = Vec::new();
+        for leaf in body.leaves() {
+            let Some(placement) = Placement::new(
+                leaf,
+                &self.marks,
+                self.checked.statements(),
+                self.known,
+                lanes,
+                unrolls,
+            )?
+            else {
+                continue;
+            };
+            match groups.last_mut() {
+                Some(group)
+                    if group[0].shape == placement.shape
+                        && group[0].positions.is_equal(&placement.positions)? =>
+                {
+                    group.push(placement);
+                }
+                _ => groups.push(vec![placement]),
+            }
+        }
+        Ok(groups)
     }
 
     fn inside_loops(

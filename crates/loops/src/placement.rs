@@ -15,6 +15,8 @@ pub(crate) struct Shape {
     /// How many copies each jammed loop has.
     pub copies: Vec<u32>,
     pub lanes: Option<u32>,
+    /// Whether the first copies are those of the innermost loop, and so run one after another.
+    pub is_unrolled: bool,
 }
 
 impl Shape {
@@ -42,6 +44,8 @@ pub(crate) struct PlacedAccess {
     pub array: usize,
     pub is_write: bool,
     pub must: bool,
+    /// See [`crate::Cell::is_apart`].
+    pub is_apart: bool,
     /// `{ position -> cell }`
     pub relation: Map,
     /// `None` unless each instance touches exactly one cell.
@@ -49,13 +53,15 @@ pub(crate) struct PlacedAccess {
 }
 
 impl Placement {
-    /// `marks` are those of the enclosing loops. `None` if no instance runs at the leaf.
+    /// `marks` are those of the enclosing loops; if it `unrolls`, the last one's count becomes copies.
+    /// `None` if no instance runs at the leaf.
     pub fn new(
         leaf: &Leaf,
         marks: &[Option<Mark>],
         statements: &[Statement],
         known: &Set,
         native_lanes: u32,
+        unrolls: bool,
     ) -> Result<Option<Self>> {
         let instances = leaf.instances(statements).intersect_params(known).coalesce();
         if instances.is_empty()? {
@@ -71,6 +77,15 @@ impl Placement {
             times.push(outer);
             if matches!(mark, Some(Mark::Jam(_))) { copies.push(point) } else { lane = Some(point) }
         }
+        let mut is_unrolled = false;
+        if let (true, Some(Some(Mark::Unroll(count))), Some(last)) =
+            (unrolls, marks.last(), times.last_mut())
+        {
+            let point;
+            (*last, point) = Point::split(last, *count);
+            copies.insert(0, point);
+            is_unrolled = true;
+        }
         if let Some(whole) = lane.take() {
             let (pieces, piece) = in_pieces(whole, native_lanes);
             copies.extend(pieces);
@@ -80,13 +95,19 @@ impl Placement {
             loops: times.len(),
             copies: copies.iter().map(|point| point.count).collect(),
             lanes: lane.as_ref().map(|point| point.count),
+            is_unrolled,
         };
         times.extend(copies.into_iter().chain(lane).map(|point| point.value));
         let mut to_position = product(&instances, &times);
         if !to_position.is_injective()? {
             // Instances share a position, so the copies and lanes stay loops, and more loops follow.
             to_position = to_position.flat_range_product(&instances.identity());
-            shape = Shape { loops: to_position.dim(Dim::Out)?, copies: Vec::new(), lanes: None };
+            shape = Shape {
+                loops: to_position.dim(Dim::Out)?,
+                copies: Vec::new(),
+                lanes: None,
+                is_unrolled: false,
+            };
         }
         let to_instance = to_position.reverse().detect_equalities();
         let coordinates = Expr::from_map(&to_instance)?;
@@ -99,6 +120,7 @@ impl Placement {
                 array: access.array,
                 is_write: access.is_write(),
                 must: access.must,
+                is_apart: false,
                 relation,
                 subscripts,
             });

@@ -9,6 +9,8 @@ use crate::placement::{PlacedAccess, Placement, Shape};
 pub(crate) struct Accumulator {
     pub array: usize,
     pub subscripts: Vec<Expr>,
+    /// Whether each instance writes the cell.
+    pub must: bool,
 }
 
 impl Accumulator {
@@ -28,12 +30,14 @@ pub(crate) fn find(group: &[Placement], outermost: usize) -> Result<(usize, Vec<
     let accesses = || group.iter().flat_map(|placement| &placement.accesses);
     for depth in outermost..shape.loops {
         let mut found: Vec<Accumulator> = Vec::new();
-        // A register is loaded and stored in any case, so its cell must be sure to be written.
-        for write in accesses().filter(|access| access.is_write && access.must) {
+        for write in accesses().filter(|access| access.is_write) {
             let Some(subscripts) = write.subscripts.clone() else { continue };
             let moves = (depth..shape.loops).any(|dimension| uses(&subscripts, dimension));
-            let candidate = Accumulator { array: write.array, subscripts };
+            let candidate = Accumulator { array: write.array, subscripts, must: write.must };
+            // A register is loaded in any case, so its cell must be sure to be there.
+            let is_certain = accesses().any(|access| access.must && candidate.serves(access));
             if moves
+                || !is_certain
                 || found.iter().any(|other| other.serves(write))
                 || !has_own_cells(write, &candidate, shape, depth)?
             {
@@ -53,6 +57,23 @@ pub(crate) fn find(group: &[Placement], outermost: usize) -> Result<(usize, Vec<
         }
     }
     Ok((shape.loops, Vec::new()))
+}
+
+/// Finds the reads that no write of the same tile meets, where subscripts such as `t mod 2` hide that.
+pub(crate) fn mark_apart(group: &mut [Placement]) -> Result<()> {
+    let loops = group[0].shape.loops;
+    let accesses = group.iter().flat_map(|placement| &placement.accesses);
+    let writes = accesses.filter(|access| access.is_write);
+    let writes: Vec<_> = writes.map(|write| (write.array, write.relation.clone())).collect();
+    for read in group.iter_mut().flat_map(|placement| &mut placement.accesses) {
+        if !read.is_write && !read.subscripts.iter().flatten().all(Expr::is_plain) {
+            read.is_apart = true;
+            for (_, write) in writes.iter().filter(|(array, _)| *array == read.array) {
+                read.is_apart &= pairs_on_one_cell(write, &read.relation, loops).is_empty()?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// `{ position -> position }` within one iteration of the first `depth` loops.

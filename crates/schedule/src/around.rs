@@ -6,6 +6,10 @@ use jscop_expr::{Expr, Var};
 
 use crate::cost::Loop;
 use crate::extents::Extent;
+use crate::placing::moves_from;
+
+/// With so many, the last tile of a loop hardly counts.
+const EXACT_TILES: f64 = 4.0;
 
 /// An added loop, each iteration of which runs the original loops over one strip of the instances.
 /// It is legal if no dependence leads to an earlier strip.
@@ -30,6 +34,13 @@ pub(crate) struct Around {
 impl Strip {
     pub fn time(&self, member: usize) -> Option<Expr> {
         Some(self.positions.get(&member)?.floor_div(self.width.into()))
+    }
+
+    /// The member's position, if that is the counter at `depth` plus what is fixed outside its kernel.
+    pub fn sliding(&self, member: usize, depth: usize) -> Option<&Expr> {
+        let position = self.positions.get(&member)?;
+        (!moves_from(&(position - Expr::dim(depth)), (self.outside + 1).min(depth)))
+            .then_some(position)
     }
 
     /// The member's loop that the strips cut short.
@@ -67,6 +78,7 @@ impl Around {
         let cut = |(dimension, size): (usize, Option<u32>)| {
             let whole = extents[dimension].trips;
             extents[dimension].trips = size.map_or(whole, |size| whole.min(size.into()));
+            extents[dimension].is_exact |= extents[dimension].trips * EXACT_TILES <= whole;
             Loop { dimension, trips: whole / extents[dimension].trips }
         };
         cuts.into_iter().map(cut).collect()

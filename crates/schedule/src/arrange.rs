@@ -218,8 +218,10 @@ impl Problem<'_> {
         // With an outer loop kept in place, a loop that its dependences cross may become parallel.
         let is_freed =
             |inner: usize| !group.parallel.contains(&inner) && !self.carries(members, inner);
-        let kept =
-            (depth + 1..group.extents.len()).any(is_freed).then(|| self.shared(members, around));
+        let is_tile_parallel =
+            group.own.iter().all(|own| *own >= depth || group.parallel.contains(own));
+        let kept = (is_tile_parallel && (depth + 1..group.extents.len()).any(is_freed))
+            .then(|| self.shared(members, around));
         let kernel = Arrangement::Kernel(Box::new(Kernel {
             members: members.to_vec(),
             group,
@@ -231,19 +233,37 @@ impl Problem<'_> {
 
     fn shared(&self, members: &[usize], around: &Around) -> Arrangement {
         let depth = around.depth();
-        let inside = |tile| self.sequence(members, &around.with_tile(tile));
+        // Statements that only a temporary binds to a recurrence can run ahead of it by a tile.
+        let parts = self
+            .carries(members, depth)
+            .then(|| self.components_with_copies(members, depth, depth + 1));
+        let inside = |tile| match (&parts, around.with_tile(tile)) {
+            (Some(parts), around) if tile != Some(1) => {
+                let arranged = |part: &Vec<usize>| match self.carries(part, depth) {
+                    true => self.fused(part, &around),
+                    false => self.sequence(part, &around),
+                };
+                Arrangement::Sequence(parts.iter().map(arranged).collect())
+            }
+            (_, around) => self.sequence(members, &around),
+        };
         let tiled = |tile| Arrangement::Shared {
             depth,
             tile,
             members: members.to_vec(),
             body: Box::new(inside(Some(tile))),
         };
-        if self.carries(members, depth) || self.member(members[0]).extents[depth].is_tied {
+        let can_be_tiled = parts.as_ref().is_none_or(|parts| {
+            parts.len() > 1
+                && parts.iter().all(|part| self.is_perfect(part) || !self.carries(part, depth))
+        });
+        if !can_be_tiled || self.member(members[0]).extents[depth].is_tied {
             return tiled(1);
         }
         let untiled = inside(None);
         let Some(kernel) = untiled.costliest() else { return tiled(1) };
         let mut choices = vec![kernel.wished_tile(depth)];
+        choices.extend(parts.is_some().then_some(1));
         // A narrow panel stays in the cache while a sequential loop sweeps over it again and again.
         let is_swept = kernel.group.outer.iter().any(|outer| {
             outer.dimension > depth && outer.trips > 1.0 && self.carries(members, outer.dimension)

@@ -8,6 +8,7 @@ use jscop_expr::Expr;
 use jscop_isl::Result;
 use jscop_model::{Leaf, Mark, Proposal, Tree};
 
+use crate::around::Strip;
 use crate::arrange::{Arrangement, Kernel};
 use crate::privatize::Temporary;
 use crate::problem::Problem;
@@ -21,7 +22,7 @@ pub(crate) fn proposal(
         proposal: problem.scop.unchanged(),
         cells: Vec::new(),
         notes: Vec::new(),
-        reorders_scalars: problem.skeleton.is_reordered,
+        strips: &[],
     };
     builder.cells = problem
         .skeleton
@@ -46,8 +47,9 @@ pub(crate) struct Builder<'a> {
     /// By member and access: the array and the subscripts that it has by now.
     pub cells: Vec<Vec<(usize, Option<Vec<Expr>>)>>,
     pub notes: Vec<String>,
-    /// Whether the loops at hand reuse each scalar in another order than the original did.
-    pub reorders_scalars: bool,
+
+    /// Those around the loops at hand.
+    strips: &'a [Strip],
 }
 
 /// What happens at one place in a kernel's loops.
@@ -75,11 +77,16 @@ fn private(arrays: Vec<usize>, parts: impl IntoIterator<Item = Tree>) -> Tree {
     if arrays.is_empty() { body } else { Tree::Private { arrays, body: Box::new(body) } }
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    /// Whether the loops at hand reuse each scalar in another order than the original did.
+    pub fn reorders_scalars(&self) -> bool {
+        self.problem.skeleton.is_reordered || !self.strips.is_empty()
+    }
+
     /// `tiles` has the tile of each shared loop so far.
     fn arrangement(
         &mut self,
-        arrangement: &Arrangement,
+        arrangement: &'a Arrangement,
         times: &[Vec<Expr>],
         tiles: &[u32],
     ) -> Result<Tree> {
@@ -99,9 +106,9 @@ impl Builder<'_> {
                 let times = strips.iter().fold(times.to_vec(), |times, strip| {
                     inside(&times, |member| strip.time(member))
                 });
-                let before = std::mem::replace(&mut self.reorders_scalars, true);
+                let before = std::mem::replace(&mut self.strips, strips);
                 let body = self.arrangement(body, &times, tiles)?;
-                self.reorders_scalars = before;
+                self.strips = before;
                 Ok(strips.iter().fold(body, |body, _| Tree::looping(None, body)))
             }
             Arrangement::Shared { depth, tile, members, body, .. } => {
@@ -124,7 +131,11 @@ impl Builder<'_> {
         }
     }
 
-    fn kernel_steps(&self, Kernel { shape, group, .. }: &Kernel, tiles: &[u32]) -> Vec<Step> {
+    fn kernel_steps(
+        &self,
+        Kernel { members, shape, group, .. }: &Kernel,
+        tiles: &[u32],
+    ) -> Vec<Step> {
         let whole = |depth: &usize| Step::Loop(Expr::dim(*depth), None);
         let is_needless = |depth: usize, tile| {
             tiles.get(depth).is_some_and(|outer| tile % outer == 0)
@@ -139,7 +150,12 @@ impl Builder<'_> {
         let (vector, jam) =
             (shape.vector.map(|(depth, _)| depth), shape.jam.map(|(depth, _)| depth));
         let delay = jam.map_or(Expr::default(), |jam| Expr::dim(jam) * i128::from(shape.skew));
-        let trailing = |depth: &usize| Step::Loop(Expr::dim(*depth) + &delay, None);
+        let trailing = |depth: &usize| {
+            let unroll = shape
+                .unroll
+                .filter(|_| shape.inner.last() == Some(depth) && !self.problem.scop.is_stock());
+            Step::Loop(Expr::dim(*depth) + &delay, unroll.map(Mark::Unroll))
+        };
         let (operands, others) = shape.packed.iter().partition(|position| {
             vector.is_some_and(|depth| group.patterns[**position].moves_with(depth))
         });
@@ -159,17 +175,25 @@ impl Builder<'_> {
                 .vector
                 .map(|(depth, lanes)| (depth, lanes, (lanes > 1).then_some(Mark::Vector(lanes)))),
         );
+        // Groups of lanes and copies start where the strips do.
+        let aligned = |depth: usize| {
+            let strip = self.strips.iter().find_map(|strip| strip.sliding(members[0], depth));
+            strip
+                .filter(|_| shape.packed.is_empty() && shape.tile_of(depth).is_none())
+                .cloned()
+                .unwrap_or(Expr::dim(depth))
+        };
         let is_stock = self.problem.scop.is_stock();
         if is_stock || !group.in_tile.is_empty() {
-            steps.extend(
-                groups.iter().map(|(depth, count, _)| Step::Loop(tile_loop(*depth, *count), None)),
-            );
+            steps.extend(groups.iter().map(|(depth, count, _)| {
+                Step::Loop(aligned(*depth).floor_div((*count).into()), None)
+            }));
             groups.retain(|(.., mark)| mark.is_some());
             steps.push(Step::Privatize);
         }
         let groups = groups
             .into_iter()
-            .map(|(depth, _, mark)| Step::Loop(Expr::dim(depth), mark.filter(|_| !is_stock)));
+            .map(|(depth, _, mark)| Step::Loop(aligned(depth), mark.filter(|_| !is_stock)));
         // Flat maps have no marks, so the lanes and copies are loops of their own there.
         if is_stock {
             steps.extend(shape.inner.iter().map(trailing).chain(groups));
@@ -239,6 +263,13 @@ impl Builder<'_> {
                 .map(|(depth, lanes)| format!("loop {depth} in {lanes} lanes")),
         );
         parts.extend(shape.jam.map(|(depth, copies)| format!("loop {depth} jammed by {copies}")));
+        parts.extend(
+            shape
+                .inner
+                .last()
+                .zip(shape.unroll)
+                .map(|(depth, count)| format!("loop {depth} unrolled by {count}")),
+        );
         parts.extend(
             (shape.skew > 0).then(|| format!("each row trailing the last by {}", shape.skew)),
         );

@@ -15,6 +15,11 @@ const LOOP_ENTRY_CYCLES: f64 = 8.0;
 const FORWARDING_CYCLES: f64 = 5.0;
 /// How far the processor looks ahead.
 const WINDOW_OPERATIONS: f64 = 400.0;
+/// Up to this stride, a vector is picked out of whole loads.
+pub(crate) const SHUFFLED_STRIDE: f64 = 4.0;
+/// Stores that take turns between rows cannot share their cache lines, and cost so much more.
+const INTERLEAVED_STORES: f64 = 4.0;
+const SHUFFLE_SLOTS: f64 = 0.6;
 /// The share of a cache that data can count on.
 pub(crate) const USABLE_CACHE: f64 = 0.65;
 /// Rows a power of two apart share few of the sets, so scattered data needs more room.
@@ -35,6 +40,8 @@ pub(crate) struct Tile {
     pub vector: Option<(usize, u32)>,
     /// The dimension and the number of copies.
     pub jam: Option<(usize, u32)>,
+    /// The dimension whose consecutive iterations share their loads, and how many do.
+    pub unroll: Option<(usize, u32)>,
     /// Whether each iteration of the innermost loop waits for the one before.
     pub is_recurrence: bool,
 }
@@ -96,17 +103,64 @@ impl Nest<'_> {
             .product()
     }
 
-    /// The load or store slots for all of a pattern's pieces.
-    fn memory_slots(&self, position: usize) -> f64 {
-        let pattern = &self.patterns[position];
-        let each = match self.tile.vector.map(|(dimension, _)| pattern.strides[dimension]) {
-            _ if !self.in_lanes(pattern) || self.packed.contains(&position) => 1.0,
-            // A full vector that is not aligned takes two cache lines.
-            Some(1.0) => 1.0 + f64::from(self.target.vector_bits) / 512.0 * 0.8,
-            Some(stride) if stride <= 4.0 && !pattern.is_write => 3.0 * stride,
-            _ => 4.0 * self.lanes() / self.vectors(),
+    /// The load or store slots for all of a pattern's pieces, and the slots for shuffling them.
+    fn memory_slots(&self, position: usize) -> (f64, f64) {
+        let (pattern, pieces) = (&self.patterns[position], self.pieces(&self.patterns[position]));
+        // Jammed copies find most of a neighbouring row loaded.
+        let is_beside = |along: Option<(usize, u32)>| {
+            along.is_some_and(|(depth, _)| pattern.beside == Some(depth))
         };
-        each * self.pieces(pattern)
+        let fresh = if is_beside(self.tile.jam) { pieces / self.copies() } else { pieces };
+        let Some((vector, _)) =
+            self.tile.vector.filter(|_| self.in_lanes(pattern) && !self.packed.contains(&position))
+        else {
+            return (fresh, 0.0);
+        };
+        let (lanes, bytes) = (self.lanes() / self.vectors(), pattern.element_bytes as u32);
+        let along_row = |along: Option<(usize, u32)>| {
+            along.filter(|(depth, _)| pattern.strides[*depth] == 1.0).map(|(_, count)| count)
+        };
+        let columns = self.target.transposed_columns(bytes);
+        let is_transposed = [self.tile.unroll, self.tile.jam]
+            .into_iter()
+            .filter_map(along_row)
+            .any(|count| count.is_multiple_of(columns));
+        // A full vector that is not aligned takes two cache lines.
+        let unaligned = 1.0 + f64::from(self.target.vector_bits) / 512.0 * 0.8;
+        let shifts = self.target.shifts_vectors(bytes) && !pattern.is_write;
+        match (pattern.strides[vector], along_row(self.tile.unroll)) {
+            (1.0, Some(count)) if shifts => (
+                unaligned * fresh * (1.0 + 1.0 / self.vectors()) / f64::from(count),
+                SHUFFLE_SLOTS * fresh,
+            ),
+            (1.0, _) if shifts && is_beside(self.tile.vector) => {
+                (unaligned * fresh / self.vectors() / 2.0, SHUFFLE_SLOTS * fresh)
+            }
+            (1.0, _)
+                if pattern.is_write && self.in_copies(pattern) && self.stay(pattern) == 1.0 =>
+            {
+                (INTERLEAVED_STORES * unaligned * fresh, 0.0)
+            }
+            (1.0, _) => (unaligned * fresh, 0.0),
+            (..=SHUFFLED_STRIDE, _) => (3.0 * pattern.strides[vector] * fresh, 0.0),
+            // What the last iteration wrote is still in its register.
+            _ if is_transposed && self.follows_write(pattern) => {
+                (lanes / f64::from(columns) * fresh, 0.0)
+            }
+            _ if is_transposed => {
+                let pieces_of_rows =
+                    lanes / f64::from(columns) * if pattern.is_write { 1.0 } else { 2.0 };
+                (pieces_of_rows * fresh, (f64::from(columns.ilog2()) + 1.0) * SHUFFLE_SLOTS * fresh)
+            }
+            _ => (1.5 * lanes * fresh, lanes * SHUFFLE_SLOTS * fresh),
+        }
+    }
+
+    fn follows_write(&self, read: &Pattern) -> bool {
+        let is_own = |write: &Pattern| {
+            write.is_write && write.array == read.array && !write.is_same_cell(read)
+        };
+        !read.is_write && self.patterns.iter().any(is_own)
     }
 
     pub fn registers(&self) -> f64 {
@@ -126,18 +180,20 @@ impl Nest<'_> {
     }
 
     fn tile_cycles(&self) -> f64 {
-        let (mut loads, mut stores, mut is_in_memory) = (0.0, 0.0, false);
+        let (mut loads, mut stores, mut shuffles, mut is_in_memory) = (0.0, 0.0, 0.0, false);
         for (position, pattern) in self.patterns.iter().enumerate() {
             let is_kept = pattern.is_write
                 || self.patterns.iter().any(|write| write.is_write && write.is_same_cell(pattern));
-            let slots = self.memory_slots(position)
-                / if is_kept || self.pieces(pattern) <= 2.0 { self.stay(pattern) } else { 1.0 };
-            *(if pattern.is_write { &mut stores } else { &mut loads }) += slots;
+            let (slots, shuffling) = self.memory_slots(position);
+            let stay =
+                if is_kept || self.pieces(pattern) <= 2.0 { self.stay(pattern) } else { 1.0 };
+            *(if pattern.is_write { &mut stores } else { &mut loads }) += slots / stay;
+            shuffles += shuffling / stay;
             is_in_memory |= pattern.is_write && self.stay(pattern) == 1.0;
         }
         let lane_slots =
             self.work.lane_slots * self.lanes() * if self.lanes() > 1.0 { 1.5 } else { 1.0 };
-        let arithmetic = (self.work.slots * self.vectors() + lane_slots) * self.copies();
+        let arithmetic = (self.work.slots * self.vectors() + lane_slots) * self.copies() + shuffles;
         let chain = self.work.latency
             + if is_in_memory && self.copies() * self.lanes() > 1.0 {
                 FORWARDING_CYCLES
@@ -266,12 +322,18 @@ impl Nest<'_> {
             && !tile.is_recurrence
             && self.work.lane_slots < 1.0 + self.work.slots
             && inner.trips >= f64::from(lanes)
-            && self.patterns.iter().all(|pattern| pattern.strides[inner.dimension] <= 4.0)
+            && self
+                .patterns
+                .iter()
+                .all(|pattern| pattern.strides[inner.dimension] <= SHUFFLED_STRIDE)
         {
             let lanes = if inner.trips >= f64::from(16 * lanes) { 4 * lanes } else { lanes };
             inner.trips /= f64::from(lanes);
             tile.vector = Some((inner.dimension, lanes));
         }
-        Nest { loops: &loops, tile, ..*self }.cycles()
+        // It loads each neighbour anew.
+        let patterns =
+            self.patterns.iter().map(|pattern| Pattern { beside: None, ..pattern.clone() });
+        Nest { loops: &loops, tile, patterns: &patterns.collect_vec(), ..*self }.cycles()
     }
 }

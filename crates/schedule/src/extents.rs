@@ -22,6 +22,8 @@ pub(crate) struct Extent {
     pub trips: f64,
     /// If the counter stays within `0..bound` for any parameters, the least such bound.
     pub bound: Option<u32>,
+    /// Whether the loop always has just `trips` iterations.
+    pub is_exact: bool,
     /// Whether the other counters leave this one little room, as a hand-made tile does to its number.
     pub is_tied: bool,
 }
@@ -169,6 +171,7 @@ pub(crate) fn extents(domain: &Set, sample: &Sample) -> Result<Vec<Extent>> {
         Ok(Extent {
             trips: *trips as f64,
             bound: bound.map(|(_, most)| most as u32 + 1),
+            is_exact: bound.is_some_and(|(_, most)| most + 1 == *trips),
             is_tied: room * 4 <= *trips,
         })
     };

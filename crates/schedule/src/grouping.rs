@@ -41,17 +41,15 @@ impl Problem<'_> {
         let outer = around.loops(members[0], &mut extents);
         let mut parallel = around.tiles.iter().positions(|tile| *tile != Some(1)).collect_vec();
         let own = parallel.iter().copied().chain(depth..extents.len()).collect_vec();
-        parallel.extend(self.free_loops(members, depth));
+        // The iterations of a tile that carries dependences stay outside the deeper loops.
+        let open = parallel.pop_if(|last| self.carries(members, *last)).unwrap_or(depth);
+        parallel.extend(self.free_loops(members, open));
 
         let is_used =
             |temporary: &&Temporary| temporary.users.iter().any(|user| members.contains(user));
         let (in_tile, outside): (Vec<_>, Vec<_>) =
             self.temporaries.iter().filter(is_used).partition(|temporary| temporary.depth > depth);
         let patterns = self.patterns(members, &outside, &own);
-        let is_certain = members
-            .iter()
-            .flat_map(|member| &self.scop.statements()[self.member(*member).statement].accesses)
-            .all(|access| access.must);
         let waiting =
             own.last().filter(|last| !parallel.contains(last) && self.carries(members, **last));
         let mut work =
@@ -60,12 +58,12 @@ impl Problem<'_> {
             work.latency = work.latency.max(work.chain);
         }
         Group {
-            changing: self.changing(members, depth),
+            changing: self.changing(members, open),
             patterns,
             work,
             ends_parallel: waiting.is_none(),
             in_tile: in_tile.iter().map(|temporary| temporary.array).collect(),
-            may_pack: is_certain && !self.scop.is_stock(),
+            may_pack: !self.scop.is_stock(),
             cached: around.cached,
             skew: None,
             target: self.scop.target(),
@@ -89,7 +87,13 @@ impl Problem<'_> {
                     stride *= PRIVATE_ROW;
                 }
             }
-            if !patterns.contains(&pattern) {
+            if !patterns
+                .iter()
+                .any(|other| other.is_same_cell(&pattern) && other.is_write == pattern.is_write)
+            {
+                let is_neighbour =
+                    |depth: &usize| patterns.iter().any(|other| other.is_beside(&pattern, *depth));
+                pattern.beside = (0..pattern.strides.len()).rev().find(is_neighbour);
                 patterns.push(pattern);
             }
         }
@@ -130,6 +134,7 @@ fn widest(a: Vec<Extent>, b: Vec<Extent>) -> Vec<Extent> {
     let both = |(a, b): (Extent, Extent)| Extent {
         trips: a.trips.max(b.trips),
         bound: a.bound.zip(b.bound).map(|(a, b)| a.max(b)),
+        is_exact: a.is_exact && b.is_exact,
         is_tied: a.is_tied || b.is_tied,
     };
     a.into_iter().zip(b).map(both).collect()

@@ -9,7 +9,7 @@
 use itertools::{Itertools, iproduct};
 use jscop_schema::Target;
 
-use crate::cost::{Loop, USABLE_CACHE, native_lanes};
+use crate::cost::{Loop, SHUFFLED_STRIDE, USABLE_CACHE, native_lanes};
 use crate::extents::Extent;
 use crate::profile::{Pattern, Work};
 
@@ -18,6 +18,10 @@ const COPIES: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
 const VECTORS: [u32; 6] = [1, 2, 3, 4, 6, 8];
 /// Tiles of the outermost inner loop. The shortest serves loops that only stream through memory.
 const INNER_TILES: [u32; 3] = [8, 64, 256];
+/// How many overlapping vectors of a sliding window are shifted out of the same loads.
+const SHIFTS: u32 = 4;
+/// LLVM adds remainder loops and tests of its own, where it can vectorize at all.
+const OWN_CODE_BONUS: f64 = 1.2;
 const MAX_LANES: u32 = 128;
 const MAX_VECTOR_TILE: u32 = 4096;
 /// In groups of copies.
@@ -62,6 +66,8 @@ pub(crate) struct Shape {
     pub jam_tile: Option<u32>,
     /// How many iterations of the inner loop each jammed copy trails the one before.
     pub skew: u32,
+    /// How many iterations of the innermost loop run as one piece of straight code, if several.
+    pub unroll: Option<u32>,
     /// Positions in the group's patterns.
     pub packed: Vec<usize>,
 }
@@ -94,7 +100,7 @@ impl Group {
     }
 
     pub fn best(&self) -> (Shape, f64) {
-        let mut best = (self.unmarked(), self.cycles(&self.unmarked()));
+        let mut best = (self.unmarked(), self.cycles(&self.unmarked()) * OWN_CODE_BONUS);
 
         let sequential =
             self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect_vec();
@@ -116,8 +122,7 @@ impl Group {
             let Some((tile, _)) = usual.min_by(|a, b| a.1.total_cmp(&b.1)) else { continue };
             let inner_tiles = INNER_TILES.into_iter().map(Some).chain([None]);
             for candidate in inner_tiles.filter_map(|inner_tile| self.cheapest(&tile, inner_tile)) {
-                // At equal cost, our own vector code is smaller than what LLVM would make.
-                if candidate.1 < best.1 * if best.0.is_unmarked() { 1.05 } else { 1.0 } {
+                if candidate.1 < best.1 {
                     best = candidate;
                 }
             }
@@ -166,11 +171,34 @@ impl Group {
             .filter(|depth| ![vector, jam].contains(&Some(*depth)) && !inner.contains(depth));
         let (rows, leading) = others.partition(is_row);
         let loops = Shape { leading, rows, inner: inner.to_vec(), ..Shape::default() };
-        iproduct!(widths.chain(scalar), copies).map(move |(lanes, copies)| Shape {
+        let unrolls = [None].into_iter().chain(
+            vector
+                .zip(inner.last())
+                .and_then(|(vector, last)| self.unrolling(vector, *last))
+                .map(Some),
+        );
+        iproduct!(widths.chain(scalar), copies, unrolls).map(move |(lanes, copies, unroll)| Shape {
+            unroll,
             vector: vector.map(|depth| (depth, lanes)),
             jam: jam.map(|depth| (depth, copies)),
             ..loops.clone()
         })
+    }
+
+    /// Unrolled, the last loop reads neighbouring columns, or overlapping vectors, that can move together.
+    fn unrolling(&self, vector: usize, last: usize) -> Option<u32> {
+        let counts =
+            self.patterns.iter().filter(|pattern| pattern.strides[last] == 1.0).filter_map(
+                |pattern| {
+                    let bytes = pattern.element_bytes as u32;
+                    match pattern.strides[vector] {
+                        1.0 => self.target.shifts_vectors(bytes).then_some(SHIFTS),
+                        stride => (stride > SHUFFLED_STRIDE)
+                            .then(|| self.target.transposed_columns(bytes)),
+                    }
+                },
+            );
+        counts.max().filter(|count| *count > 1 && self.extents[last].trips >= f64::from(2 * count))
     }
 
     fn changes(&self, pattern: &Pattern) -> bool {
@@ -197,15 +225,24 @@ impl Group {
         };
         let inner_tile = inner_tile
             .zip(tile.inner.first())
-            .map(|(size, depth)| balanced(size, 1, self.extents[*depth]));
+            .map(|(size, depth)| balanced(size, tile.unroll.unwrap_or(1), self.extents[*depth]));
         let depth_of = |depth: &usize| {
             if Some(depth) == tile.inner.first() { inner_tile } else { self.extents[*depth].bound }
         };
         let is_bounded =
             !tile.inner.is_empty() && tile.inner.iter().all(|depth| depth_of(depth).is_some());
+        // A tile of the inner loop is of use only if other iterations come between its turns.
+        let has_others = self.extents[vector].trips > lanes.into()
+            || tile.jam.is_some()
+            || !tile.rows.is_empty();
+        let is_cut = |size: &u32| {
+            has_others
+                && !(self.extents[tile.inner[0]].is_exact
+                    && self.extents[tile.inner[0]].trips <= (*size).into())
+        };
         let plain = Shape {
             vector_tile: None,
-            inner_tile,
+            inner_tile: inner_tile.filter(is_cut),
             jam_tile: None,
             packed: Vec::new(),
             ..tile.clone()
@@ -214,6 +251,7 @@ impl Group {
         let is_reused = |pattern: &Pattern, along: usize, across: Option<usize>| {
             !self.changes(pattern)
                 && pattern.subscripts.is_some()
+                && pattern.must
                 && pattern.moves_with(along)
                 && !across.is_some_and(|depth| pattern.moves_with(depth))
         };
@@ -242,6 +280,7 @@ impl Group {
                 tile.inner.iter().any(|depth| self.patterns[*position].moves_with(*depth))
             };
             let mut packing = Shape {
+                inner_tile,
                 packed: operands.into_iter().filter(moves_inside).collect(),
                 ..shapes[1].clone()
             };
@@ -272,7 +311,7 @@ impl Group {
 /// A tile of at most about `size`, in whole `unit`s, that leaves no small last tile of a known extent.
 pub(crate) fn balanced(size: u32, unit: u32, extent: Extent) -> u32 {
     let size = (size / unit).max(1) * unit;
-    extent.bound.map_or(size, |bound| {
+    extent.bound.filter(|_| size > INNER_TILES[0]).map_or(size, |bound| {
         bound.div_ceil(bound.div_ceil(size + size / 8)).next_multiple_of(unit)
     })
 }

@@ -1,14 +1,15 @@
 //! What a kernel of some shape costs, its packing and its masked tiles included.
 
-use crate::cost::{Loop, Nest, Tile, native_lanes};
+use crate::cost::{Loop, Nest, SHUFFLED_STRIDE, Tile, native_lanes};
 use crate::kernel::{Group, Shape};
 use crate::profile::Pattern;
 
 /// What each row loop inside the jammed one adds.
 const BATCH_RISK: f64 = 0.1;
+const MOST_ROWS: f64 = 16.0;
 /// What generating more code must gain.
 const COST_PER_REGISTER: f64 = 0.001;
-const STREAMING_COST_PER_REGISTER: f64 = 0.02;
+const STREAMING_COST_PER_REGISTER: f64 = 0.012;
 
 impl Group {
     /// The loops from the outside in, and how many of them are around each of the two packings.
@@ -22,8 +23,7 @@ impl Group {
         // The last group of lanes or copies is partly empty: by a known share, or else by half.
         let groups = |(depth, size): (usize, u32)| {
             let (extent, size) = (self.extents[depth], f64::from(size));
-            let is_exact = extent.bound.is_some_and(|bound| f64::from(bound) == extent.trips)
-                || extent.trips <= size;
+            let is_exact = extent.is_exact || extent.trips <= size;
             let count = if is_exact {
                 (extent.trips / size).ceil()
             } else {
@@ -76,6 +76,7 @@ impl Group {
         let tile = Tile {
             vector: shape.vector.filter(|_| lanes > 1),
             jam: shape.jam,
+            unroll: shape.inner.last().copied().zip(shape.unroll),
             is_recurrence: !shape.inner.is_empty(),
         };
         let nest = self.nest(&patterns, shape, &loops, tile);
@@ -95,10 +96,12 @@ impl Group {
         });
         let size = f64::from(
             lanes.div_ceil(native_lanes(&patterns, self.target))
-                * shape.jam.map_or(1, |(_, copies)| copies),
+                * shape.jam.map_or(1, |(_, copies)| copies)
+                * shape.unroll.unwrap_or(1),
         );
         (nest.cycles() * self.masking(shape) + packing.sum::<f64>())
             * self.batch_risk(shape)
+            * self.row_streams(shape)
             * (1.0
                 + size
                     * if shape.inner.is_empty() {
@@ -106,6 +109,17 @@ impl Group {
                     } else {
                         COST_PER_REGISTER
                     })
+    }
+
+    /// Each lane that walks along a row of its own is a stream to prefetch, and a line to keep.
+    fn row_streams(&self, shape: &Shape) -> f64 {
+        let is_across = |(position, pattern): &(usize, &Pattern)| {
+            !shape.packed.contains(position)
+                && shape.vector.is_some_and(|(vector, _)| pattern.strides[vector] > SHUFFLED_STRIDE)
+        };
+        let is_strided = self.patterns.iter().enumerate().any(|each| is_across(&each));
+        let lanes = shape.vector.filter(|_| is_strided).map_or(0, |(_, lanes)| lanes);
+        (f64::from(lanes) / MOST_ROWS).max(1.0)
     }
 
     /// Of several row loops, the outer ones are the likeliest to be a short batch.
@@ -120,8 +134,7 @@ impl Group {
     fn masking(&self, shape: &Shape) -> f64 {
         let full_share = |(depth, size): (usize, u32)| {
             let (trips, size) = (self.extents[depth].trips, f64::from(size));
-            let is_exact = self.extents[depth].bound.is_some_and(|bound| f64::from(bound) == trips);
-            if is_exact {
+            if self.extents[depth].is_exact {
                 (trips / size).floor() / (trips / size).ceil()
             } else {
                 1.0 - ((size - 1.0) / trips).min(1.0)

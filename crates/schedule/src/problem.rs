@@ -141,6 +141,16 @@ impl<'a> Problem<'a> {
 
     /// Groups that cannot be split, in an order that the edges allow and that is closest to the text.
     pub fn components(&self, members: &[usize], depth: usize) -> Vec<Vec<usize>> {
+        self.components_with_copies(members, depth, depth)
+    }
+
+    /// The same, if the temporaries that only the first `copied` loops reuse have a copy for each iteration.
+    pub fn components_with_copies(
+        &self,
+        members: &[usize],
+        depth: usize,
+        copied: usize,
+    ) -> Vec<Vec<usize>> {
         let mut graph = DiGraphMap::<usize, ()>::from_edges(
             self.open_edges(members, depth).map(|edge| (edge.from, edge.to)),
         );
@@ -151,7 +161,7 @@ impl<'a> Problem<'a> {
         for temporary in self
             .temporaries
             .iter()
-            .filter(|temporary| temporary.depth > depth && members.contains(&temporary.users[0]))
+            .filter(|temporary| temporary.depth > copied && members.contains(&temporary.users[0]))
         {
             graph.extend(temporary.users.iter().copied().circular_tuple_windows::<(_, _)>());
         }

@@ -21,11 +21,14 @@ const SHARE_ON_CHAIN: f64 = 0.8;
 pub(crate) struct Pattern {
     pub array: usize,
     pub is_write: bool,
+    pub must: bool,
     pub element_bytes: f64,
     /// `None` if the access may touch several cells.
     pub subscripts: Option<Vec<Expr>>,
     /// How many elements one step of each loop moves the access.
     pub strides: Vec<f64>,
+    /// A loop that brings another read of the kernel to this one's cell within a few iterations.
+    pub beside: Option<usize>,
 }
 
 /// In issue slots, of which a cycle has two.
@@ -82,6 +85,8 @@ impl Pattern {
         Ok(Self {
             array: access.array,
             is_write: access.is_write(),
+            must: access.must,
+            beside: None,
             element_bytes: array.element_bytes().into(),
             subscripts,
             strides,
@@ -91,6 +96,20 @@ impl Pattern {
     pub fn moves_with(&self, depth: usize) -> bool {
         self.strides[depth] != 0.0
             || self.subscripts.iter().flatten().any(|subscript| subscript.uses(&Var::Dim(depth)))
+    }
+
+    /// Whether both are reads that differ only by a few steps of the loop at `depth`.
+    pub fn is_beside(&self, other: &Self, depth: usize) -> bool {
+        let (Some(own), Some(others)) = (&self.subscripts, &other.subscripts) else { return false };
+        let is_near = |(own, other): (&Expr, &Expr)| {
+            own == other
+                || (own.uses(&Var::Dim(depth))
+                    && (own - other).as_constant().is_some_and(|by| by.abs() <= 2))
+        };
+        self.array == other.array
+            && !self.is_write
+            && !other.is_write
+            && own.iter().zip(others).all(is_near)
     }
 
     pub fn is_same_cell(&self, other: &Self) -> bool {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 use jscop_expr::Expr;
-use jscop_isl::Result;
+use jscop_isl::{Dim, Result};
 use jscop_model::{AccessId, Dependence, Proposal, Scop, dependences_between};
 
 use crate::buffers::{self, Operand};
@@ -105,10 +105,22 @@ impl Problem<'_> {
         let possible = member.iterations.intersect_params(self.scop.context());
         let size = |depth: &usize| match member.extents[*depth].bound {
             Some(bound) => Ok(Some(i128::from(bound).into())),
-            None => side(&possible, *depth),
+            None => {
+                let later = member.loops.len() - depth - 1;
+                let alone = possible.project_out(Dim::Out, depth + 1, later).project_out(
+                    Dim::Out,
+                    0,
+                    *depth,
+                );
+                side(&alone.remove_divs().simple_hull().to_set(), 0)
+            }
         };
         let sizes = kept.iter().map(size).collect::<Result<Option<_>>>()?;
-        let (Some(sizes), Some(subscripts)) = (sizes, &pattern.subscripts) else { return Ok(None) };
+        let (Some(sizes), Some(subscripts)) =
+            (sizes, pattern.subscripts.as_ref().filter(|_| pattern.must))
+        else {
+            return Ok(None);
+        };
         let packing = Packing {
             sizes,
             subscripts: kept.iter().copied().map(Expr::dim).collect(),

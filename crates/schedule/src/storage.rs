@@ -69,7 +69,7 @@ impl<'a> Builder<'a> {
         for temporary in temporaries {
             let spread =
                 spread.iter().copied().filter(|(depth, _)| *depth < temporary.depth).collect_vec();
-            if spread.is_empty() && !(self.reorders_scalars && temporary.sizes.is_empty()) {
+            if spread.is_empty() && !(self.reorders_scalars() && temporary.sizes.is_empty()) {
                 continue;
             }
             let users = temporary.users.iter().flat_map(|&member| {

@@ -102,6 +102,7 @@ fn pays(problem: &Problem, kernel: &Kernel, size: &dyn Fn(usize) -> Option<f64>)
         for (depth, size) in
             (0..group.extents.len()).filter_map(|depth| Some((depth, size(depth)?)))
         {
+            group.extents[depth].is_exact = false;
             // The innermost loops fill up first, and the outermost takes the rest.
             let outer = group.outer.iter_mut().rev().filter(|outer| outer.dimension == depth);
             let mut loops = once(&mut group.extents[depth].trips)

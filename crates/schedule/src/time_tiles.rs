@@ -107,7 +107,8 @@ impl Problem<'_> {
         let rows = f64::from(target.l2_bytes) * CACHE_SHARE
             / cell_bytes
             / f64::from(whole_row.unwrap_or(wish));
-        let side = (rows.powf(1.0 / (rank - 1) as f64) as u32).clamp(4, 64) / 2 * 2;
+        let side =
+            (rows.powf(1.0 / (rank - 1) as f64) as u32).clamp(4, 64).next_multiple_of(2) / 4 * 4;
         let mut sides = vec![Some(side); rank - 1];
         sides.push(whole_row.is_none().then_some(wish));
         sides
