@@ -264,8 +264,14 @@ impl Kernel {
         let instances = in_order.filter_map(|(placement, copies)| {
             let position = self.position(loops, &copies);
             let guard = if is_masked { self.guard().at(&position) } else { Cond::TRUE };
+            // Without lanes, a branch is cheaper than guarding each access.
+            let (test, guard) =
+                if self.shape.lanes.is_none() { (guard, Cond::TRUE) } else { (Cond::TRUE, guard) };
+            let is_masked = is_masked && self.shape.lanes.is_some();
             let place = |access| self.place(access, &position, &copies, is_masked);
-            (guard.as_constant() != Some(false)).then(|| {
+            let is_possible =
+                [&test, &guard].iter().all(|holds| holds.as_constant() != Some(false));
+            let run = || {
                 Node::Run(Instance {
                     statement: placement.statement,
                     lanes: self.shape.lanes.unwrap_or(1),
@@ -277,7 +283,8 @@ impl Kernel {
                         .collect(),
                     places: placement.accesses.iter().map(place).collect(),
                 })
-            })
+            };
+            is_possible.then(|| Node::branch(test, run, || Node::NOTHING))
         });
         Node::Block(instances.collect())
     }

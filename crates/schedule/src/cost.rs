@@ -320,6 +320,7 @@ impl Nest<'_> {
         let lanes = native_lanes(self.patterns, self.target);
         if let Some(inner) = loops.last_mut()
             && !tile.is_recurrence
+            && !self.work.has_loop
             && self.work.lane_slots < 1.0 + self.work.slots
             && inner.trips >= f64::from(lanes)
             && self

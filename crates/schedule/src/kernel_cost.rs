@@ -59,6 +59,16 @@ impl Group {
         Nest { patterns, packed: &shape.packed, work, loops, tile, cached, target }
     }
 
+    /// What it costs that lanes run both sides of each branch.
+    fn branching(&self, lanes: u32) -> f64 {
+        let has_masks = self.target.vector_bits > 128;
+        match (self.work.has_branch && lanes > 1, has_masks) {
+            (false, _) => 1.0,
+            (true, true) => 2.0,
+            (true, false) => 4.0,
+        }
+    }
+
     pub fn cycles(&self, shape: &Shape) -> f64 {
         let (loops, around) = self.loops(shape);
         let mut patterns = self.patterns.clone();
@@ -66,6 +76,9 @@ impl Group {
             let tile = Tile { is_recurrence: !self.ends_parallel, ..Tile::default() };
             return self.nest(&patterns, shape, &loops, tile).unmarked_cycles();
         };
+        if lanes == 1 && self.work.has_uncertain_write {
+            return f64::INFINITY;
+        }
         for pattern in &mut patterns {
             if self.in_tile.contains(&pattern.array) {
                 pattern.strides.fill(0.0);
@@ -99,7 +112,7 @@ impl Group {
                 * shape.jam.map_or(1, |(_, copies)| copies)
                 * shape.unroll.unwrap_or(1),
         );
-        (nest.cycles() * self.masking(shape) + packing.sum::<f64>())
+        (nest.cycles() * self.masking(shape) * self.branching(lanes) + packing.sum::<f64>())
             * self.batch_risk(shape)
             * self.row_streams(shape)
             * (1.0

@@ -44,6 +44,13 @@ pub(crate) struct Work {
     pub chain: f64,
     /// Registers for intermediate values.
     pub temporaries: f64,
+    /// Whether a statement has a loop of its own, around which LLVM vectorizes nothing.
+    pub has_loop: bool,
+    /// Whether a branch in a statement saves work, which lanes would have to do all the same.
+    pub has_branch: bool,
+    /// Whether a write depends on data. Interleaving such statements only crowds the branch
+    /// predictor and the store buffer.
+    pub has_uncertain_write: bool,
 }
 
 pub(crate) fn subscripts(access: &Access) -> Result<Option<Vec<Expr>>> {
@@ -135,10 +142,16 @@ fn reads_earlier_results(statement: &Statement) -> bool {
 impl Work {
     pub fn new(statement: &Statement, target: Target) -> Self {
         let reads = statement.accesses.iter().filter(|access| !access.is_write()).count() as f64;
+        let is_described =
+            !statement.operations.is_empty() || statement.accesses.iter().any(|access| access.must);
+        let uncertain = || statement.accesses.iter().filter(|access| !access.must && is_described);
         // Stock Polly's files do not say what a statement computes.
         let mut work = Self {
             slots: if statement.operations.is_empty() { (reads - 1.0).max(0.0) } else { 0.0 },
             latency: 1.0,
+            has_branch: uncertain().any(|access| access.relation.is_single_valued() == Ok(true)),
+            has_uncertain_write: uncertain().any(Access::is_write),
+            has_loop: statement.operations.contains_key("loop"),
             ..Self::default()
         };
         let mut chain = 0.0;
@@ -178,6 +191,9 @@ impl Work {
             latency: self.latency.max(other.latency),
             chain: self.chain.max(other.chain),
             temporaries: self.temporaries.max(other.temporaries),
+            has_loop: self.has_loop || other.has_loop,
+            has_branch: self.has_branch || other.has_branch,
+            has_uncertain_write: self.has_uncertain_write || other.has_uncertain_write,
         }
     }
 }

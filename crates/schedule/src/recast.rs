@@ -14,6 +14,9 @@ const BLOCK: u32 = 96;
 /// Where the parts within a block have no vectors to fill, and so must be few.
 const SHORT_BLOCK: u32 = 32;
 
+/// Without snapshots, and with them.
+const LEAST_SIDES: [i128; 2] = [64, 256];
+
 /// The statement that sums, and its outermost loop that carries the recurrence.
 #[derive(Clone, Copy)]
 pub(crate) struct Recurrence {
@@ -80,10 +83,25 @@ impl Problem<'_> {
             .find_map(|(outer, inner, sign)| Some((self.pivot(hot, outer, inner, sign)?, outer)))
     }
 
+    /// Whether the steps sum, and yet each writes the row and column that it reads.
+    fn overwrites_operands(
+        &self,
+        recurrence @ Recurrence { statement, depth }: Recurrence,
+    ) -> bool {
+        let hot = self.skeleton.position(statement);
+        !self.has_awkward_steps(recurrence)
+            && (depth + 1..self.member(hot).loops.len()).any(|inner| self.feeds_itself(hot, inner))
+    }
+
+    /// The length of the loops from which recasting them pays.
+    pub fn least_side(&self, recurrence: Recurrence) -> i128 {
+        LEAST_SIDES[usize::from(self.overwrites_operands(recurrence))]
+    }
+
     /// In blocks of steps, or else only cut at each step's own rows.
     pub fn blocked(
         &self,
-        Recurrence { statement, depth }: Recurrence,
+        recurrence @ Recurrence { statement, depth }: Recurrence,
         in_blocks: bool,
     ) -> Result<Option<(Split, Vec<Seat>)>> {
         let hot = self.skeleton.position(statement);
@@ -91,7 +109,7 @@ impl Problem<'_> {
         let size = match loops {
             _ if !in_blocks => 1,
             2 => SHORT_BLOCK,
-            _ if (depth + 1..loops).any(|inner| self.feeds_itself(hot, inner)) => SHORT_BLOCK,
+            _ if self.overwrites_operands(recurrence) => SHORT_BLOCK,
             _ => BLOCK,
         };
         self.blocks(hot, depth, size)

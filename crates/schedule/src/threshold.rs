@@ -2,16 +2,18 @@
 
 use std::iter::once;
 
-use jscop_expr::{Cond, Expr};
+use jscop_expr::{Cond, Expr, Var};
 use jscop_isl::{Result, Set};
 
 use crate::arrange::{Arrangement, Kernel};
-use crate::kernel::Group;
+use crate::kernel::{Group, Shape};
 use crate::problem::Problem;
+use crate::profile::Pattern;
 use crate::skeleton::Member;
 use crate::tuned::ENTRY_CYCLES;
 
 const SIZES: [u32; 13] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128];
+const IN_CACHE: u32 = 64;
 /// The size of the other loops while the least size of one is sought.
 const MODERATE: f64 = 96.0;
 /// The cost model is least sure of short loops.
@@ -20,8 +22,10 @@ const MARGIN: f64 = 1.3;
 /// At least one lane in so many must have work.
 const MAX_IDLE_LANES: u32 = 12;
 
-/// What [`large`] asks of each loop, of the innermost, and of the mean.
-const LARGE: [i128; 3] = [3, 24, 48];
+/// What [`large`] asks of each loop, and of the innermost.
+const LARGE: [i128; 2] = [4, 32];
+/// A row of a recurrence must be so many times as long as the rows beside it take to start.
+const ROW_PER_START: u32 = 3;
 
 /// The depth and the length of each of a member's loops that has no constant bound.
 fn open_loops(member: &Member) -> Result<(Vec<usize>, Vec<Expr>)> {
@@ -36,14 +40,19 @@ fn open_loops(member: &Member) -> Result<(Vec<usize>, Vec<Expr>)> {
 
 /// For a schedule that gains from the caches, or has other loops than the original: the cost model
 /// cannot say where that begins, and it is enough that the loops are not short.
-pub(crate) fn large(problem: &Problem, member: usize) -> Result<Option<Set>> {
-    let (member, [each, innermost, mean]) = (problem.member(member), LARGE);
+/// The loops at the depths of `sides` must be `side` long in the mean.
+pub(crate) fn large(
+    problem: &Problem,
+    member: usize,
+    sides: &[usize],
+    side: i128,
+) -> Result<Option<Set>> {
+    let (member, [each, innermost]) = (problem.member(member), LARGE);
     let (open, lengths) = open_loops(member)?;
     let at_least = |depth: usize, size: i128| size.min(member.extents[depth].trips as i128);
-    let total = Cond::at_most(
-        open.iter().map(|depth| at_least(*depth, mean)).sum::<i128>(),
-        lengths.iter().cloned().sum::<Expr>(),
-    );
+    let excess = open.iter().zip(&lengths).filter(|(depth, _)| sides.contains(depth));
+    let total =
+        Cond::non_negative(excess.map(|(depth, length)| length - at_least(*depth, side)).sum());
     let own = open.iter().zip(lengths).map(|(&depth, length)| {
         let size = if depth + 1 == member.extents.len() { innermost } else { each };
         Cond::at_most(at_least(depth, size), length)
@@ -51,16 +60,36 @@ pub(crate) fn large(problem: &Problem, member: usize) -> Result<Option<Set>> {
     in_context(problem, own.chain([total]).collect())
 }
 
+/// The sizes at which a member's largest array, with one more like it, fills half the cache.
+fn beyond_cache(problem: &Problem, member: usize) -> Result<Option<Set>> {
+    let Member { patterns, loops, .. } = problem.member(member);
+    let spans = |pattern: &Pattern, depth: usize| {
+        pattern
+            .subscripts
+            .iter()
+            .flatten()
+            .any(|index| index.is_plain() && index.uses(&Var::Dim(depth)))
+    };
+    let sides =
+        |pattern| (0..loops.len()).filter(|depth| spans(pattern, *depth)).collect::<Vec<_>>();
+    let Some(largest) = patterns.iter().max_by_key(|pattern| sides(pattern).len()) else {
+        return Ok(None);
+    };
+    let cells = f64::from(problem.scop.target().l2_bytes) / 4.0 / largest.element_bytes;
+    let sides = sides(largest);
+    large(problem, member, &sides, cells.powf(1.0 / sides.len().max(1) as f64) as i128)
+}
+
 /// Judged by the costliest kernel: each of its loops must have some length, and all together more.
 pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Option<Set>> {
     let Some(kernel) = arrangement.costliest() else { return Ok(None) };
     let member = problem.member(kernel.members[0]);
     let (open, lengths) = open_loops(member)?;
-    let largest = f64::from(SIZES[SIZES.len() - 1]);
+    let is_in_cache = |depth| open.contains(&depth).then_some(f64::from(IN_CACHE));
     if kernel.group.cached > 0.0
-        && !pays(problem, kernel, &|depth| open.contains(&depth).then_some(largest / 2.0))
+        && (kernel.shape.inner.is_empty() || !pays(problem, kernel, &is_in_cache))
     {
-        return large(problem, kernel.members[0]);
+        return beyond_cache(problem, kernel.members[0]);
     }
     let least = |size_of: &dyn Fn(usize, f64) -> f64| {
         let pays = |size: &u32| {
@@ -83,7 +112,13 @@ pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Optio
         });
         let lanes =
             kernel.shape.vector.filter(|(depth, _)| *depth == own).map_or(0, |(_, lanes)| lanes);
-        let least = alone.max((lanes / MAX_IDLE_LANES).into());
+        let Shape { jam, skew, inner, .. } = &kernel.shape;
+        let trailing = match jam.filter(|_| *skew > 0) {
+            Some((rows, copies)) if rows == own => copies,
+            Some((_, copies)) if inner.contains(&own) => ROW_PER_START * copies * (skew + 1),
+            _ => 0,
+        };
+        let least = alone.max((lanes / MAX_IDLE_LANES).max(trailing).into());
         conditions.push(Cond::at_most(least.min(nominal(own) as i128), length));
     }
     in_context(problem, conditions)

@@ -114,6 +114,7 @@ impl<'a> Search<'a> {
         };
         let turned = self.turned(&source.problem, recurrence)?;
         let problem = turned.as_ref().unwrap_or(&source.problem);
+        let side = problem.least_side(recurrence);
         let mut found = None;
         if !problem.has_awkward_steps(recurrence) && !self.scop.is_stock() {
             for in_blocks in [true, false] {
@@ -132,7 +133,10 @@ impl<'a> Search<'a> {
         let proposal = found.as_mut().and_then(|found| found.outcome.proposal.as_mut());
         if let Some(proposal) = proposal.filter(|_| self.has_thresholds()) {
             let hot = source.problem.skeleton.position(recurrence.statement);
-            proposal.when = threshold::large(&source.problem, hot)?;
+
+            let loops: Vec<_> =
+                (recurrence.depth..source.problem.member(hot).loops.len()).collect();
+            proposal.when = threshold::large(&source.problem, hot, &loops, side)?;
         }
         Ok(found)
     }
