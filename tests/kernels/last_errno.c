@@ -1,20 +1,23 @@
-// Calls that set errno to different values, in a nest whose loops are interchanged.
+// Calls that set errno to different values, and that the schedule takes in another order.
 #include "kernel.h"
 #include <errno.h>
 
-void kernel(int m, int n, double *out, const double *in) {
-  for (int j = 0; j < n; j++)
-    for (int i = 0; i < m; i++) {
-      double x = in[i * n + j];
-      out[i * n + j] = fmax(log(x + 0.9), 0) + fmin(exp(750 * x), 1);
+void kernel(int m, int n, int p, double *c, const double *a, const double *b) {
+  for (int i = 0; i < m; i++)
+    for (int j = 0; j < n; j++) {
+      double sum = fmax(log(c[i * n + j] + 0.9), 0);
+      for (int k = 0; k < p; k++)
+        sum += a[i * p + k] * b[k * n + j];
+      c[i * n + j] = fmin(exp(300 * sum), 1);
     }
 }
 
-TEST(m, n) {
-  OUT(double, out, m * n);
-  IN(double, in, m * n);
+TEST(m, n, p) {
+  OUT(double, c, m * n);
+  IN(double, a, m * p);
+  IN(double, b, p * n);
   errno = EINTR;
-  RUN(m, n, out, in);
+  RUN(m, n, p, c, a, b);
   int last = errno;
   KEEP(last);
 }

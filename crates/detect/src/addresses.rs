@@ -79,7 +79,7 @@ impl Tracer<'_, '_> {
             *part = here.value;
             needs.extend(here.needs);
         }
-        address.offset = address.offset + value;
+        address.offset = address.offset + swaps::without_choices(&value);
         address.needs.extend(needs.into_iter().map(|need| (need, user)));
         Ok(address)
     }

@@ -22,12 +22,13 @@ pub struct Root {
     pub tables: Vec<Table>,
 }
 
-/// An array of pointers to rows, which the region does not change.
+/// An array of pointers to rows, which the region does not change, or a formula for them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Table {
-    /// The entry for a subscript is `origin + stride * subscript` bytes from the table's pointer.
-    pub origin: Expr,
-    pub stride: i128,
+    /// The bytes from the table's pointer to the entry for the subscript `Var::Dim(0)`.
+    pub entry: Expr,
+    /// Otherwise the row itself is there, as in a packed triangle.
+    pub is_loaded: bool,
 }
 
 impl Layout {
@@ -50,6 +51,6 @@ impl Root {
 
 impl Table {
     pub fn offset(&self, subscript: &Expr) -> Expr {
-        &self.origin + subscript * self.stride
+        self.entry.at(std::slice::from_ref(subscript))
     }
 }

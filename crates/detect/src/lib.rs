@@ -52,6 +52,7 @@ mod sweeps;
 mod symbolic;
 mod target;
 mod tidy;
+mod triangles;
 mod writes;
 
 use std::collections::HashSet;

@@ -10,7 +10,7 @@ use crate::domains::{Modeller, not_affine};
 use crate::roots::{self, Place};
 use crate::scattered::{self, Scattered};
 use crate::symbolic::Evaluator;
-use crate::{Result, calls, pieces, refuse, strides};
+use crate::{Result, calls, pieces, refuse, strides, triangles};
 
 const MAX_ACCESSES: usize = 600;
 
@@ -151,7 +151,9 @@ fn trace(
     block: Block,
 ) -> Result<Result<Address, Scattered>> {
     let is_regular = |Address { offset, .. }: &Address| {
-        by_factor(offset).is_some() || strides::has_divided_stride(offset)
+        by_factor(offset).is_some()
+            || strides::has_divided_stride(offset)
+            || triangles::split(offset).is_some()
     };
     let traced = tracer.trace(pointer, block);
     if instruction.opcode() != Some(Opcode::Call)

@@ -13,7 +13,7 @@ use crate::domains::Modeller;
 use crate::invariants::is_plain_write;
 use crate::layout::{Root, Table};
 use crate::names::describe;
-use crate::{Result, refuse};
+use crate::{Result, refuse, triangles};
 
 const POINTER_BYTES: i128 = 8;
 
@@ -40,7 +40,8 @@ pub(crate) fn resolve(modeller: &mut Modeller, uses: Vec<(Value, Address)>) -> R
         check_tables(modeller.chain, address)?;
         place(modeller, address, &addresses, *instruction)
     };
-    addresses.iter().zip(&instructions).map(place).collect()
+    let places = addresses.iter().zip(&instructions).map(place).collect::<Result<Vec<_>>>()?;
+    triangles::unpack(modeller.chain, places, &instructions)
 }
 
 /// Takes `a[0]` for a row of `a` where the loops also use `a[i]`.
@@ -132,7 +133,7 @@ pub(crate) fn refuse_if_watched(chain: &Chain, name: &str) -> Result<()> {
 fn place(modeller: &mut Modeller, address: &Address, all: &[Address], at: Value) -> Result<Place> {
     let Address { buffers, phase, entries, offset, .. } = address;
     let mut root = Root { buffers: buffers.clone(), tables: Vec::new() };
-    let mut subscripts = Vec::new();
+    let (mut subscripts, mut are_entries_apart) = (Vec::new(), true);
     if root.is_swapped() {
         subscripts.push(phase.modulo(buffers.len() as i128));
     }
@@ -142,20 +143,19 @@ fn place(modeller: &mut Modeller, address: &Address, all: &[Address], at: Value)
         let others = all.iter().filter(alike).map(|other| &other.entries[level]).collect_vec();
         let terms = others.iter().flat_map(|entry| entry.terms());
         let moving = terms.filter(|(atoms, _)| !atoms.is_empty());
-        let table = if others.iter().all(|entry| entry.is_parametric()) {
-            Table { origin: entry.clone(), stride: POINTER_BYTES }
+        let (origin, stride) = if others.iter().all(|entry| entry.is_parametric()) {
+            (entry.clone(), POINTER_BYTES)
         } else {
             let stride = common_divisor(moving.map(|(_, factor)| factor));
-            Table { origin: entry.constant_term().rem_euclid(stride).into(), stride }
+            (entry.constant_term().rem_euclid(stride).into(), stride)
         };
-        subscripts.push((entry - &table.origin).floor_div(table.stride));
-        root.tables.push(table);
+        are_entries_apart &= stride >= POINTER_BYTES;
+        subscripts.push((entry - &origin).floor_div(stride));
+        root.tables.push(Table { entry: origin + Expr::dim(0) * stride, is_loaded: true });
     }
     let parameters = &mut modeller.evaluator.parameters;
     let subscripts = subscripts.iter().map(|row| parameters.linearize(row)).collect_vec();
-    if !subscripts.iter().all(Expr::is_quasi_affine)
-        || root.tables.iter().any(|table| table.stride < POINTER_BYTES)
-    {
+    if !subscripts.iter().all(Expr::is_quasi_affine) || !are_entries_apart {
         return refuse(
             at,
             format!("the choice of a row of {} is not affine", describe(buffers[0])),

@@ -96,13 +96,16 @@ pub(crate) fn stretches(span: &Span, watches_table: bool) -> Result<Vec<Stretche
     } else {
         span.bytes(|cells, dimension| range_in_row(cells, levels.len(), dimension))?
     };
-    let entries = levels.split_last().filter(|_| watches_table).map(|(level, outer)| Stretches {
-        base,
-        levels: outer.to_vec(),
-        start: level.table.offset(&level.first),
-        end: level.table.offset(&level.last) + 8,
-        is_written: false,
-    });
+    let entries = levels
+        .split_last()
+        .filter(|(level, _)| watches_table && level.table.is_loaded)
+        .map(|(level, outer)| Stretches {
+            base,
+            levels: outer.to_vec(),
+            start: level.table.offset(&level.first),
+            end: level.table.offset(&level.last) + 8,
+            is_written: false,
+        });
     Ok([Stretches { base, levels, start, end, is_written }].into_iter().chain(entries).collect())
 }
 

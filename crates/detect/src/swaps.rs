@@ -2,7 +2,7 @@
 //! memory, or that are picked by the iteration's parity.
 
 use itertools::Itertools;
-use jscop_expr::{Expr, Var};
+use jscop_expr::{Atom, Cond, Expr, Var};
 use jscop_llvm::{Block, Loop, Opcode, Value};
 
 use crate::addresses::{Address, Tracer};
@@ -35,14 +35,40 @@ pub(crate) fn find(tracer: &mut Tracer, pointer: Value, block: Block) -> Option<
 fn by_parity(tracer: &mut Tracer, select: Value, block: Block) -> Option<(Vec<Value>, usize)> {
     let (chain, operands) = (tracer.chain, select.operands());
     let (condition, needs) = tracer.evaluator.condition(operands[0], block).ok()?;
-    let depth = (0..chain.loops(block).len()).find(|depth| condition.uses(&Var::Dim(*depth)))?;
-    let at = |iteration: Expr| condition.map(&mut |side| side.with(&Var::Dim(depth), &iteration));
-    let chosen = |iteration: i128| {
-        let side = operands[if at(iteration.into()).as_constant()? { 1 } else { 2 }];
-        Some(chain.underlying(side)).filter(|side| chain.home(*side).is_none())
+    let (depth, outcomes) = alternation(&condition).filter(|_| needs.is_empty())?;
+    let chosen = |holds: bool| {
+        let side = chain.underlying(operands[if holds { 1 } else { 2 }]);
+        chain.home(side).is_none().then_some(side)
     };
-    let repeats = needs.is_empty() && at(Expr::dim(depth) + 2) == at(Expr::dim(depth));
-    repeats.then_some((vec![chosen(0)?, chosen(1)?], depth))
+    Some((outcomes.into_iter().map(chosen).collect::<Option<_>>()?, depth))
+}
+
+/// The depth of the counter whose parity alone decides the condition, and its first two outcomes.
+fn alternation(condition: &Cond) -> Option<(usize, [bool; 2])> {
+    let mut counter = None;
+    condition.mentions(&mut |variable| counter.replace(variable.clone()).is_none());
+    let Var::Dim(depth) = counter? else { return None };
+    let at = |iteration: Expr| condition.map(&mut |side| side.with(&Var::Dim(depth), &iteration));
+    let outcomes = [at(0.into()).as_constant()?, at(1.into()).as_constant()?];
+    (at(Expr::dim(depth) + 2) == at(Expr::dim(depth))).then_some((depth, outcomes))
+}
+
+/// Undoes LLVM's `t % 2 ? n : 0` for `t % 2 * n`, which hides the row of `u[t % 2][i]`.
+pub(crate) fn without_choices(offset: &Expr) -> Expr {
+    let factor = |atom: &Atom| {
+        if let Atom::Select(condition, then, otherwise) = atom
+            && (then - otherwise).is_parametric()
+            && let Some((depth, outcomes)) = alternation(condition)
+        {
+            let [even, odd] = outcomes.map(|holds| if holds { then } else { otherwise });
+            return even + (odd - even) * Expr::dim(depth).modulo(2);
+        }
+        atom.clone().into()
+    };
+    let term = |(atoms, scale): (&Vec<Atom>, i128)| {
+        atoms.iter().fold(Expr::from(scale), |product, atom| product * factor(atom))
+    };
+    offset.terms().map(term).sum()
 }
 
 /// A variable that a loop gives a new value at the end of each iteration.

@@ -11,6 +11,7 @@ use crate::chains::Chain;
 use crate::integers::{Symbolic, arithmetic, choose, compare, convert, intrinsic, shift_pair};
 use crate::parameters::Parameters;
 use crate::size_guards::{roots, sizes_of};
+use crate::triangles::sum_of_steps;
 
 const MAX_RECURSION: usize = 200;
 /// Conditions and recurrences are read anew at each use, which shared operands make exponential.
@@ -361,7 +362,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn phi(&mut self, phi: Value, block: Block) -> Evaluated {
-        let Some((_, start, next)) = self.chain.recurrence(phi) else {
+        let Some((inner, start, next)) = self.chain.recurrence(phi) else {
             let is_header = |inner: Loop| inner.header() == block;
             return match self.chain.incoming(phi)[..] {
                 _ if self.chain.graph.function.loop_of(block).is_some_and(is_header) => Err(phi),
@@ -391,9 +392,15 @@ impl<'a> Evaluator<'a> {
             (supposed.signed, supposed.unsigned) =
                 (supposed.signed && next.signed, supposed.unsigned && next.unsigned);
         };
-        let step = &next.value - itself.clone();
+        let (step, mut next) = (&next.value - itself.clone(), next);
+        let is_running =
+            !step.uses(&itself) && self.chain.graph.children(Some(inner)).next().is_some();
         let value = if !step.uses(&itself) && !step.uses(&counter) {
             &start.value + step * counter.clone()
+        } else if let Some(sum) = sum_of_steps(&step, &counter).filter(|_| is_running) {
+            // So the square fits in 64 bits.
+            next.needs.push(Cond::less(counter.clone(), 1 << 31));
+            &start.value + sum
         } else if let Some(turns) = alternation(&start.value, &next.value, &itself, depth) {
             turns
         } else {

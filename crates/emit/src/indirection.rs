@@ -24,8 +24,10 @@ impl Rows<'_> {
             self.arithmetic.select(is_its_turn, *buffer, other)
         };
         let buffer = (1..).zip(&root.buffers[1..]).fold(root.buffers[0], choose);
-        let offsets = root.tables.iter().zip(rows).map(|(table, row)| table.offset(row));
-        let row = offsets.fold(buffer, |table, offset| self.load(self.moved(table, &offset)));
+        let row = root.tables.iter().zip(rows).fold(buffer, |pointer, (table, row)| {
+            let entry = self.moved(pointer, &table.offset(row));
+            if table.is_loaded { self.load(entry) } else { entry }
+        });
         self.moved(row, origin)
     }
 

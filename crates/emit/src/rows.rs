@@ -67,7 +67,12 @@ impl Listing<'_> {
                 flow.when(inner.condition(&level.is_used), || {
                     let offset = inner.value(&level.table.offset(&Expr::dim(depth)));
                     let entry = builder.offset(builder.function().integer(8), pointer, offset);
-                    self.descend(&inner, builder.load(pointer.ty(), entry, 1, None), depth + 1);
+                    let row = if level.table.is_loaded {
+                        builder.load(pointer.ty(), entry, 1, None)
+                    } else {
+                        entry
+                    };
+                    self.descend(&inner, row, depth + 1);
                 });
                 row.set(builder.binary(Opcode::Add, row.get(), word.constant(1)));
             },
