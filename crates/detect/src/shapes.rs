@@ -264,8 +264,15 @@ impl Splitter<'_, '_> {
             }
             let possible = assumptions.context.subtract(&violations).intersect(&domain.params());
             let sizes = domain.drop_unused_params().space().parameter_names()?;
-            let roomy = Cond::all(sizes.iter().map(|name| Cond::at_most(ROOMY, Expr::param(name))));
-            if !must_be_certain && !possible.is_disjoint(&roomy.to_set(&possible.space()))? {
+            let (runs, mut roomy) = (domain.params().intersect(&assumptions.context), possible);
+            for name in &sizes {
+                // A flag is no size.
+                let large = Cond::at_most(ROOMY, Expr::param(name)).to_set(&runs.space());
+                if !runs.is_disjoint(&large)? {
+                    roomy = roomy.intersect(&large);
+                }
+            }
+            if !must_be_certain && !roomy.is_empty()? {
                 return Ok(Some(carry));
             }
         }

@@ -45,6 +45,13 @@ impl<'a> Flow<'a> {
         builder.move_to(after);
     }
 
+    /// The same for a condition that hardly ever holds.
+    pub fn rarely(&self, condition: Value, body: impl FnOnce()) {
+        let before = self.0.block();
+        self.when(condition, body);
+        self.0.function().expect_false(before.terminator());
+    }
+
     /// The second condition is only computed if the first holds.
     pub fn both(&self, first: Value, second: impl FnOnce() -> Value) -> Value {
         let holds = self.variable(first);

@@ -37,17 +37,20 @@ impl Rows<'_> {
     }
 
     fn load(&self, entry: Value) -> Value {
-        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
-        let function = builder.function();
-        let row = if entry.ty().is_vector() {
-            let mask = builder.splat(self.mask.unwrap_or(function.integer(1).constant(1)), lanes);
-            builder.load(entry.ty(), entry, 1, Some(mask))
-        } else {
-            let if_wanted =
-                |mask| builder.select(self.arithmetic.in_any_lane(mask), entry, self.storage.spare);
-            builder.load(entry.ty(), self.mask.map_or(entry, if_wanted), 1, None)
+        let builder = self.arithmetic.builder;
+        let scoped = |row| {
+            self.storage.scopes.assign(row, self.storage.arrays.len());
+            row
         };
-        self.storage.scopes.assign(row, self.storage.arrays.len());
-        row
+        if entry.ty().is_vector() {
+            let mask = self.arithmetic.lane_mask(self.mask);
+            return scoped(builder.load(entry.ty(), entry, 1, Some(mask)));
+        }
+        let load = |entry: Value| scoped(builder.load(entry.ty(), entry, 1, None));
+        let Some(is_wanted) = self.mask.map(|mask| self.arithmetic.in_any_lane(mask)) else {
+            return load(entry);
+        };
+        // An access with no lanes is slow at an address that is not mapped, so keep to the table.
+        builder.select(is_wanted, load(builder.select(is_wanted, entry, self.storage.spare)), entry)
     }
 }

@@ -57,7 +57,7 @@ impl<'a> LastError<'a> {
         let (int, long) = (builder.function().integer(32), builder.function().integer(64));
         errno.set(int.zero());
         let (result, raised) = (call(), errno.get());
-        flow.when(builder.compare(Predicate::NE, raised, int.zero()), || {
+        flow.rarely(builder.compare(Predicate::NE, raised, int.zero()), || {
             let (time, lock) = (time(), self.word(LOCK));
             let is_taken = || {
                 builder.compare(

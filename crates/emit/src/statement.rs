@@ -112,11 +112,7 @@ impl Computation<'_> {
             Term::Equal([a, b]) => arithmetic.compare(Predicate::EQ, values[a], values[b]),
             Term::Part { call, ref operands, part } => {
                 let operands: Vec<_> = operands.iter().map(|operand| values[*operand]).collect();
-                self.lane_by_lane(part.ty(), &operands, mask(), |operands, _| {
-                    let mut own = part.operands();
-                    own[0] = arithmetic.builder.like(call, operands, 1, true);
-                    arithmetic.builder.like(part, &own, 1, true)
-                })
+                self.part(call, &operands, part, mask())
             }
             Term::Reinterpret { ref pieces, start, ty } => reinterpret(
                 arithmetic,
@@ -224,6 +220,21 @@ impl Computation<'_> {
         }
     }
 
+    /// The library's complex product is under a mask, and only infinities need it.
+    fn part(&self, call: Value, operands: &[Value], part: Value, mask: Option<Value>) -> Value {
+        let builder = self.arithmetic.builder;
+        let before = builder.block();
+        let results = self.lane_by_lane(part.ty(), operands, mask, |operands, _| {
+            let mut own = part.operands();
+            own[0] = builder.like(call, operands, 1, true);
+            builder.like(part, &own, 1, true)
+        });
+        if call.callee().is_some_and(|name| name.starts_with("__mul")) {
+            builder.function().expect_false(before.terminator());
+        }
+        results
+    }
+
     /// Each instance makes the call itself. One that gives nothing gives a byte here.
     fn call_with_effects(&self, call: Value, operands: &[Value], mask: Option<Value>) -> Value {
         let builder = self.arithmetic.builder;
@@ -267,7 +278,6 @@ impl Computation<'_> {
                 builder.insert(results.get(), result, lane.get())
             });
         };
-        // Often no lane is in the mask, as with the product of two infinite complex numbers.
         flow.when(mask.map_or(flow.truth(true), |mask| self.arithmetic.in_any_lane(mask)), || {
             if lanes == 1 {
                 return step();

@@ -14,6 +14,23 @@ impl Function {
         }
     }
 
+    /// Has registers assigned for when the branch does not go to its first block.
+    pub fn expect_false(self, branch: Value) {
+        let (name, kind) = ("branch_weights", "prof");
+        unsafe {
+            let weight = |weight| LLVMValueAsMetadata(self.integer(32).constant(weight).0);
+            let name = LLVMMDStringInContext2(self.context(), name.as_ptr().cast(), name.len());
+            let weights = self.node(&[name, weight(1), weight(1 << 20)]);
+            let kind =
+                LLVMGetMDKindIDInContext(self.context(), kind.as_ptr().cast(), kind.len() as u32);
+            LLVMSetMetadata(
+                branch.instruction(),
+                kind,
+                LLVMMetadataAsValue(self.context(), weights),
+            );
+        }
+    }
+
     pub(crate) fn named_property(
         self,
         name: &str,
