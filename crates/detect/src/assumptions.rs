@@ -185,8 +185,9 @@ impl Assumptions {
         let assumed = remaining.gist(&self.context).coalesce();
         let condition = Cond::from_set(&assumed)?;
         // The check would nearly always fail, and the inner loops would lose their chance.
+        let is_guess = matches!(cause.kind, AssumptionKind::NoWrap | AssumptionKind::InBounds);
         let pins = |part: &Cond| matches!(part, Cond::Zero(value) if value.is_plain() && value.variables().len() == 1);
-        if cause.kind != AssumptionKind::LoopRuns && condition.conjuncts().iter().any(pins) {
+        if is_guess && condition.conjuncts().iter().any(pins) {
             let text = Names(&|variable| parameters.describe(variable)).cond(&condition);
             return refuse(cause.at, format!("{} unless {text}", cause.failure));
         }

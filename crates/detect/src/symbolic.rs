@@ -336,6 +336,21 @@ impl<'a> Evaluator<'a> {
         is_periodic.then_some(result)
     }
 
+    /// A phi whose values are all the same: LLVM has put a computation on each way to it.
+    fn agreed(&mut self, phi: Value, block: Block) -> Evaluated {
+        let incoming = self.chain.incoming(phi).into_iter().map(|(_, value)| value).unique();
+        let sides = incoming.map(|value| self.pointer(value, block)).collect::<Evaluated<Vec<_>>>();
+        let sides = sides.map_err(|_| phi)?;
+        let (base, value) =
+            sides.iter().map(|side| (side.base, &side.value)).all_equal_value().map_err(|_| phi)?;
+        let (signed, unsigned) =
+            (sides.iter().all(|side| side.signed), sides.iter().all(|side| side.unsigned));
+        Ok(Symbolic {
+            base,
+            ..Symbolic::new(value.clone(), signed, unsigned, &sides.iter().collect_vec())
+        })
+    }
+
     /// A phi where the two sides of an affine branch meet.
     fn join(&mut self, phi: Value, block: Block, sides: [(Block, Value); 2]) -> Evaluated {
         let chain = self.chain;
@@ -367,8 +382,8 @@ impl<'a> Evaluator<'a> {
             return match self.chain.incoming(phi)[..] {
                 _ if self.chain.graph.function.loop_of(block).is_some_and(is_header) => Err(phi),
                 [(_, only)] => self.pointer(only, block),
-                [a, b] => self.join(phi, block, [a, b]),
-                _ => Err(phi),
+                [a, b] => self.join(phi, block, [a, b]).or_else(|_| self.agreed(phi, block)),
+                _ => self.agreed(phi, block),
             };
         };
         let depth = self.chain.loops(block).len() - 1;
