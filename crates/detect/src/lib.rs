@@ -21,6 +21,7 @@ mod error_paths;
 mod export;
 mod fields;
 mod first_iteration;
+mod forks;
 mod graph;
 mod integers;
 mod invariants;

@@ -1,5 +1,7 @@
 //! Finds everything in a chain that touches memory, and refuses any other effect.
 
+use std::collections::HashMap;
+
 use jscop_expr::Expr;
 use jscop_llvm::{Block, Effects, Opcode, Type, Value};
 
@@ -7,6 +9,7 @@ use crate::addresses::{Address, Tracer};
 use crate::assumptions::by_factor;
 use crate::chains::Chain;
 use crate::domains::{Modeller, not_affine};
+use crate::forks::{self, Arm};
 use crate::roots::{self, Place};
 use crate::scattered::{self, Scattered};
 use crate::symbolic::Evaluator;
@@ -57,6 +60,8 @@ pub(crate) struct Memory<Where = Place> {
     /// In the order of the chain's blocks; a copy's read comes just before its write.
     pub touches: Vec<Touch<Where>>,
     pub scattered: Vec<Scattered>,
+    /// For each access whose address is a choice, the arm of each of its touches.
+    pub arms: HashMap<Value, Vec<Arm>>,
     /// Calls that must run although nothing may use their results.
     pub errno_calls: Vec<Value>,
     pub debug_calls: Vec<Value>,
@@ -134,7 +139,8 @@ pub(crate) fn screen(chain: &Chain) -> Result<()> {
             if let (Effect::Load | Effect::Store, Some(pointer)) =
                 (effect_of(chain, instruction)?, instruction.operands().last())
             {
-                if let Err(access) = trace(&mut tracer, instruction, *pointer, block)? {
+                if let Traced::Scattered(access) = trace(&mut tracer, instruction, *pointer, block)?
+                {
                     access.screen(tracer.evaluator)?;
                 }
             }
@@ -143,26 +149,28 @@ pub(crate) fn screen(chain: &Chain) -> Result<()> {
     Ok(())
 }
 
-/// The address that the instruction uses, or else what is known of one that is not affine.
-fn trace(
-    tracer: &mut Tracer,
-    instruction: Value,
-    pointer: Value,
-    block: Block,
-) -> Result<Result<Address, Scattered>> {
+enum Traced {
+    Affine(Address),
+    Forked(Vec<(Arm, Address)>),
+    Scattered(Scattered),
+}
+
+fn trace(tracer: &mut Tracer, instruction: Value, pointer: Value, block: Block) -> Result<Traced> {
     let is_regular = |Address { offset, .. }: &Address| {
         by_factor(offset).is_some()
             || strides::has_divided_stride(offset)
             || triangles::split(offset).is_some()
     };
     let traced = tracer.trace(pointer, block);
-    if instruction.opcode() != Some(Opcode::Call)
-        && !traced.as_ref().is_ok_and(is_regular)
-        && let Some(access) = scattered::locate(tracer.evaluator, instruction, block)
-    {
-        return Ok(Err(access));
+    if instruction.opcode() != Some(Opcode::Call) && !traced.as_ref().is_ok_and(is_regular) {
+        if let Some(arms) = forks::split(tracer.evaluator, pointer, block) {
+            return Ok(Traced::Forked(arms));
+        }
+        if let Some(access) = scattered::locate(tracer.evaluator, instruction, block) {
+            return Ok(Traced::Scattered(access));
+        }
     }
-    traced.map(Ok).map_err(not_affine("an address", instruction))
+    traced.map(Traced::Affine).map_err(not_affine("an address", instruction))
 }
 
 /// The loads that run before the chain with nothing written since.
@@ -182,6 +190,7 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
     let mut memory = Memory {
         touches: Vec::new(),
         scattered: Vec::new(),
+        arms: HashMap::new(),
         errno_calls: Vec::new(),
         debug_calls: Vec::new(),
         local_objects: Vec::new(),
@@ -197,7 +206,7 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
             }
         }
     }
-    let Memory { touches, scattered, errno_calls, debug_calls, local_objects } = memory;
+    let Memory { touches, scattered, arms, errno_calls, debug_calls, local_objects } = memory;
     let uses = touches.iter().map(|touch| (touch.instruction, touch.place.clone())).collect();
     let places = roots::resolve(modeller, uses)?;
     let placed = |(touch, place): (Touch<Address>, Place)| {
@@ -207,7 +216,7 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
     let mut touches: Vec<_> = touches.into_iter().zip(places).map(placed).collect();
     strides::count_in_elements(modeller, &mut touches)?;
     let touches = pieces::split(modeller, touches)?;
-    let memory = Memory { touches, scattered, errno_calls, debug_calls, local_objects };
+    let memory = Memory { touches, scattered, arms, errno_calls, debug_calls, local_objects };
     memory.check_errno()?;
     Ok(memory)
 }
@@ -285,16 +294,21 @@ impl Memory<Address> {
             return refuse(instruction, format!("an access has the type `{}`", ty.name()));
         }
         let mut tracer = Tracer { chain: modeller.chain, evaluator: &mut modeller.evaluator };
+        let touch = |place| Touch {
+            instruction,
+            block,
+            place,
+            is_write,
+            extent: extent.clone(),
+            piece: None,
+        };
         match trace(&mut tracer, instruction, pointer, block)? {
-            Ok(place) => self.touches.push(Touch {
-                instruction,
-                block,
-                place,
-                is_write,
-                extent,
-                piece: None,
-            }),
-            Err(access) => self.scattered.push(access),
+            Traced::Affine(place) => self.touches.push(touch(place)),
+            Traced::Forked(arms) => {
+                self.arms.insert(instruction, arms.iter().map(|(arm, _)| *arm).collect());
+                self.touches.extend(arms.into_iter().map(|(_, place)| touch(place)));
+            }
+            Traced::Scattered(access) => self.scattered.push(access),
         }
         Ok(())
     }

@@ -76,7 +76,7 @@ impl Pending {
         Some(either.unwrap_or_else(|| self.bit(false)))
     }
 
-    fn not(&mut self, predicate: Predicate) -> Predicate {
+    pub fn not(&mut self, predicate: Predicate) -> Predicate {
         let (term, no, yes) = (self.as_term(predicate), self.bit(false), self.bit(true));
         Some(self.push(Term::Select([term, no, yes])))
     }

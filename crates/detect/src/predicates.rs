@@ -50,7 +50,7 @@ impl Statements<'_, '_> {
         Ok(predicate)
     }
 
-    fn takes(
+    pub fn takes(
         &mut self,
         from: Block,
         to: Block,

@@ -131,7 +131,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -
     let mut modeller = Modeller::new(chain)?;
     let memory = memory::find(&mut modeller)?;
     let (mut arrays, cells) = Arrays::infer(&mut modeller, &memory.touches)?;
-    rows::check_certain(&modeller, &memory.touches)?;
+    rows::check_certain(&modeller, &memory)?;
     let sites = Sites::new(&modeller);
 
     let mut statements =

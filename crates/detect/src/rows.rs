@@ -17,7 +17,7 @@ use jscop_llvm::Value;
 use crate::assumptions::range_of;
 use crate::domains::Modeller;
 use crate::layout::Table;
-use crate::memory::Touch;
+use crate::memory::{Memory, Touch};
 use crate::names::describe;
 use crate::overlap::Span;
 use crate::{Result, refuse};
@@ -53,14 +53,15 @@ pub struct Level {
 }
 
 /// Refuses rows that the original reads only if its data says so: their entries may not exist.
-pub(crate) fn check_certain(modeller: &Modeller, touches: &[Touch]) -> Result<()> {
+pub(crate) fn check_certain(modeller: &Modeller, memory: &Memory) -> Result<()> {
     let rows = |touch: &Touch| {
         let domain = modeller.domain(touch.block);
         domain.apply(&relation(&domain.space(), None, &touch.place.subscripts))
     };
-    let in_rows = touches.iter().filter(|touch| !touch.place.root.tables.is_empty());
-    let (certain, guarded): (Vec<_>, Vec<_>) =
-        in_rows.partition(|touch| modeller.is_exact(touch.block));
+    let in_rows = memory.touches.iter().filter(|touch| !touch.place.root.tables.is_empty());
+    let (certain, guarded): (Vec<_>, Vec<_>) = in_rows.partition(|touch| {
+        modeller.is_exact(touch.block) && !memory.arms.contains_key(&touch.instruction)
+    });
     for touch in guarded {
         let others = certain.iter().filter(|other| other.place.root == touch.place.root);
         let unread = others.fold(rows(touch), |rest, other| rest.subtract(&rows(other)));

@@ -13,6 +13,7 @@ use crate::availability::{Availability, Holder};
 use crate::chains::Chain;
 use crate::domains::Modeller;
 use crate::draft::{Draft, Reach, Reference, Site};
+use crate::forks::Arm;
 use crate::memory::is_plain_type;
 use crate::pending::Pending;
 use crate::sites::Sites;
@@ -44,6 +45,8 @@ pub(crate) struct Statements<'a, 'b> {
     pub drafts: Vec<Draft>,
     /// Of each load and store that is scattered, or in an opaque loop.
     pub cells: HashMap<Value, Reference>,
+    /// The cells of each load whose address is a choice.
+    pub forks: HashMap<Value, Vec<(Arm, Holder)>>,
     scalars: HashMap<Scalar, usize>,
     unwritten: Vec<Scalar>,
     visits: usize,
@@ -68,8 +71,19 @@ impl<'a, 'b> Statements<'a, 'b> {
                 cells.extend(is_load.then_some((*value, holder.cell)));
             }
         }
-        let (drafts, scalars, unwritten) = Default::default();
-        Self { modeller, sites, arrays, availability, drafts, cells, scalars, unwritten, visits: 0 }
+        let (drafts, forks, scalars, unwritten) = Default::default();
+        Self {
+            modeller,
+            sites,
+            arrays,
+            availability,
+            drafts,
+            cells,
+            forks,
+            scalars,
+            unwritten,
+            visits: 0,
+        }
     }
 
     pub fn begin(&self, site: Site) -> Pending {
@@ -337,6 +351,9 @@ impl<'a, 'b> Statements<'a, 'b> {
         pending: &mut Pending,
     ) -> Result<Option<usize>> {
         let (chain, sites) = (self.modeller.chain, self.sites);
+        if let Some(arms) = self.forks.get(&value).cloned() {
+            return if is_in_scope { self.reread_fork(home, &arms, pending) } else { Ok(None) };
+        }
         if let Some(cell) = self.cells.get(&value).cloned() {
             let holder = Holder { site: sites.at(value), cell };
             if !is_in_scope || !self.availability.holds(&holder, &pending.site)? {
@@ -371,13 +388,16 @@ impl<'a, 'b> Statements<'a, 'b> {
     ) -> Result<usize> {
         let guard = self.runs(home, None, pending)?;
         if guard.is_some() {
-            let is_narrower = !self.modeller.chain.dominators.dominates(home, pending.site.block);
-            let domain = self.modeller.domain(home);
-            cell.reach =
-                Reach::Maybe(if is_narrower { Cond::from_set(domain)? } else { Cond::TRUE });
+            cell.reach = Reach::Maybe(self.narrowing(home, pending)?);
         }
         let access = pending.access(cell);
         Ok(pending.push_if(guard, Term::Read(access)))
+    }
+
+    /// What is sure to hold in those of the pending statement's instances for which `home` runs.
+    pub fn narrowing(&self, home: Block, pending: &Pending) -> Result<Cond> {
+        let is_narrower = !self.modeller.chain.dominators.dominates(home, pending.site.block);
+        Ok(if is_narrower { Cond::from_set(self.modeller.domain(home))? } else { Cond::TRUE })
     }
 
     fn compute(&mut self, instruction: Value, pending: &mut Pending) -> Result<usize> {

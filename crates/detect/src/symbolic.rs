@@ -48,6 +48,7 @@ pub(crate) struct Evaluator<'a> {
     known: HashMap<Value, Evaluated>,
     /// The keys of `known` in the order of their insertion.
     history: Vec<Value>,
+    picks: Vec<(Value, Value)>,
     recursion: usize,
     steps: usize,
 }
@@ -59,6 +60,7 @@ impl<'a> Evaluator<'a> {
             parameters: Parameters::default(),
             known: HashMap::new(),
             history: Vec::new(),
+            picks: Vec::new(),
             recursion: 0,
             steps: 0,
         }
@@ -89,6 +91,25 @@ impl<'a> Evaluator<'a> {
             None => self.remember(value),
         }?;
         self.seen_from(user, value, result)
+    }
+
+    /// As `operand`, if each of `picks` has the value beside it. `steps` lead from those to `value`
+    /// within one iteration, and are read anew.
+    pub fn supposing(
+        &mut self,
+        picks: &[(Value, Value)],
+        steps: &[Value],
+        value: Value,
+        user: Block,
+    ) -> Evaluated {
+        let (known, mark) = (self.known.clone(), self.history.len());
+        self.known.retain(|value, _| !steps.contains(value));
+        self.picks = picks.to_vec();
+        let result = self.operand(value, user);
+        self.picks.clear();
+        self.known = known;
+        self.history.truncate(mark);
+        result
     }
 
     /// `result`, which is true where `value` is computed, as an instruction in `user` sees it.
@@ -204,6 +225,9 @@ impl<'a> Evaluator<'a> {
             return Ok(Symbolic::new(constant.into(), true, constant >= 0, &[]));
         }
         let block = value.block().unwrap_or(self.chain.entry.0);
+        if let Some(&(_, picked)) = self.picks.iter().find(|(choice, _)| *choice == value) {
+            return self.pointer(picked, block);
+        }
         if value.indexed_type().is_some() && value.ty().is_pointer() {
             return self.address(value, block);
         }
@@ -386,6 +410,10 @@ impl<'a> Evaluator<'a> {
                 _ => self.agreed(phi, block),
             };
         };
+        // What is supposed of one iteration says nothing of the others.
+        if !self.picks.is_empty() {
+            return Err(phi);
+        }
         let depth = self.chain.loops(block).len() - 1;
         let (counter, itself) =
             (Var::Dim(depth), Var::Param(format!("%{}", self.history.len()).into()));

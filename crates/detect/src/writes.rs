@@ -1,5 +1,7 @@
 //! The statements for what a chain does to memory: its stores, fills, copies and calls.
 
+use std::collections::HashMap;
+
 use jscop_expr::Expr;
 
 use crate::arrays::Arrays;
@@ -25,9 +27,23 @@ pub(crate) fn to_statements<'a, 'b>(
         availability.at_entry.extend(arrays.cell_of(modeller, load).map(|cell| (load, cell)));
     }
     let (mut stores, mut pieces, mut sweeps) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut forks, mut forked_stores) = (HashMap::new(), Vec::new());
     for (index, (touch, cell)) in memory.touches.iter().zip(cells).enumerate() {
         let site = sites.at(touch.instruction);
         let holder = Holder { site: site.clone(), cell: cell.clone() };
+        if let Some(arms) = memory.arms.get(&touch.instruction) {
+            if touch.piece.is_some() {
+                return refuse(touch.instruction, "a chosen address is used with several types");
+            }
+            let own: &mut Vec<_> = forks.entry(touch.instruction).or_default();
+            let holder = Holder { site: Site { rank: (site.rank.0, own.len()), ..site }, ..holder };
+            if touch.is_write {
+                availability.writes.push(holder.clone());
+                forked_stores.push((arms[own.len()], holder.clone(), touch.instruction));
+            }
+            own.push((arms[own.len()], Holder { site: sites.at(touch.instruction), ..holder }));
+            continue;
+        }
         match (&touch.extent, touch.is_write) {
             (Extent::One(_), false) if touch.piece.is_some() => {
                 availability.pieces.entry(touch.instruction).or_default().push(holder)
@@ -79,6 +95,10 @@ pub(crate) fn to_statements<'a, 'b>(
     }
 
     let mut statements = Statements::new(modeller, sites, arrays, availability, scattered);
+    statements.forks = forks;
+    for (arm, holder, store) in forked_stores {
+        statements.assign_arm(arm, holder, store)?;
+    }
     for (Holder { site, cell }, value, store) in stores {
         statements.assign(cell, value, site, store)?;
     }

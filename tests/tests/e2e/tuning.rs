@@ -50,7 +50,10 @@ fn products_and_filters_get_a_vector_kernel(
     "FOR(i, n) FOR(j, n) FOR(k, n) c[i * n + j] += a[i * n + k] * b[j * n + k];",
     "packed"
 )]
-#[case::row_sums("FOR(i, n) FOR(j, n) c[i] += a[i * n + j] * b[j];", "loop 0 in 16 lanes, loop 1 unrolled")]
+#[case::row_sums(
+    "FOR(i, n) FOR(j, n) c[i] += a[i * n + j] * b[j];",
+    "loop 0 in 16 lanes, loop 1 unrolled"
+)]
 #[case::column_sums("FOR(j, n) FOR(i, n) c[j] += a[i * n + j];", "loop 0 in")]
 #[case::reused_row(
     "FOR(i, n) { FOR(j, n) { t[j] = 0; FOR(k, n) t[j] += a[i * n + k] * b[k * n + j]; } FOR(j, n) a[i * n + j] = t[j]; }",
