@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use jscop_expr::{Expr, Var, relation};
 use jscop_isl::{Map, Result};
-use jscop_llvm::Value;
+use jscop_llvm::{Opcode, Value};
 
 use crate::chains::Chain;
 use crate::draft::{Reference, Site};
@@ -106,7 +106,9 @@ impl<'a> Availability<'a> {
         earlier[depth] = Expr::dim(depth) - 1;
         let one_back = relation(&site.domain.space(), None, &earlier);
 
-        for holder in self.holders_before(next, &locate(latch.terminator()), locate)? {
+        let mut holders = self.holders_before(next, &locate(latch.terminator()), locate)?;
+        holders.extend(self.updated_on_one_side(phi, next, locate));
+        for holder in holders {
             let cell = moved(&holder.cell, &earlier[depth]);
             let to_holder = one_back.apply_range(&site.alongside(&holder.site, depth + 1));
             if holder.site.shared_loops(&site) <= depth
@@ -132,6 +134,43 @@ impl<'a> Availability<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// For `if (...) cell = x`, where LLVM keeps a copy in `phi` and `next`: that cell, which holds
+    /// `next` where the sides meet provided that it held `phi` when the iteration began.
+    fn updated_on_one_side(
+        &self,
+        phi: Value,
+        next: Value,
+        locate: &dyn Fn(Value) -> Site,
+    ) -> Option<Holder> {
+        let (chain, start) = (self.chain, locate(phi));
+        let is_join = next.opcode() == Some(Opcode::Phi)
+            && chain.home(next).is_some_and(|home| {
+                chain.opaque_loop(home).is_none() && chain.loop_headed_by(home).is_none()
+            });
+        if !is_join || locate(next).loops != start.loops {
+            return None;
+        }
+        let changes = chain.incoming(next).into_iter().filter(|(_, value)| *value != phi);
+        let [(side, value)] = changes.collect::<Vec<_>>()[..] else { return None };
+        let counter = Var::Dim(start.loops.len() - 1);
+        let is_own =
+            |holder: &&Holder| holder.site.block == side && holder.site.loops == start.loops;
+        let store = self.holders.get(&chain.underlying(value))?.iter().rfind(is_own)?;
+        let is_that = |write: &&Holder| write.site.rank == store.site.rank;
+        if chain.successors(side).len() > 1
+            || !self.writes.iter().any(|write| is_that(&write))
+            || store.cell.subscripts.iter().any(|subscript| subscript.uses(&counter))
+        {
+            return None;
+        }
+        let mut others = self.writes.iter().filter(|write| !is_that(write));
+        let is_alone = !others.any(|write| {
+            write.cell.array == store.cell.array
+                && write.site.shared_loops(&start) == start.loops.len()
+        });
+        is_alone.then(|| Holder { site: locate(next), cell: store.cell.clone() })
     }
 
     /// Whether nothing writes `cell` between the holder and `site`. `to_holder` leads from the

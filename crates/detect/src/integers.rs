@@ -145,7 +145,7 @@ pub(crate) fn choose(
 }
 
 /// What the condition says is zero.
-fn equality(condition: &Cond) -> Option<Expr> {
+pub(crate) fn equality(condition: &Cond) -> Option<Expr> {
     match condition.conjuncts() {
         [Cond::Zero(value)] => Some(value.clone()),
         [Cond::NonNegative(a), Cond::NonNegative(b)] if (a + b).is_zero() => Some(a.clone()),

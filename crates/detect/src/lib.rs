@@ -7,6 +7,7 @@
 //! `assumptions`, and so becomes a run-time check. Nothing here changes the IR.
 
 mod addresses;
+mod alternatives;
 mod arrays;
 mod assumptions;
 mod availability;
@@ -25,6 +26,7 @@ mod forks;
 mod graph;
 mod integers;
 mod invariants;
+mod joins;
 mod layout;
 mod memory;
 mod names;

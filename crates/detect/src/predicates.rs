@@ -101,8 +101,17 @@ impl Statements<'_, '_> {
     }
 
     pub fn choose(&mut self, phi: Value, join: Block, pending: &mut Pending) -> Result<usize> {
-        let chain = self.modeller.chain;
-        let (fork, mut incoming) = (chain.fork_before(join), chain.incoming(phi));
+        self.choose_among(self.modeller.chain.incoming(phi), join, pending)
+    }
+
+    /// The value beside the block from which control came to `join`.
+    pub fn choose_among(
+        &mut self,
+        mut incoming: Vec<(Block, Value)>,
+        join: Block,
+        pending: &mut Pending,
+    ) -> Result<usize> {
+        let fork = self.modeller.chain.fork_before(join);
         // The last needs no predicate, so let that be the one of the most edges.
         let all = incoming.clone();
         incoming.sort_by_key(|(_, value)| all.iter().filter(|(_, other)| other == value).count());

@@ -48,6 +48,13 @@ impl<'a> Sites<'a> {
         Site { rank: (self.positions[&instruction], 1), ..self.at(instruction) }
     }
 
+    /// Before anything that the block does, and after its phis have been saved.
+    pub fn after_phis(&self, block: Block) -> Site {
+        let first = block.instructions().find(|step| step.opcode() != Some(Opcode::Phi));
+        let site = self.at(first.expect("a block has a terminator"));
+        Site { rank: (site.rank.0 - 1, usize::MAX), ..site }
+    }
+
     pub fn end(&self, order: usize) -> Site {
         Site {
             block: self.chain.exit.0,

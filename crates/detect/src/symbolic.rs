@@ -14,6 +14,7 @@ use crate::size_guards::{roots, sizes_of};
 use crate::triangles::sum_of_steps;
 
 const MAX_RECURSION: usize = 200;
+const MAX_LOW_DEPTH: usize = 5;
 /// Conditions and recurrences are read anew at each use, which shared operands make exponential.
 const MAX_STEPS: usize = 20_000;
 
@@ -271,7 +272,15 @@ impl<'a> Evaluator<'a> {
         };
         match opcode {
             Opcode::SExt | Opcode::ZExt | Opcode::Trunc | Opcode::Freeze => {
-                Ok(convert(value, opcode, &integer(0)?))
+                let whole = convert(value, opcode, &integer(0)?);
+                if opcode != Opcode::Trunc
+                    || whole.needs.is_empty()
+                    || whole.signed
+                    || whole.unsigned
+                {
+                    return Ok(whole);
+                }
+                self.low_bits(operands[0], bits, block, MAX_LOW_DEPTH)
             }
             Opcode::Call => {
                 let name = value.callee().ok_or(value)?;
@@ -285,6 +294,44 @@ impl<'a> Evaluator<'a> {
                 result.or_else(|| self.periodic(value, &a, &b, bits)).ok_or(value)
             }
         }
+    }
+
+    /// The value modulo two to `bits`, for which it does not matter how its parts were extended.
+    /// LLVM widens a counter that starts below zero with zeros if only its low bits are used.
+    fn low_bits(&mut self, value: Value, bits: u32, user: Block, depth: usize) -> Evaluated {
+        let (chain, value) = (self.chain, self.chain.underlying(value));
+        let (operands, inner) = (value.operands(), depth.saturating_sub(1));
+        let is_at_hand = match chain.home(value) {
+            Some(home) => chain.loops(user).starts_with(chain.loops(home)),
+            None => !self.is_opaque(value),
+        };
+        let step_of = |next: Value| {
+            let is_step = next.opcode() == Some(Opcode::Add) && next.operands()[0] == value;
+            is_step.then(|| next.operands()[1].as_integer())?
+        };
+        let (value, parts) = match value.opcode().filter(|_| depth > 0 && is_at_hand) {
+            Some(Opcode::ZExt | Opcode::SExt) if self.bits_of(operands[0]) >= Some(bits) => {
+                return self.low_bits(operands[0], bits, user, inner);
+            }
+            Some(Opcode::Add) => {
+                let a = self.low_bits(operands[0], bits, user, inner)?;
+                let b = self.low_bits(operands[1], bits, user, inner)?;
+                (&a.value + &b.value, vec![a, b])
+            }
+            Some(Opcode::Phi)
+                if let Some((around, start, next)) = chain.recurrence(value)
+                    && let Some(step) = step_of(next) =>
+            {
+                let start = self.low_bits(start, bits, user, inner)?;
+                let counter = Expr::dim(chain.loops(around.header()).len() - 1);
+                (&start.value + counter * step, vec![start])
+            }
+            _ => {
+                let whole = self.operand(value, user)?;
+                (whole.value.clone(), vec![whole])
+            }
+        };
+        Ok(Symbolic::new(value, false, false, &parts.iter().collect_vec()))
     }
 
     /// An integer keeps the base of the pointer that it was made from. It can be turned back unless
@@ -360,55 +407,11 @@ impl<'a> Evaluator<'a> {
         is_periodic.then_some(result)
     }
 
-    /// A phi whose values are all the same: LLVM has put a computation on each way to it.
-    fn agreed(&mut self, phi: Value, block: Block) -> Evaluated {
-        let incoming = self.chain.incoming(phi).into_iter().map(|(_, value)| value).unique();
-        let sides = incoming.map(|value| self.pointer(value, block)).collect::<Evaluated<Vec<_>>>();
-        let sides = sides.map_err(|_| phi)?;
-        let (base, value) =
-            sides.iter().map(|side| (side.base, &side.value)).all_equal_value().map_err(|_| phi)?;
-        let (signed, unsigned) =
-            (sides.iter().all(|side| side.signed), sides.iter().all(|side| side.unsigned));
-        Ok(Symbolic {
-            base,
-            ..Symbolic::new(value.clone(), signed, unsigned, &sides.iter().collect_vec())
-        })
-    }
-
-    /// A phi where the two sides of an affine branch meet.
-    fn join(&mut self, phi: Value, block: Block, sides: [(Block, Value); 2]) -> Evaluated {
-        let chain = self.chain;
-        let fork = chain.fork_before(block).ok_or(phi)?;
-        let start_of = |(from, _): (Block, Value)| {
-            let is_start = |next: &Block| {
-                if from == fork {
-                    *next == block
-                } else {
-                    chain.predecessors(*next).all(|before| before == fork)
-                        && chain.dominators.dominates(*next, from)
-                }
-            };
-            chain.successors(fork).into_iter().find(is_start)
-        };
-        let [Some(start), Some(other)] = sides.map(start_of) else { return Err(phi) };
-        if start == other || fork.condition().is_none() {
-            return Err(phi);
-        }
-        let (holds, needs) = self.goes(fork, start)?;
-        let (then, otherwise) =
-            (self.pointer(sides[0].1, block)?, self.pointer(sides[1].1, block)?);
-        choose(holds, needs, &then, &otherwise).ok_or(phi)
-    }
-
     fn phi(&mut self, phi: Value, block: Block) -> Evaluated {
         let Some((inner, start, next)) = self.chain.recurrence(phi) else {
             let is_header = |inner: Loop| inner.header() == block;
-            return match self.chain.incoming(phi)[..] {
-                _ if self.chain.graph.function.loop_of(block).is_some_and(is_header) => Err(phi),
-                [(_, only)] => self.pointer(only, block),
-                [a, b] => self.join(phi, block, [a, b]).or_else(|_| self.agreed(phi, block)),
-                _ => self.agreed(phi, block),
-            };
+            let is_opaque = self.chain.graph.function.loop_of(block).is_some_and(is_header);
+            return if is_opaque { Err(phi) } else { self.join(phi, block) };
         };
         // What is supposed of one iteration says nothing of the others.
         if !self.picks.is_empty() {

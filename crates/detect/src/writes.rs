@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use jscop_expr::Expr;
 
+use crate::alternatives::{self, Alternatives};
 use crate::arrays::Arrays;
 use crate::availability::{Availability, Holder};
 use crate::domains::Modeller;
@@ -28,7 +29,17 @@ pub(crate) fn to_statements<'a, 'b>(
     }
     let (mut stores, mut pieces, mut sweeps) = (Vec::new(), Vec::new(), Vec::new());
     let (mut forks, mut forked_stores) = (HashMap::new(), Vec::new());
+    let mut joined = Vec::new();
+    for Alternatives { join, cell, stores } in alternatives::find(modeller, &memory.touches, cells)
+    {
+        let holder = Holder { site: sites.after_phis(join), cell };
+        availability.writes.push(holder.clone());
+        joined.push((holder, stores));
+    }
     for (index, (touch, cell)) in memory.touches.iter().zip(cells).enumerate() {
+        if joined.iter().any(|(_, stores)| stores.contains(&touch.instruction)) {
+            continue;
+        }
         let site = sites.at(touch.instruction);
         let holder = Holder { site: site.clone(), cell: cell.clone() };
         if let Some(arms) = memory.arms.get(&touch.instruction) {
@@ -96,6 +107,9 @@ pub(crate) fn to_statements<'a, 'b>(
 
     let mut statements = Statements::new(modeller, sites, arrays, availability, scattered);
     statements.forks = forks;
+    for (holder, stores) in joined {
+        statements.assign_alternatives(holder, &stores)?;
+    }
     for (arm, holder, store) in forked_stores {
         statements.assign_arm(arm, holder, store)?;
     }
