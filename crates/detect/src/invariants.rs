@@ -61,6 +61,8 @@ struct Search<'a> {
     writers: Vec<Value>,
     /// What addresses and branches are computed from.
     steering: HashSet<Value>,
+    /// The same, but for the branches that a statement can hold.
+    vital: HashSet<Value>,
     found: Invariants,
     /// The size guards since the last load.
     untested: Vec<Preliminary>,
@@ -76,17 +78,28 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(chain: &'a Chain<'a>) -> Self {
         let instructions = || chain.blocks.iter().flat_map(|block| block.instructions());
-        let mut pending: Vec<_> = instructions().flat_map(steering_operands).collect();
-        let mut steering = HashSet::new();
-        while let Some(value) = pending.pop() {
-            if chain.home(value).is_some() && steering.insert(value) {
-                pending.extend(value.operands());
+        let sources = |mut pending: Vec<Value>| {
+            let mut found = HashSet::new();
+            while let Some(value) = pending.pop() {
+                if chain.home(value).is_some() && found.insert(value) {
+                    pending.extend(value.operands());
+                }
             }
-        }
+            found
+        };
+        let is_predicate = |step: &Value| {
+            step.block().filter(|block| block.terminator() == *step).is_some_and(|block| {
+                let stays = |to: Block| chain.loops(to).starts_with(chain.loops(block));
+                chain.guard(block).is_none() && chain.successors(block).into_iter().all(stays)
+            })
+        };
+        let steering = sources(instructions().flat_map(steering_operands).collect());
+        let vital = instructions().filter(|step| !is_predicate(step)).flat_map(steering_operands);
         Self {
             chain,
             writers: instructions().filter(|instruction| is_writer(chain, *instruction)).collect(),
             steering,
+            vital: sources(vital.collect()),
             found: Invariants::default(),
             untested: Vec::new(),
             is_sure: true,
@@ -186,7 +199,15 @@ impl<'a> Search<'a> {
         let mut suspects = self.writers.iter().filter(may_overwrite).peekable();
         if suspects.peek().is_some() {
             // Plain data is better left to the model, which can follow writes to it.
-            if !self.steering.contains(&load) || !suspects.all(|writer| is_plain_write(*writer)) {
+            let is_beside = |writer: &Value| {
+                writer.opcode() == Some(Opcode::Store)
+                    && base_of(writer.operands()[1]) == base_of(pointer)
+            };
+            let is_data = !self.vital.contains(&load) && self.writers.iter().any(is_beside);
+            if is_data
+                || !self.steering.contains(&load)
+                || !suspects.all(|writer| is_plain_write(*writer))
+            {
                 return false;
             }
             let is_same =
