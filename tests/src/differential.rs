@@ -93,7 +93,7 @@ impl Program {
         let mut command = Command::new(&self.path);
         // There are more threads than cores, so none should spin.
         let output =
-            succeed(command.envs([("OMP_NUM_THREADS", "8"), ("OMP_WAIT_POLICY", "passive")]));
+            succeed(command.envs([("OMP_NUM_THREADS", "3"), ("OMP_WAIT_POLICY", "passive")]));
         Transcript::parse(&String::from_utf8_lossy(&output.stderr))
     }
 }

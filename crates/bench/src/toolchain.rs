@@ -214,6 +214,44 @@ mod tests {
     }
 
     #[test]
+    fn each_builder_gets_its_own_option_for_threads() {
+        let kernel = Kernel { source: "k.cpp".into(), ..kernel(true) };
+        let tools = toolchain("k.cpp --threads 2 --pluto true --peers polly,pluto-gcc").unwrap();
+        let line = |builder| {
+            let command = tools.compile_command(builder, &kernel, &kernel.source);
+            command
+                .get_args()
+                .map(|arg| arg.display())
+                .join(" ")
+                .replace("-O3 -march=native -I . k.cpp", "..")
+        };
+        assert_eq!(
+            tools.builders_for(&kernel).into_iter().map(line).collect_vec(),
+            [
+                "c++ --parallel .. -lm",
+                "c++ .. -lm",
+                "--driver-mode=g++ .. -lm",
+                "--driver-mode=g++ -mllvm -polly -mllvm -polly-parallel .. -lgomp -lm"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_program_is_reused_until_a_header_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let kernel = Kernel { source: folder.path().join("k.c"), ..kernel(false) };
+        fs::write(&kernel.source, "#include \"k.h\"\nint main(void) { return STATUS; }").unwrap();
+        let args = parse(&format!("k.c --cache {}/cache", folder.path().display())).unwrap();
+        let tools = Toolchain::new(&args, Path::new("us"), Path::new("clang-22")).unwrap();
+        for (status, is_reused) in [(3, false), (3, true), (4, false)] {
+            fs::write(folder.path().join("k.h"), format!("#define STATUS {status}")).unwrap();
+            let program = tools.build(Builder::Clang, &kernel, folder.path()).unwrap();
+            assert_eq!(program.is_reused, is_reused);
+            assert_eq!(Command::new(program.path).status().unwrap().code(), Some(status));
+        }
+    }
+
+    #[test]
     fn a_wrong_pluto_path_is_an_error() {
         assert!(toolchain("k.c --pluto missing/polycc").is_err());
     }

@@ -24,7 +24,8 @@ pub(crate) const RUNTIME: [&CStr; 4] = [PARALLEL, MAX_THREADS, IN_PARALLEL, THRE
 
 /// In a larger team, several threads start on one range.
 const MAX_RANGES: i128 = 16;
-const CHUNKS_PER_THREAD: i128 = 32;
+/// With so many, threads end at nearly the same time.
+pub(crate) const CHUNKS_PER_THREAD: i128 = 32;
 const CACHE_LINE: i128 = 64;
 const WORD: u32 = 8;
 
@@ -55,16 +56,35 @@ pub(crate) fn counters(builder: &Builder) -> Value {
     builder.stack_slot(bytes, WORD)
 }
 
-pub(crate) struct Fork<'a> {
-    pub arithmetic: &'a Arithmetic<'a>,
-    /// Runs the iterations from `first` to `limit`, as thread `seat` with `size` threads to spare.
-    pub body: &'a Outlined,
+/// `total` divided by `parts` and rounded up.
+pub(crate) fn share(arithmetic: &Arithmetic, total: Value, parts: Value) -> Value {
+    let builder = arithmetic.builder;
+    let spare = builder.binary(Opcode::Sub, parts, arithmetic.integer.constant(1));
+    builder.binary(Opcode::UDiv, builder.binary(Opcode::Add, total, spare), parts)
+}
+
+/// What tells a loop's function to run the iterations from `first` to `limit`, and of the loop
+/// inside them one `slice` in `slices`, as thread `seat` with `size` threads to spare.
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs {
     pub first: Value,
     pub limit: Value,
+    pub slice: Value,
+    pub slices: Value,
     pub size: Value,
     pub seat: Value,
+}
+
+pub(crate) struct Fork<'a> {
+    pub arithmetic: &'a Arithmetic<'a>,
+    pub body: &'a Outlined,
+    /// As they are for running the whole loop.
+    pub inputs: Inputs,
     pub step: i128,
-    pub trips: Value,
+    /// The number of slices in all, and in one iteration. If there are several in an iteration,
+    /// there are so few in all that a chunk has one.
+    pub pieces: Value,
+    pub cuts: Value,
     pub float_mode: FloatMode,
     pub counters: Value,
 }
@@ -74,7 +94,8 @@ impl Fork<'_> {
         let (builder, function) = (self.arithmetic.builder, self.arithmetic.builder.function());
         let (long, int) = (self.arithmetic.integer, function.integer(32));
         let mode = self.float_mode.get(builder);
-        let own = [self.first, self.size, self.trips, self.counters, mode];
+        let own =
+            [self.inputs.first, self.inputs.size, self.pieces, self.cuts, self.counters, mode];
         let (mut fields, mut words) = (Vec::new(), HEADER_WORDS);
         for value in self.body.inputs.iter().copied().chain(own).unique() {
             fields.push((value, words));
@@ -99,7 +120,7 @@ impl Fork<'_> {
         let before = errno.get();
         builder.release(self.word(frame, Header::Started as u64), long.constant(1));
         let arguments =
-            [worker.function.address(), frame, builder.resize(self.size, int), int.zero()];
+            [worker.function.address(), frame, builder.resize(self.inputs.size, int), int.zero()];
         builder.call(PARALLEL, function.void(), &arguments, arguments.len());
         builder.acquire(long, self.word(frame, Header::Ended as u64));
         let raised = builder.load(int, self.word(frame, Header::Errno as u64), WORD, None);
@@ -151,10 +172,11 @@ impl Fork<'_> {
         let add = |a, b| builder.binary(Opcode::Add, a, b);
         let times = |a, b| builder.binary(Opcode::Mul, a, b);
         let least = |a, b| self.arithmetic.apply("llvm.smin", a, b);
-        let [first, size, trips, counters] =
-            [self.first, self.size, self.trips, self.counters].map(|value| passed[&value]);
-        let cut_into =
-            |parts| add(builder.binary(Opcode::UDiv, add(trips, constant(-1)), parts), constant(1));
+        let inputs = self.inputs;
+        let [first, size, pieces, counters] =
+            [inputs.first, inputs.size, self.pieces, self.counters].map(|value| passed[&value]);
+        let cuts = if self.cuts.is_constant() { self.cuts } else { passed[&self.cuts] };
+        let cut_into = |parts| share(self.arithmetic, pieces, parts);
         let ranges = least(size, constant(MAX_RANGES));
         let (length, chunk) =
             (cut_into(ranges), cut_into(times(size, constant(CHUNKS_PER_THREAD))));
@@ -169,16 +191,20 @@ impl Fork<'_> {
         let range = builder.binary(Opcode::URem, add(seat, finished), ranges);
         let base = times(range, length);
         let start = add(base, builder.fetch_add(self.counter(counters, range), chunk));
-        let end = least(least(add(start, chunk), add(base, length)), trips);
+        let end = least(least(add(start, chunk), add(base, length)), pieces);
         builder.branch(builder.compare(Predicate::SLT, start, end), work, move_on);
 
         builder.move_to(work);
-        let counter_at = |position| add(first, times(position, constant(self.step)));
+        let counter_at = |piece| {
+            add(first, times(builder.binary(Opcode::UDiv, piece, cuts), constant(self.step)))
+        };
         let own = HashMap::from([
-            (self.first, counter_at(start)),
-            (self.limit, counter_at(add(end, constant(-1)))),
-            (self.size, constant(1)),
-            (self.seat, seat),
+            (inputs.first, counter_at(start)),
+            (inputs.limit, counter_at(add(end, constant(-1)))),
+            (inputs.slice, builder.binary(Opcode::URem, start, cuts)),
+            (inputs.slices, cuts),
+            (inputs.size, constant(1)),
+            (inputs.seat, seat),
         ]);
         builder.call_outlined(self.body, |input| *own.get(&input).unwrap_or(&passed[&input]));
         finished.add_incoming(finished, work);

@@ -3,10 +3,15 @@
 //! Each becomes a function that runs some of its iterations. If it does not pay to start the team,
 //! the thread at hand calls that function once for them all, and the parallel loops inside get
 //! their turn. So there is one copy of the code, and never a team within a team.
+//!
+//! A loop with few iterations and nothing in it but another parallel loop, as tiles of tiles are,
+//! is dealt out in slices of that inner loop.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
 use jscop_detect::Region;
+use jscop_expr::{Expr, Var};
 use jscop_llvm::{Opcode, Predicate, Value};
 use jscop_loops::{Loop, Node, Place, Program, Register};
 use jscop_model::Mark;
@@ -14,7 +19,7 @@ use jscop_model::Mark;
 use crate::arithmetic::Arithmetic;
 use crate::environment::{Errno, FloatMode};
 use crate::flow::Flow;
-use crate::fork::{self, Fork};
+use crate::fork::{self, Fork, Inputs};
 use crate::workload::{Workload, trips};
 
 /// Loading the runtime's settings and creating its threads takes one or two milliseconds. A region
@@ -43,8 +48,7 @@ impl Plan<'_> {
             let scopes = &self.program.private_depths[array];
             if scopes.iter().any(|depth| *depth > inner.depth) {
                 // The size of the program's own memory is not known, so it cannot be copied.
-                let own = self.region.storage.get(&self.program.arrays[array].name);
-                if own.is_some_and(|own| own.layout.is_some())
+                if self.is_in_program(array)
                     || scopes.iter().any(|depth| *depth <= inner.depth)
                     // A value might pass from a thread's copy to a statement outside the loop.
                     || own_users != all_users[&array]
@@ -55,6 +59,26 @@ impl Plan<'_> {
             }
         }
         Some(private)
+    }
+
+    /// Whether the array is in the program's own memory.
+    pub fn is_in_program(&self, array: usize) -> bool {
+        let own = self.region.storage.get(&self.program.arrays[array].name);
+        own.is_some_and(|own| own.layout.is_some())
+    }
+
+    /// The parallel loop that is all there is inside this one.
+    pub fn only_loop_in<'n>(&self, outer: &'n Loop) -> Option<&'n Loop> {
+        let mut node = &outer.body;
+        loop {
+            match node {
+                Node::For(inner) => return self.private_to(inner).map(|_| &**inner),
+                Node::Hold { .. } => return None,
+                _ => {}
+            }
+            let children = node.children().into_iter();
+            node = children.filter(|child| !child.instances().is_empty()).exactly_one().ok()?;
+        }
     }
 
     /// The private arrays of all loops in `node` that can run on threads, if there is any such loop.
@@ -96,6 +120,8 @@ pub(crate) struct Team<'a> {
     pub size: Value,
     /// The number of the thread at hand, which selects its private storage.
     pub seat: Value,
+    /// Of the next loop, if it is cut into slices: the number of the one to run, and how many there are.
+    slice: Option<[Value; 2]>,
     float_mode: FloatMode,
     counters: Value,
 }
@@ -130,7 +156,14 @@ impl<'a> Team<'a> {
             });
         }
         let size = size.get();
-        Ok(Self { plan, size, seat: constant(0), float_mode, counters: fork::counters(builder) })
+        Ok(Self {
+            plan,
+            size,
+            seat: constant(0),
+            slice: None,
+            float_mode,
+            counters: fork::counters(builder),
+        })
     }
 
     /// Runs the loop. `iterations` emits those from its first to its second argument.
@@ -141,33 +174,45 @@ impl<'a> Team<'a> {
         iterations: impl FnOnce(Value, Value, Self),
     ) {
         let builder = arithmetic.builder;
+        let constant = |value| arithmetic.integer.constant(value);
+        if let Some(slice) = self.slice {
+            let [first, limit] = ends_of_slice(arithmetic, inner, slice);
+            return iterations(first, limit, Self { slice: None, ..*self });
+        }
         // Each thread passes values of its own for these, so they must not be constants or shared.
-        let [first, limit, size, seat] =
-            [arithmetic.value(&inner.first), arithmetic.value(&inner.limit), self.size, self.seat]
+        let [first, limit] = [&inner.first, &inner.limit].map(|end| arithmetic.value(end));
+        let [first, limit, size, seat, slice, slices] =
+            [first, limit, self.size, self.seat, constant(0), constant(1)]
                 .map(|value| builder.freeze(value));
+        let sliced = self.plan.only_loop_in(inner);
         let part = builder.begin_part();
-        iterations(first, limit, Self { size, seat, ..*self });
+        iterations(
+            first,
+            limit,
+            Self { size, seat, slice: sliced.map(|_| [slice, slices]), ..*self },
+        );
         builder.leave(None);
         builder.substitute(self.plan.copies);
         let body = builder.outline(part, "iterations", builder.function().void());
         crate::link::allow_vectors(body.function, self.plan.region, &inner.body);
 
         let trips = arithmetic.value(&trips(inner));
+        let cuts =
+            sliced.map_or(constant(1), |sliced| self.slices(arithmetic, inner, trips, sliced));
+        let pieces = builder.binary(Opcode::Mul, trips, cuts);
         let [together, alone, after] =
             [c"jscop.fork", c"jscop.alone", c"jscop.joined"].map(|name| builder.new_block(name));
-        builder.branch(self.pays(arithmetic, inner, trips), together, alone);
+        builder.branch(self.pays(arithmetic, inner, pieces), together, alone);
         builder.move_to(together);
         let Self { float_mode, counters, .. } = *self;
-        let step = inner.step;
+        let inputs = Inputs { first, limit, size, seat, slice, slices };
         Fork {
             arithmetic,
             body: &body,
-            first,
-            limit,
-            step,
-            trips,
-            size,
-            seat,
+            inputs,
+            step: inner.step,
+            pieces,
+            cuts,
             float_mode,
             counters,
         }
@@ -179,9 +224,21 @@ impl<'a> Team<'a> {
         builder.move_to(after);
     }
 
-    fn pays(&self, arithmetic: &Arithmetic<'a>, inner: &Loop, trips: Value) -> Value {
+    /// Into how many to cut `sliced`, the only loop in one of `count` iterations.
+    fn slices(&self, arithmetic: &Arithmetic, outer: &Loop, count: Value, sliced: &Loop) -> Value {
+        let (builder, one) = (arithmetic.builder, arithmetic.integer.constant(1));
+        let at = |end: &Expr| trips(sliced).with(&Var::Dim(outer.depth), end);
+        let longest = arithmetic.value(&at(&outer.first).maximum(at(&outer.limit)));
+        let per_thread = arithmetic.integer.constant(fork::CHUNKS_PER_THREAD);
+        let wanted = builder.binary(Opcode::Mul, self.size, per_thread);
+        let enough =
+            builder.binary(Opcode::UDiv, wanted, arithmetic.apply("llvm.smax", count, one));
+        arithmetic.apply("llvm.smax", arithmetic.apply("llvm.smin", enough, longest), one)
+    }
+
+    fn pays(&self, arithmetic: &Arithmetic<'a>, inner: &Loop, pieces: Value) -> Value {
         let builder = arithmetic.builder;
-        let fewer = arithmetic.apply("llvm.smin", trips, self.size);
+        let fewer = arithmetic.apply("llvm.smin", pieces, self.size);
         let can_share = builder.compare(Predicate::SGT, fewer, arithmetic.integer.constant(1));
         if self.plan.force {
             return can_share;
@@ -189,8 +246,19 @@ impl<'a> Team<'a> {
         Flow(builder).both(can_share, || {
             let workload =
                 Workload { arithmetic: arithmetic.clone(), plan: self.plan, team: self.size };
-            let ways = workload.ways(inner);
-            builder.compare(Predicate::SLT, ways.forked, ways.in_sequence.shared)
+            workload.should_fork(inner)
         })
     }
+}
+
+fn ends_of_slice(arithmetic: &Arithmetic, inner: &Loop, [slice, slices]: [Value; 2]) -> [Value; 2] {
+    let builder = arithmetic.builder;
+    let constant = |value| arithmetic.integer.constant(value);
+    let (add, times) =
+        (|a, b| builder.binary(Opcode::Add, a, b), |a, b| builder.binary(Opcode::Mul, a, b));
+    let trips = fork::share(arithmetic, arithmetic.value(&trips(inner)), slices);
+    let length = times(trips, constant(inner.step));
+    let first = add(arithmetic.value(&inner.first), times(slice, length));
+    let last = add(first, add(length, constant(-1)));
+    [first, arithmetic.apply("llvm.smin", last, arithmetic.value(&inner.limit))]
 }

@@ -2,10 +2,11 @@
 //!
 //! A loop is taken to cost its middle iteration times its length. Sums and products saturate.
 
+use itertools::Itertools;
 use jscop_detect::Term;
 use jscop_expr::Var;
-use jscop_llvm::{Opcode, Value};
-use jscop_loops::{Instance, Loop, Node};
+use jscop_llvm::{Opcode, Predicate, Value};
+use jscop_loops::{Cell, Instance, Loop, Node, Place};
 
 use crate::arithmetic::Arithmetic;
 use crate::threads::Plan;
@@ -15,6 +16,9 @@ const FORK_CYCLES: i128 = 16_000;
 const FORK_CYCLES_PER_THREAD: i128 = 1_000;
 /// In issue slots, of which a cycle has two.
 const DIVISION_SLOTS: u32 = 12;
+const STREAM_SLOTS: u32 = 8;
+/// A copy is the first to read its data, and reads short rows.
+const COPY_FACTOR: u32 = 3;
 const CALL_SLOTS: u32 = 40;
 
 #[derive(Clone, Copy)]
@@ -26,10 +30,10 @@ pub(crate) struct Cycles {
 }
 
 /// The ways to run one loop.
-pub(crate) struct Ways {
-    pub in_sequence: Cycles,
+struct Ways {
+    in_sequence: Cycles,
     /// With its own iterations dealt out to the team.
-    pub forked: Value,
+    forked: Value,
 }
 
 #[derive(Clone)]
@@ -60,21 +64,38 @@ impl Workload<'_> {
         children.reduce(both).expect("a node with loops has children")
     }
 
-    pub fn ways(&self, inner: &Loop) -> Ways {
+    /// Whether the loop itself should start the team. Loops further in must gain clearly more: their
+    /// threads wait for each other more often, and read what the others have written.
+    pub fn should_fork(&self, inner: &Loop) -> Value {
+        let builder = self.arithmetic.builder;
+        let Ways { in_sequence: Cycles { alone, shared }, forked } = self.ways(inner);
+        let saving = builder.binary(Opcode::Sub, alone, shared);
+        let doubt = builder.binary(Opcode::AShr, saving, self.constant(3));
+        builder.compare(Predicate::SLT, forked, self.sum(shared, doubt))
+    }
+
+    fn ways(&self, inner: &Loop) -> Ways {
         let (arithmetic, builder) = (&self.arithmetic, self.arithmetic.builder);
         let trips = arithmetic.value(&trips(inner));
         let mut middle = self.clone();
         let counter = arithmetic.value(&(&inner.first + &inner.limit).floor_div(2));
         middle.arithmetic.variables.insert(Var::Dim(inner.depth), counter);
-        let body = middle.of(&inner.body);
+        let sliced = self.plan.private_to(inner).and(self.plan.only_loop_in(inner));
+        // A loop that is dealt out in slices never starts the team itself.
+        let body =
+            sliced.map_or_else(|| middle.of(&inner.body), |only| middle.ways(only).in_sequence);
         let (alone, shared) = (self.product(trips, body.alone), self.product(trips, body.shared));
 
-        // On average, the last thread ends half an iteration after the others.
-        let straggler = builder.binary(Opcode::LShr, body.alone, self.constant(1));
+        let piece = sliced.map_or(body.alone, |sliced| {
+            let slices = middle.arithmetic.value(&self::trips(sliced).maximum(1.into()));
+            builder.binary(Opcode::UDiv, body.alone, slices)
+        });
+        // On average, the last thread ends half a piece after the others.
+        let straggler = builder.binary(Opcode::LShr, piece, self.constant(1));
         let share = self.sum(builder.binary(Opcode::UDiv, alone, self.team), straggler);
         let per_thread = self.product(self.team, self.constant(FORK_CYCLES_PER_THREAD));
         let fork = self.sum(per_thread, self.constant(FORK_CYCLES));
-        let forked = self.sum(arithmetic.apply("llvm.smax", share, body.alone), fork);
+        let forked = self.sum(arithmetic.apply("llvm.smax", share, piece), fork);
         Ways { in_sequence: Cycles { alone, shared }, forked }
     }
 
@@ -91,7 +112,10 @@ impl Workload<'_> {
 
     fn slots(&self, instance: &Instance) -> u32 {
         use Opcode::*;
-        let Some(origin) = self.plan.program.origins[instance.statement] else { return 4 };
+        let traffic = self.traffic(instance);
+        let Some(origin) = self.plan.program.origins[instance.statement] else {
+            return COPY_FACTOR * traffic + 1;
+        };
         let of_term = |term: &Term| match term {
             Term::Operation { instruction, .. } => match instruction.opcode() {
                 Some(FDiv | SDiv | UDiv | SRem | URem) => DIVISION_SLOTS,
@@ -100,7 +124,20 @@ impl Workload<'_> {
             },
             _ => 0,
         };
-        1 + self.plan.region.bodies[origin].terms.iter().map(of_term).sum::<u32>()
+        1 + traffic + self.plan.region.bodies[origin].terms.iter().map(of_term).sum::<u32>()
+    }
+
+    /// For each of the program's arrays that the statement streams through. Scratch arrays are in
+    /// the cache, and so is what all lanes share.
+    fn traffic(&self, instance: &Instance) -> u32 {
+        let streamed = |place: &Place| {
+            let Place::Memory(Cell { array, subscripts, .. }) = place else { return None };
+            let moves =
+                instance.lanes == 1 || subscripts.iter().any(|index| index.uses(&Var::Lane));
+            (moves && self.plan.is_in_program(*array)).then_some(*array)
+        };
+        let arrays = instance.places.iter().filter_map(streamed).unique().count() as u32;
+        arrays * if instance.lanes > 1 { STREAM_SLOTS } else { 1 }
     }
 
     fn constant(&self, value: i128) -> Value {

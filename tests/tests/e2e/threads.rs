@@ -1,4 +1,5 @@
-//! `cc --parallel`, and code for AArch64: `tests/threads/programs.c` beside clang's build of it.
+//! `cc --parallel`, and code for other targets. Most run `tests/threads/programs.c` beside clang's
+//! build of it.
 
 use std::fs;
 use std::path::PathBuf;
@@ -152,6 +153,48 @@ fn marks_travel_in_the_file_and_need_the_option_to_start_threads() {
         assert!(code.contains("@product.optimized"));
         assert_eq!(code.contains("@GOMP_parallel"), has_threads);
     }
+}
+
+/// x86 would split the vectors of a function that did not ask for their width.
+#[rstest]
+#[case::intel("-march=icelake-server", "", "zmm")]
+#[case::intel_on_threads("-march=sapphirerapids", "--parallel", "zmm")]
+#[case::narrower("-march=icelake-server", "--parallel --vector-bits 256", "ymm")]
+fn products_have_the_width_that_was_chosen(
+    #[case] cpu: &str,
+    #[case] options: &str,
+    #[case] register: &str,
+) {
+    let mut compiler = polly_jscop();
+    compiler.arg("cc").args(options.split_whitespace()).args(["-O3", cpu, "-S", "-o", "-"]);
+    let output = succeed(compiler.arg(repository().join("examples/kernels/matmul.c")));
+    let assembly = String::from_utf8(output.stdout).unwrap();
+    let is_vector_product = |line: &&str| line.contains("vfmadd") && line.contains("pd\t");
+    let products: Vec<_> = assembly.lines().filter(is_vector_product).collect();
+    assert!(
+        products.len() >= 16 && products.iter().all(|line| line.contains(register)),
+        "{products:?}"
+    );
+}
+
+#[test]
+fn options_override_the_target() {
+    let explain = |option: &str| {
+        let mut command = polly_jscop();
+        command.arg("explain").args(option.split_whitespace());
+        command
+            .arg(repository().join("examples/kernels/matmul.c"))
+            .args(["--", "-march=x86-64-v4"]);
+        command.output().unwrap()
+    };
+    let usual = explain("").stdout;
+    for option in ["--l2-bytes 131072", "--vector-registers 12", "--vector-bits 128"] {
+        let output = explain(option);
+        assert!(output.status.success() && output.stdout != usual, "{option}");
+    }
+    let refusal = explain("--l1-bytes 32");
+    assert_eq!(refusal.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("--l1-bytes must be from 1024"));
 }
 
 #[rstest]

@@ -18,6 +18,8 @@ const REORDERING_COST: f64 = 1.2;
 /// marked too if it has this share of the work.
 const PLENTY_OF_TRIPS: f64 = 128.0;
 const LEAST_NESTED_SHARE: f64 = 0.25;
+/// With fewer still, that is so likely that the loops inside are marked whatever their share.
+const FEW_TRIPS: f64 = 16.0;
 const MAX_NESTED_MARKS: usize = 3;
 /// Iterations of an innermost loop that one thread takes together, to fill vectors and cache lines.
 const STRIP: u32 = 512;
@@ -123,7 +125,8 @@ impl<'a> Chooser<'a> {
         if let Some(own) = self.parallel(&subject, place, node)? {
             let marks_left = if size.trips < PLENTY_OF_TRIPS { marks_left - 1 } else { 0 };
             let inner = self.inside(place, node, marks_left)?;
-            let is_heavy = |pick: &Pick| pick.cycles >= size.cycles * LEAST_NESTED_SHARE;
+            let least = if size.trips < FEW_TRIPS { 0.0 } else { LEAST_NESTED_SHARE };
+            let is_heavy = |pick: &Pick| pick.cycles >= size.cycles * least;
             let picks = inner.picks.into_iter().filter(is_heavy).chain(own.picks).collect();
             return Ok(Plan { cycles: own.cycles.min(inner.cycles), picks });
         }

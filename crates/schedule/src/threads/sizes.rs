@@ -12,6 +12,7 @@ use crate::profile::Work;
 /// The length of each loop in nests of 1, 2, 3, 4 and more levels that take about a second.
 const LARGE: [i128; 5] = [1 << 24, 1 << 14, 2000, 300, 64];
 const LEAST_TOTAL_CYCLES: f64 = 2e7;
+const STREAM_SLOTS: f64 = 20.0;
 /// A parameter that is nominally less is the side of a window, or is bounded.
 const LEAST_SIZE: i128 = 48;
 /// Below this, the generated code would not start threads for a loop.
@@ -160,6 +161,10 @@ fn cycles(scop: &Scop, proposal: &Proposal, leaf: &Leaf, marks: &[Option<Mark>])
         statement.accesses.iter().map(|access| proposal.arrays[access.array].element_bytes());
     let has_lanes = marks.iter().any(|mark| matches!(mark, Some(Mark::Vector(_))));
     let lanes = if has_lanes { scop.target().lanes(bytes.max().unwrap_or(1)) } else { 1 };
-    let slots = (work.slots + 1.0) / f64::from(lanes) + work.lane_slots;
+    // With no loop inside the lanes, each vector comes from memory or goes there.
+    let streams = matches!(marks.last(), Some(Some(Mark::Vector(_))));
+    let traffic = if streams || statement.is_copy { STREAM_SLOTS } else { 0.0 };
+    let traffic = if has_lanes { traffic } else { traffic.min(2.0) };
+    let slots = (work.slots + 1.0 + traffic) / f64::from(lanes) + work.lane_slots;
     marks.iter().map(|mark| f64::from(group_size(*mark))).product::<f64>() * slots / 2.0
 }
