@@ -220,7 +220,9 @@ mod tests {
 
     #[test]
     fn a_peer_far_behind_is_cut_off() {
-        let report = measure_main("if (!OURS && round == 1) pause();", "--peers polly --cutoff 2");
+        // The peers share a count of their runs, and clang is first.
+        let report =
+            measure_main("if (!OURS && round == 1) pause();", "--peers polly --cutoff 2 --runs 1");
         assert_eq!(report.builders[&Builder::Polly].status, Status::CutOff);
         assert_eq!(report.best_peer, Some(Builder::Clang));
     }

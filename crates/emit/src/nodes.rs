@@ -13,7 +13,7 @@ use crate::last_error::LastError;
 use crate::places::{Places, SLOT_ALIGNMENT, Tile};
 use crate::statement::Computation;
 use crate::storage::Storage;
-use crate::threads::Team;
+use crate::threads::{Team, written_in};
 
 pub(crate) struct Emitter<'a> {
     arithmetic: Arithmetic<'a>,
@@ -107,7 +107,8 @@ impl<'a> Emitter<'a> {
             return self.iterations(inner, first, limit);
         };
         team.run(&self.arithmetic, inner, |first, limit, team| {
-            let storage = &self.storage.of_thread(&self.arithmetic, &private, team.seat);
+            let written = written_in(&inner.body);
+            let storage = &self.storage.of_thread(&self.arithmetic, &private, &written, team.seat);
             let (arithmetic, registers, team) = (self.arithmetic.clone(), Vec::new(), Some(team));
             Emitter { arithmetic, storage, registers, team, ..*self }
                 .iterations(inner, first, limit);

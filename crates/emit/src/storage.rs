@@ -150,9 +150,20 @@ impl Storage {
         })
     }
 
-    /// What the thread with the number `seat` uses, where it needs its own of the `private` arrays.
-    pub fn of_thread(&self, arithmetic: &Arithmetic, private: &[usize], seat: Value) -> Self {
+    /// What the thread with the number `seat` uses, where it needs its own of the `private` arrays
+    /// and the team has the `written` ones to change.
+    pub fn of_thread(
+        &self,
+        arithmetic: &Arithmetic,
+        private: &[usize],
+        written: &[usize],
+        seat: Value,
+    ) -> Self {
         let mut own = Self { spare: spare_slot(arithmetic.builder), ..self.clone() };
+        // A load with no mask would race with the thread that has the next cells.
+        for array in written.iter().filter(|array| !private.contains(array)) {
+            own.arrays[*array].padded_length = None;
+        }
         for array in private {
             let start = self.homes[*array].start(arithmetic, Some(seat));
             own.arrays[*array].start = start.expect("a private array has a copy for each thread");

@@ -89,27 +89,33 @@ impl Plan<'_> {
     }
 }
 
+/// Each statement in `node`, with the array of each of its accesses. The write is last.
+fn accesses(node: &Node, held: &[Register]) -> Vec<(usize, Vec<usize>)> {
+    let array = |place: &Place| match place {
+        Place::Memory(cell) => cell.array,
+        Place::Register { index, .. } => held[*index].cell.array,
+        Place::Somewhere(array) => *array,
+    };
+    match node {
+        Node::Hold { registers, body } => accesses(body, registers),
+        Node::Run(run) => vec![(run.statement, run.places.iter().map(array).collect())],
+        _ => node.children().into_iter().flat_map(|child| accesses(child, held)).collect(),
+    }
+}
+
 /// The statements in `node` that use each array.
 fn users(node: &Node) -> BTreeMap<usize, BTreeSet<usize>> {
-    fn visit(node: &Node, held: &[Register], found: &mut BTreeMap<usize, BTreeSet<usize>>) {
-        match node {
-            Node::Hold { registers, body } => visit(body, registers, found),
-            Node::Run(instance) => {
-                for place in &instance.places {
-                    let array = match place {
-                        Place::Memory(cell) => cell.array,
-                        Place::Register { index, .. } => held[*index].cell.array,
-                        Place::Somewhere(array) => *array,
-                    };
-                    found.entry(array).or_default().insert(instance.statement);
-                }
-            }
-            _ => node.children().into_iter().for_each(|child| visit(child, held, found)),
+    let mut found = BTreeMap::<_, BTreeSet<_>>::new();
+    for (statement, arrays) in accesses(node, &[]) {
+        for array in arrays {
+            found.entry(array).or_default().insert(statement);
         }
     }
-    let mut found = BTreeMap::new();
-    visit(node, &[], &mut found);
     found
+}
+
+pub(crate) fn written_in(node: &Node) -> Vec<usize> {
+    accesses(node, &[]).into_iter().filter_map(|(_, mut arrays)| arrays.pop()).unique().collect()
 }
 
 /// The threads, as the code at hand sees them.

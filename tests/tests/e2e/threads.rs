@@ -169,7 +169,7 @@ fn products_have_the_width_that_was_chosen(
     compiler.arg("cc").args(options.split_whitespace()).args(["-O3", cpu, "-S", "-o", "-"]);
     let output = succeed(compiler.arg(repository().join("examples/kernels/matmul.c")));
     let assembly = String::from_utf8(output.stdout).unwrap();
-    let is_vector_product = |line: &&str| line.contains("vfmadd") && line.contains("pd\t");
+    let is_vector_product = |line: &&str| line.contains("vfmadd231pd") && !line.contains("xmm");
     let products: Vec<_> = assembly.lines().filter(is_vector_product).collect();
     assert!(
         products.len() >= 16 && products.iter().all(|line| line.contains(register)),
