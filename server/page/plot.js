@@ -105,9 +105,11 @@ function witness(layout, instances) {
   const marks = instances.map((instance) => {
     const [x, y] = layout.point(instance);
     const label = `${instance.statement}${tuple(instance.coordinates)}`;
+    // Away from the arrow.
+    const isUpper = instances.some((other) => layout.point(other)[1] > y);
     return [
       svg("circle", { cx: x, cy: y, r: gap, class: "counterexample" }),
-      svg("text", { x, y: y + gap + 10, class: "counterexample" }, label),
+      svg("text", { x, y: y + (gap + 10) * (isUpper ? -1 : 1), class: "counterexample" }, label),
     ];
   });
   return [instances.length === 2 ? layout.arrow(...instances, "counterexample", gap + 2) : [], marks];

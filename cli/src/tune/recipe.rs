@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use fastrand::Rng;
 use itertools::Itertools;
 use jscop_ops::{Budgets, Originals, Scripted};
-use jscop_schema::{Jscop, NodeKind, Options, StepsRequest, Target, TreeNode, TreeRequest};
+use jscop_schema::{Jscop, Options, StepsRequest, Target, TreeRequest};
 use serde::{Deserialize, Serialize};
 
 const AUTO: &str = "auto";
@@ -123,7 +123,7 @@ fn any_step(
     let budgets = Budgets::default();
     let request = TreeRequest { jscop: file.clone(), script: script.clone() };
     let tree = jscop_ops::tree(request, originals, &budgets).ok()?;
-    let loop_name = rng.choice(loop_names(&tree.body))?;
+    let loop_name = rng.choice(jscop_ops::loop_names(&tree.body))?.into();
     let request = StepsRequest { jscop: file.clone(), script, loop_name };
     let mut steps = jscop_ops::steps(request, originals, &budgets).ok()?.steps;
     steps.retain(|possible| {
@@ -131,11 +131,6 @@ fn any_step(
             && kinds.contains(&possible.step.split(' ').next().unwrap_or_default())
     });
     rng.choice(steps).map(|possible| possible.step)
-}
-
-fn loop_names(nodes: &[TreeNode]) -> Vec<String> {
-    let own = nodes.iter().filter(|node| node.kind == NodeKind::Loop).map(|node| node.name.clone());
-    own.chain(nodes.iter().flat_map(|node| loop_names(&node.body))).collect()
 }
 
 fn with_other_numbers(step: &str, rng: &mut Rng) -> String {

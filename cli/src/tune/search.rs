@@ -23,8 +23,11 @@ use crate::documents;
 
 /// A smaller gain is taken for noise.
 const LEAST_GAIN: f64 = 1.03;
-/// Who runs when in a duel. A drift of the machine hits both alike, and builds are few.
-const TURNS: [usize; 8] = [0, 1, 1, 0, 0, 1, 1, 0];
+/// One that needs no more rounds of a duel.
+const CLEAR_GAIN: f64 = 1.25;
+const ROUNDS: usize = 2;
+/// Who runs when in a round. A drift of the machine hits both alike, and builds are few.
+const TURNS: [usize; 4] = [0, 1, 1, 0];
 /// A trial is stopped when it has taken this many times as long as expected, and `GRACE`.
 const PATIENCE: u32 = 3;
 const GRACE: Duration = Duration::from_secs(2);
@@ -155,14 +158,19 @@ impl Search<'_> {
     /// The least time of each, and whether the challenger gains that much on both its least and
     /// its median time.
     fn duel(&mut self, rivals: [&Version; 2], gain: f64) -> Result<([f64; 2], bool)> {
-        let mut times = [Vec::new(), Vec::new()];
-        for turn in TURNS {
-            times[turn].push(self.measure(rivals[turn])?);
+        let (mut times, mut wins) = ([Vec::new(), Vec::new()], false);
+        for _ in 0..ROUNDS {
+            for turn in TURNS {
+                times[turn].push(self.measure(rivals[turn])?);
+            }
+            times.iter_mut().for_each(|own| own.sort_by(f64::total_cmp));
+            let [challenger, holder] = &times;
+            wins = [0, holder.len() / 2].iter().all(|at| challenger[*at] * gain < holder[*at]);
+            if !wins || challenger[challenger.len() - 1] * CLEAR_GAIN < holder[0] {
+                break;
+            }
         }
-        times.iter_mut().for_each(|own| own.sort_by(f64::total_cmp));
-        let [challenger, holder] = &times;
-        let wins = [0, holder.len() / 2].iter().all(|at| challenger[*at] * gain < holder[*at]);
-        Ok(([challenger[0], holder[0]], wins))
+        Ok(([times[0][0], times[1][0]], wins))
     }
 
     /// The schedules that are in the folder, if they fit and beat the default.
@@ -241,9 +249,10 @@ impl Search<'_> {
         let (mut originals, mut rng) =
             (Originals::default(), Rng::with_seed(report.earlier_trials as u64));
         while self.args.trials.is_none_or(|most| report.trials < most) {
-            // Time for this trial, and for the last duel if there is a winner to confirm.
-            let runs = 1 + best.as_ref().map_or(0, |_| TURNS.len() as u32);
-            let needed = self.workshop.longest_build + self.usual * runs;
+            // Time for this trial, and for a duel: its own, or the last one.
+            let runs = 1 + (ROUNDS * TURNS.len()) as u32;
+            let needed =
+                (self.workshop.longest_build + self.usual * runs).min(self.args.seconds / 3);
             let left = self.args.seconds.saturating_sub(self.start.elapsed() + needed);
             let Some(subject) = choose(subjects, &mut rng).filter(|_| !left.is_zero()) else {
                 break;

@@ -38,7 +38,7 @@ pub use optimize::{contestants, optimize, unscheduled};
 pub use originals::Originals;
 pub use plugin::{Event, PLUGIN_OPTIONS, Place, PluginOptions, TargetOptions};
 pub use schedulers::{Proposed, load_config, load_tools, rewrite, schedulers, tools_named};
-pub use script::{Scripted, run_script, steps, tree};
+pub use script::{Scripted, loop_names, run_script, steps, tree};
 pub use search::{validate_batch, validate_one};
 pub use show::{loops, show};
 pub use stack::{STACK_BYTES, on_large_stack};

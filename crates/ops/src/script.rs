@@ -8,8 +8,8 @@ use jscop_check::Checked;
 use jscop_model::Proposal;
 use jscop_schedule::script::{self, Draft, Step};
 use jscop_schema::{
-    FailedStep, Jscop, Options, PossibleStep, StepsReply, StepsRequest, Timings, TreeReply,
-    TreeRequest, Verdict,
+    FailedStep, Jscop, NodeKind, Options, PossibleStep, StepsReply, StepsRequest, Timings,
+    TreeNode, TreeReply, TreeRequest, Verdict,
 };
 
 use crate::stopwatch::timed;
@@ -46,6 +46,13 @@ pub fn tree(
 ) -> Result<TreeReply, Error> {
     let proposal = proposal_of(&*originals.analyse(&jscop, budgets)?, &script, budgets)?;
     Ok(TreeReply { body: budgets.schedule.run(|| script::outline(&proposal))? })
+}
+
+/// Of all the loops in a tree.
+pub fn loop_names(nodes: &[TreeNode]) -> Vec<&str> {
+    let own =
+        nodes.iter().filter(|node| node.kind == NodeKind::Loop).map(|node| node.name.as_str());
+    own.chain(nodes.iter().flat_map(|node| loop_names(&node.body))).collect()
 }
 
 /// The steps that apply to a loop, legal or not.

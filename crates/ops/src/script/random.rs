@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use jscop_schedule::script;
-use jscop_schema::{NodeKind, Options, TreeNode};
+use jscop_schema::Options;
 
-use super::Run;
+use super::{Run, loop_names};
 use crate::{Analysed, Budgets, Error, Proposed};
 
 const MAX_MOVES: usize = 10;
@@ -51,12 +51,6 @@ fn step<'a>(
     let text = vary(&usual, dice);
     let next = script::parse(&text)?.first().map(|step| step.apply(draft)).transpose()?;
     Ok(next.map(|next| (text, next)))
-}
-
-fn loop_names(nodes: &[TreeNode]) -> Vec<&str> {
-    let own =
-        nodes.iter().filter(|node| node.kind == NodeKind::Loop).map(|node| node.name.as_str());
-    own.chain(nodes.iter().flat_map(|node| loop_names(&node.body))).collect()
 }
 
 /// Puts other numbers into a step: small ones, so that even short loops have several tiles.
