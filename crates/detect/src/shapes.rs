@@ -33,6 +33,8 @@ pub(crate) struct Shape {
 
 /// The dimensions that some offsets split into, outermost first.
 struct Split {
+    /// The offset of the cell whose subscripts are all zero.
+    start: Expr,
     strides: Vec<Expr>,
     sizes: Vec<Option<Expr>>,
     subscripts: Vec<Vec<Expr>>,
@@ -74,10 +76,11 @@ pub(crate) fn infer(
     let mut splitter = Splitter {
         modeller,
         domains,
+        is_floating: origin.as_constant().is_none(),
         is_written: touches.iter().any(|touch| touch.is_write),
         cause,
     };
-    let Some(Split { strides, sizes, subscripts }) = splitter.split(&offsets)? else {
+    let Some(Split { start, strides, sizes, subscripts }) = splitter.split(&offsets)? else {
         return refuse(
             first.instruction,
             format!(
@@ -94,7 +97,7 @@ pub(crate) fn infer(
     });
     let alignment =
         alignments.min().filter(|least| *least != u32::MAX).unwrap_or(1).min(bytes as u32);
-    let root = first.place.root.clone();
+    let (root, origin) = (first.place.root.clone(), origin + start * i128::from(bytes));
     let whole =
         |(touch, rest): (&&Touch, Vec<Expr>)| [touch.place.subscripts.clone(), rest].concat();
     Ok(Shape {
@@ -145,6 +148,8 @@ struct Splitter<'a, 'b> {
     modeller: &'a mut Modeller<'b>,
     domains: Vec<Set>,
     is_written: bool,
+    /// Whether the origin is unknown, as with Fortran's lower bounds. Then a row may start anywhere.
+    is_floating: bool,
     cause: Cause<'a>,
 }
 
@@ -165,6 +170,7 @@ impl Splitter<'_, '_> {
         if let Some(flat) = offsets.iter().map(|offset| Some(vec![self.affine(offset)?])).collect()
         {
             return Ok(Some(Split {
+                start: 0.into(),
                 strides: vec![1.into()],
                 sizes: vec![None],
                 subscripts: flat,
@@ -213,9 +219,10 @@ impl Splitter<'_, '_> {
             return Ok(None);
         };
         let (mut rows, mut columns) = (Vec::new(), Vec::new());
+        let first = self.first_column(offsets, size)?;
         for (offset, domain) in offsets.iter().zip(self.domains.clone()) {
             let (row, column) = divide(offset, size);
-            let Some(column) = self.affine(&column) else { return Ok(None) };
+            let Some(column) = self.affine(&(column - first)) else { return Ok(None) };
             let Some(carry) = self.carry(&column, &length, &domain, is_small)? else {
                 return Ok(None);
             };
@@ -237,8 +244,21 @@ impl Splitter<'_, '_> {
         }
         split.strides =
             split.strides.iter().map(|stride| stride * size).chain([1.into()]).collect();
+        split.start = &split.start * size + first;
         split.sizes.push(Some(length));
         Ok(Some(split))
+    }
+
+    /// The column that rows of this size are taken to start at.
+    fn first_column(&self, offsets: &[Expr], size: &Expr) -> Result<i128> {
+        let mut firsts = Vec::new();
+        for (offset, domain) in
+            offsets.iter().zip(&self.domains).filter(|_| self.is_floating && self.is_written)
+        {
+            let bounds = extent(&divide(offset, size).1, domain)?;
+            firsts.push(bounds.and_then(|(least, _)| least.as_constant()).unwrap_or(0));
+        }
+        Ok(firsts.into_iter().min().unwrap_or(0))
     }
 
     /// How many rows to move into the column so that it can stay within its row.
@@ -294,12 +314,12 @@ impl Splitter<'_, '_> {
         self.modeller.require(&Cond::at_most(0, stride), &Modeller::outside(), self.cause)?;
         for (rest, domain) in rests.iter().zip(&self.domains).filter(|_| self.is_written) {
             let Some((least, most)) = extent(rest, domain)? else { return Ok(None) };
+            let is_within = Cond::all([Cond::at_most(0, least), Cond::less(most, stride)]);
+            if is_within.as_constant() == Some(false) {
+                return Ok(None);
+            }
             let Modeller { assumptions, evaluator, .. } = &mut *self.modeller;
-            assumptions.check(
-                Cond::all([Cond::at_most(0, least), Cond::less(most, stride)]),
-                &evaluator.parameters,
-                self.cause,
-            );
+            assumptions.check(is_within, &evaluator.parameters, self.cause);
         }
         split
             .subscripts
