@@ -5,6 +5,7 @@ mod dependences;
 mod differential;
 mod faults;
 mod files;
+mod languages;
 mod layout;
 mod lint;
 mod random;
