@@ -3,6 +3,7 @@
 use jscop_detect::Region;
 use jscop_llvm::{Builder, Function, Opcode};
 use jscop_loops::Node;
+use jscop_model::Mark;
 
 use crate::Detached;
 
@@ -39,11 +40,21 @@ fn update_attributes(function: Function, calls_library: bool) {
     falsified.iter().for_each(|attribute| function.remove_attribute(attribute));
 }
 
-/// Without this, x86 splits each vector of `body` that is wider than it prefers.
+/// Without this, x86 splits each vector of `body` that is wider than it prefers, and LLVM packs
+/// interleaved scalar chains into slow vectors of its own.
 pub(crate) fn allow_vectors(function: Function, region: &Region, body: &Node) {
+    if has_scalar_copies(body) {
+        function.add_attribute("noimplicitfloat");
+    }
     let has_vectors = body.instances().iter().any(|instance| instance.lanes > 1);
     let legal = function.setting(LEGAL_VECTOR_WIDTH).and_then(|bits| bits.parse::<u16>().ok());
     if let (true, Some(legal), Some(target)) = (has_vectors, legal, region.jscop.target) {
         function.set_setting(LEGAL_VECTOR_WIDTH, &legal.max(target.vector_bits).to_string());
     }
+}
+
+fn has_scalar_copies(node: &Node) -> bool {
+    matches!(node, Node::For(inner) if matches!(inner.mark, Some(Mark::Jam(_))))
+        && node.instances().iter().all(|instance| instance.lanes == 1)
+        || node.children().into_iter().any(has_scalar_copies)
 }

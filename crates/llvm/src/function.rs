@@ -123,6 +123,13 @@ impl Function {
         .is_null()
     }
 
+    /// For an attribute that takes no value.
+    pub fn add_attribute(self, name: &str) {
+        unsafe {
+            LLVMAddAttributeAtIndex(self.raw, LLVMAttributeFunctionIndex, self.flag_attribute(name))
+        }
+    }
+
     /// Removes an attribute from the function and from each of its parameters.
     pub fn remove_attribute(self, name: &str) {
         for index in (1..=unsafe { LLVMCountParams(self.raw) }).chain([LLVMAttributeFunctionIndex])

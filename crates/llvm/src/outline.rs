@@ -193,7 +193,7 @@ impl Function {
         sibling
     }
 
-    fn flag_attribute(self, name: &str) -> LLVMAttributeRef {
+    pub(crate) fn flag_attribute(self, name: &str) -> LLVMAttributeRef {
         // SAFETY: the context is live.
         unsafe { LLVMCreateEnumAttribute(self.context(), attribute_kind(name), 0) }
     }

@@ -28,9 +28,13 @@ pub struct Split {
 impl Statement {
     fn with_domain(&self, domain: &Set) -> Self {
         let name = domain.tuple_name().unwrap_or_default();
-        let renamed = |access: &Access| Access {
-            relation: access.relation.with_tuple(Dim::In, &Id::new(&name)),
-            ..access.clone()
+        let renamed = |access: &Access| {
+            let relation = access.relation.with_tuple(Dim::In, &Id::new(&name));
+            // A part may lie within one piece of a subscript.
+            let has_pieces = relation.wrap().disjuncts().is_ok_and(|count| count > 1);
+            let simpler = has_pieces.then(|| relation.gist_domain(domain).coalesce());
+            let simpler = simpler.filter(|simpler| simpler.is_single_valued() == Ok(true));
+            Access { relation: simpler.unwrap_or(relation), ..access.clone() }
         };
         let accesses = self.accesses.iter().map(renamed).collect();
         Self { name, domain: domain.clone(), accesses, ..self.clone() }

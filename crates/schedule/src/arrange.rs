@@ -19,6 +19,9 @@ const STREAMING_TILE: u32 = 2048;
 const MAX_EFFORT: usize = 50_000;
 const JAMMED_GROUPS: u32 = 8;
 const PANEL_VECTORS: [u32; 2] = [8, 4];
+/// The kernels in a shared loop may each wish for a tile, unless another costs so many times more.
+const MINOR_KERNEL: f64 = 4.0;
+const MAX_WISHES: usize = 3;
 /// What more loops must gain.
 const STRIP_MARGIN: f64 = 1.1;
 
@@ -262,7 +265,14 @@ impl Problem<'_> {
         }
         let untiled = inside(None);
         let Some(kernel) = untiled.costliest() else { return tiled(1) };
-        let mut choices = vec![kernel.wished_tile(depth)];
+        let matters = |other: &&Kernel| other.cycles * MINOR_KERNEL >= kernel.cycles;
+        let others = untiled
+            .kernels()
+            .into_iter()
+            .filter(matters)
+            .sorted_by(|a, b| b.cycles.total_cmp(&a.cycles));
+        let mut choices =
+            others.map(|kernel| kernel.wished_tile(depth)).unique().take(MAX_WISHES).collect_vec();
         choices.extend(parts.is_some().then_some(1));
         // A narrow panel stays in the cache while a sequential loop sweeps over it again and again.
         let is_swept = kernel.group.outer.iter().any(|outer| {
@@ -274,6 +284,7 @@ impl Problem<'_> {
         }
         choices
             .into_iter()
+            .unique()
             .map(tiled)
             .min_by(|a, b| a.cycles().total_cmp(&b.cycles()))
             .expect("there is a choice")

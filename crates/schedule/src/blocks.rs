@@ -4,20 +4,23 @@
 //! one or of a later one. Most instances touch none of the current block's. Once they are statements
 //! of their own, distribution takes them out of the recurrence, and they form a plain product.
 
-use std::cmp::Ordering;
-
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var};
-use jscop_isl::{Id, Result};
-use jscop_model::{Part, Split};
+use jscop_isl::Result;
+use jscop_model::Split;
 
+use crate::parts::Parts;
 use crate::placing::moves_from;
 use crate::problem::Problem;
 use crate::skeleton::Seat;
 
 /// Each one triples the number of parts.
 const MAX_CUTS: usize = 2;
-const MAX_PARTS: usize = 14;
+
+/// The sides of a cut.
+const BEFORE: usize = 0;
+pub(crate) const WITHIN: usize = 1;
+const AFTER: usize = 2;
 
 /// One dimension of an array, in which a step works on the index `sign * step + start`.
 struct Axis {
@@ -41,13 +44,12 @@ impl Problem<'_> {
         if self.cuts(hot, &nest, &axes, depth).is_empty() {
             return Ok(None);
         }
-        let (mut parts, mut seats) = (Vec::new(), Vec::new());
-        let mut statements = self.scop.statements().len()..;
+        let mut parts = Parts::new(self.scop);
         let unused = self.skeleton.members.iter().flat_map(|member| &member.loops).max();
         let block_loop = unused.map_or(0, |last| last + 1);
         for (member, mut seat) in self.skeleton.seats().into_iter().enumerate() {
             if !nest.contains(&member) {
-                seats.push(seat);
+                parts.add(seat, [])?;
                 continue;
             }
             let cuts = self.cuts(member, &nest, &axes, depth);
@@ -58,39 +60,22 @@ impl Problem<'_> {
                 seat.counters.splice(depth..=depth, [step.floor_div(size), step.modulo(size)]);
                 seat.loops.insert(depth, block_loop);
             }
-            let whole = &self.scop.statements()[seat.statement];
-            let sides = cuts.iter().map(|_| [Ordering::Less, Ordering::Equal, Ordering::Greater]);
-            let mut number = 0;
-            for sides in sides.multi_cartesian_product() {
-                let inside = cuts.iter().zip(&sides).map(|(cut, side)| match side {
-                    Ordering::Less => Cond::less(cut, &start),
-                    Ordering::Equal => {
+            let space = self.scop.statements()[seat.statement].domain.space();
+            let piece = |sides: Vec<usize>| {
+                let conditions = cuts.iter().zip(&sides).map(|(cut, side)| match *side {
+                    BEFORE => Cond::less(cut, &start),
+                    WITHIN => {
                         Cond::all([Cond::at_most(&start, cut), Cond::less(cut, &start + size)])
                     }
-                    Ordering::Greater => Cond::at_most(&start + size, cut),
+                    _ => Cond::at_most(&start + size, cut),
                 });
-                let domain =
-                    whole.domain.intersect(&Cond::all(inside).to_set(&whole.domain.space()));
-                if domain.is_empty()? {
-                    continue;
-                }
-                let (name, statement) = match number {
-                    0 => (whole.name.clone(), seat.statement),
-                    _ => (
-                        format!("{}_part{number}", whole.name),
-                        statements.next().unwrap_or_default(),
-                    ),
-                };
-                number += 1;
-                let domain = domain.remove_redundancies().with_tuple(&Id::new(&name));
-                parts.push(Part { whole: seat.statement, domain });
-                seats.push(Seat { statement, sides, ..seat.clone() });
-            }
-            if number == 0 {
-                seats.push(seat);
-            }
+                let piece = Cond::all(conditions).to_set(&space);
+                (sides, piece)
+            };
+            let sides = cuts.iter().map(|_| [BEFORE, WITHIN, AFTER]).multi_cartesian_product();
+            parts.add(seat, sides.filter(|sides| !sides.is_empty()).map(piece))?;
         }
-        Ok((parts.len() <= MAX_PARTS).then(|| (self.scop.split(&parts), seats)))
+        Ok(parts.finish())
     }
 
     /// The dimensions of written arrays that the step alone subscripts somewhere.

@@ -19,6 +19,8 @@ const WINDOW_OPERATIONS: f64 = 400.0;
 pub(crate) const SHUFFLED_STRIDE: f64 = 4.0;
 /// Stores that take turns between rows cannot share their cache lines, and cost so much more.
 const INTERLEAVED_STORES: f64 = 4.0;
+/// For each lane.
+const GATHER_SLOTS: f64 = 6.0;
 const SHUFFLE_SLOTS: f64 = 0.6;
 /// The share of a cache that data can count on.
 pub(crate) const USABLE_CACHE: f64 = 0.65;
@@ -143,6 +145,7 @@ impl Nest<'_> {
             }
             (1.0, _) => (unaligned * fresh, 0.0),
             (..=SHUFFLED_STRIDE, _) => (3.0 * pattern.strides[vector] * fresh, 0.0),
+            _ if self.is_uncertain(pattern.array) => (GATHER_SLOTS * lanes * pieces, 0.0),
             // What the last iteration wrote is still in its register.
             _ if is_transposed && self.follows_write(pattern) => {
                 (lanes / f64::from(columns) * fresh, 0.0)
@@ -154,6 +157,12 @@ impl Nest<'_> {
             }
             _ => (1.5 * lanes * fresh, lanes * SHUFFLE_SLOTS * fresh),
         }
+    }
+
+    /// Its cells move one by one, under masks.
+    fn is_uncertain(&self, array: usize) -> bool {
+        let mut own = self.patterns.iter().filter(|pattern| pattern.array == array);
+        own.any(|pattern| !pattern.must && self.stay(pattern) == 1.0)
     }
 
     fn follows_write(&self, read: &Pattern) -> bool {

@@ -27,6 +27,7 @@ pub(crate) struct Edge {
     pub to: usize,
     pub accesses: [usize; 2],
     pub array: usize,
+    pub is_reduction: bool,
     /// The depth of the outermost loop whose iterations differ, or of the first that is not shared.
     pub level: usize,
     /// The shared loops whose iterations may differ; none if `level` is not shared.
@@ -61,11 +62,12 @@ pub(crate) fn edges(skeleton: &Skeleton, links: &[Link]) -> Result<Vec<Edge>> {
     let turned: Vec<_> = links.iter().filter(may_be_turned).map(Link::turned).collect();
     let mut edges = Vec::new();
     for link in links.iter().chain(&turned) {
-        let Link { from, to, accesses, array, .. } = *link;
+        let Link { from, to, accesses, array, is_reduction, .. } = *link;
         let shared = skeleton.members[from].shared_loops(&skeleton.members[to]);
         let mut pairs = link.pairs.clone();
-        let mut add =
-            |level, crosses| edges.push(Edge { from, to, accesses, array, level, crosses });
+        let mut add = |level, crosses| {
+            edges.push(Edge { from, to, accesses, array, is_reduction, level, crosses })
+        };
         for level in 0..shared {
             let carried = pairs.order_lt(Dim::In, level, Dim::Out, level);
             if !carried.is_empty()? {

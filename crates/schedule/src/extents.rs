@@ -10,8 +10,8 @@ const LARGE: i128 = 500;
 /// Nests deeper than `SHALLOW` could not afford so many iterations of each loop.
 const MODERATE: i128 = 56;
 const SHALLOW: usize = 4;
-/// Nobody sweeps again and again over a line as short as a matrix's side.
-const LINE: i128 = 1 << 18;
+/// By number of dimensions: the side of a grid that is swept again and again.
+const GRIDS: [i128; 3] = [1 << 18, 1500, 200];
 /// The length of a sliding window, and the side of one with several dimensions.
 const WINDOW: i128 = 32;
 const WINDOW_SIDE: i128 = 3;
@@ -20,6 +20,8 @@ const WINDOW_SIDE: i128 = 3;
 pub(crate) struct Extent {
     /// The number of iterations at the nominal parameters, halfway through the outer loops.
     pub trips: f64,
+    /// The counter halfway through them.
+    pub middle: i128,
     /// If the counter stays within `0..bound` for any parameters, the least such bound.
     pub bound: Option<u32>,
     /// Whether the loop always has just `trips` iterations.
@@ -35,6 +37,10 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
+    pub fn of(&self, set: &Set) -> Set {
+        set.intersect_params(&self.point)
+    }
+
     pub fn value_of(&self, parametric: &Expr) -> i128 {
         parametric
             .substitute(&|variable| self.values.get(variable).map(|value| (*value).into()))
@@ -44,9 +50,10 @@ impl Sample {
 
 pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
     let (mut windows, mut large, mut long) = (Vec::new(), BTreeSet::new(), LARGE);
-    let mut lines = Vec::new();
+    let mut grids = Vec::new();
     for statement in scop.statements() {
         let sliding = window_dimensions(statement)?;
+        let grid = grid_side(statement, &sliding)?;
         if statement.domain.dim(Dim::Out)? > SHALLOW {
             long = MODERATE;
         }
@@ -59,16 +66,18 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
                         .into_iter()
                         .map(|size| (size, if sliding.len() > 1 { WINDOW_SIDE } else { WINDOW })),
                 );
-            } else if dimension == 1 && sweeps_lines(statement)? {
-                lines.extend(sizes);
+            } else if let Some(side) = grid.filter(|_| dimension > 0) {
+                grids.extend(sizes.into_iter().map(|size| (size, side)));
             } else {
                 large.extend(sizes);
             }
         }
     }
     windows.retain(|(size, _)| !large.contains(size));
-    lines.retain(|size| !large.contains(size));
-    windows.extend(lines.into_iter().map(|size| (size, LINE)));
+    // A border is a grid of fewer dimensions, and must not decide.
+    grids.retain(|(size, _)| !large.contains(size));
+    grids.sort_by_key(|(_, side)| *side);
+    windows.extend(grids);
     let names = scop.context().space().parameter_names()?;
     let others = names.iter().map(|name| (Var::Param(name.as_str().into()), LARGE));
     let mut sample = scop.context().clone();
@@ -102,14 +111,18 @@ fn nearest(parameters: &Set, position: usize, wish: i128) -> Result<Set> {
     })
 }
 
-/// Whether the statement is in two loops, and the outer one comes back to the same cells.
-fn sweeps_lines(statement: &Statement) -> Result<bool> {
+/// `None` unless the statement's outermost loop comes back to the same cells.
+fn grid_side(statement: &Statement, sliding: &BTreeSet<usize>) -> Result<Option<i128>> {
     let mut subscripts = Vec::new();
     for access in &statement.accesses {
         subscripts.extend(crate::profile::subscripts(access)?.unwrap_or_default());
     }
     let moves = |subscript: &Expr| subscript.is_plain() && subscript.uses(&Var::Dim(0));
-    Ok(statement.domain.dim(Dim::Out)? == 2 && !subscripts.iter().any(moves))
+    let rank = statement.domain.dim(Dim::Out)?.saturating_sub(1 + sliding.len());
+    Ok(rank
+        .checked_sub(1)
+        .and_then(|rank| GRIDS.get(rank).copied())
+        .filter(|_| !subscripts.iter().any(moves)))
 }
 
 /// The dimensions that only shift a subscript which another one moves, as `k` in `y[i] += x[i + k]`.
@@ -151,7 +164,7 @@ pub(crate) fn extents(domain: &Set, sample: &Sample) -> Result<Vec<Extent>> {
     let range = |set: &Set, dimension| {
         Ok(set.dim_min_val(dimension).integer()?.zip(set.dim_max_val(dimension).integer()?))
     };
-    let nominal = domain.intersect_params(&sample.point);
+    let nominal = sample.of(domain);
     let (mut slice, mut middles) = (nominal.clone(), Vec::new());
     for dimension in 0..domain.dim(Dim::Out)? {
         let (least, most) = range(&slice, dimension)?.unwrap_or((0, 0));
@@ -160,7 +173,7 @@ pub(crate) fn extents(domain: &Set, sample: &Sample) -> Result<Vec<Extent>> {
         slice = slice.fix(Dim::Out, dimension, &middle.into());
         middles.push((middle, most - least + 1));
     }
-    let extent = |(dimension, (_, trips)): (usize, &(i128, i128))| {
+    let extent = |(dimension, (middle, trips)): (usize, &(i128, i128))| {
         let others = middles.iter().enumerate().filter(|(other, _)| *other != dimension);
         let line = others.fold(nominal.clone(), |set, (other, (middle, _))| {
             set.fix(Dim::Out, other, &(*middle).into())
@@ -170,6 +183,7 @@ pub(crate) fn extents(domain: &Set, sample: &Sample) -> Result<Vec<Extent>> {
             range(domain, dimension)?.filter(|(least, most)| *least >= 0 && *most < 1 << 24);
         Ok(Extent {
             trips: *trips as f64,
+            middle: *middle,
             bound: bound.map(|(_, most)| most as u32 + 1),
             is_exact: bound.is_some_and(|(_, most)| most + 1 == *trips),
             is_tied: room * 4 <= *trips,

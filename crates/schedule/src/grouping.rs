@@ -136,6 +136,7 @@ fn widest(a: Vec<Extent>, b: Vec<Extent>) -> Vec<Extent> {
         bound: a.bound.zip(b.bound).map(|(a, b)| a.max(b)),
         is_exact: a.is_exact && b.is_exact,
         is_tied: a.is_tied || b.is_tied,
+        ..a
     };
     a.into_iter().zip(b).map(both).collect()
 }

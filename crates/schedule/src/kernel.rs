@@ -22,6 +22,10 @@ const INNER_TILES: [u32; 3] = [8, 64, 256];
 const SHIFTS: u32 = 4;
 /// LLVM adds remainder loops and tests of its own, where it can vectorize at all.
 const OWN_CODE_BONUS: f64 = 1.2;
+/// Our scalar code does the work that a branch of the original skips.
+const LOST_BRANCH: f64 = 3.0;
+/// The edges of a transposed tile are gathered, which for smaller elements takes a branch a lane.
+const LEAST_GATHERED_BYTES: u32 = 4;
 const MAX_LANES: u32 = 128;
 const MAX_VECTOR_TILE: u32 = 4096;
 /// In groups of copies.
@@ -100,7 +104,8 @@ impl Group {
     }
 
     pub fn best(&self) -> (Shape, f64) {
-        let mut best = (self.unmarked(), self.cycles(&self.unmarked()) * OWN_CODE_BONUS);
+        let bonus = if self.work.has_uncertain_write { LOST_BRANCH } else { OWN_CODE_BONUS };
+        let mut best = (self.unmarked(), self.cycles(&self.unmarked()) * bonus);
 
         let sequential =
             self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect_vec();
@@ -155,9 +160,11 @@ impl Group {
         let is_operand = |pattern: &&Pattern| {
             vector.is_some_and(|vector| pattern.moves_with(vector)) && !self.changes(pattern)
         };
+        let is_reused = !inner.is_empty()
+            || self.patterns.iter().filter(is_operand).any(|operand| is_strided(operand, vector));
         let is_row = |depth: &usize| {
             self.parallel.contains(depth)
-                && !inner.is_empty()
+                && is_reused
                 && !self
                     .patterns
                     .iter()
@@ -193,7 +200,7 @@ impl Group {
                     let bytes = pattern.element_bytes as u32;
                     match pattern.strides[vector] {
                         1.0 => self.target.shifts_vectors(bytes).then_some(SHIFTS),
-                        stride => (stride > SHUFFLED_STRIDE)
+                        stride => (stride > SHUFFLED_STRIDE && bytes >= LEAST_GATHERED_BYTES)
                             .then(|| self.target.transposed_columns(bytes)),
                     }
                 },
@@ -229,8 +236,7 @@ impl Group {
         let depth_of = |depth: &usize| {
             if Some(depth) == tile.inner.first() { inner_tile } else { self.extents[*depth].bound }
         };
-        let is_bounded =
-            !tile.inner.is_empty() && tile.inner.iter().all(|depth| depth_of(depth).is_some());
+        let is_bounded = tile.inner.iter().all(|depth| depth_of(depth).is_some());
         // A tile of the inner loop is of use only if other iterations come between its turns.
         let has_others = self.extents[vector].trips > lanes.into()
             || tile.jam.is_some()
@@ -272,12 +278,16 @@ impl Group {
             (f64::from(self.target.l2_bytes) * USABLE_CACHE * 0.8 / column.max(1.0)) as u32;
         let vector_tile = balanced(columns.min(MAX_VECTOR_TILE), lanes, self.extents[vector]);
         let mut shapes = vec![plain.clone()];
-        if !tile.inner.is_empty() && (jam.is_some() || !tile.rows.is_empty()) {
+        let strides = |position: &usize| is_strided(&self.patterns[*position], Some(vector));
+        if (!tile.inner.is_empty() || operands.iter().any(strides))
+            && (jam.is_some() || !tile.rows.is_empty())
+        {
             shapes.push(Shape { vector_tile: Some(vector_tile), ..plain });
         }
         if self.may_pack && is_bounded && shapes.len() > 1 && lanes > 1 {
             let moves_inside = |position: &usize| {
                 tile.inner.iter().any(|depth| self.patterns[*position].moves_with(*depth))
+                    || (tile.inner.is_empty() && strides(position))
             };
             let mut packing = Shape {
                 inner_tile,
@@ -306,6 +316,10 @@ impl Group {
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(cycles, shape)| (shape, cycles))
     }
+}
+
+fn is_strided(pattern: &Pattern, vector: Option<usize>) -> bool {
+    vector.is_some_and(|vector| pattern.strides[vector] > SHUFFLED_STRIDE)
 }
 
 /// A tile of at most about `size`, in whole `unit`s, that leaves no small last tile of a known extent.

@@ -76,10 +76,7 @@ impl<'a> Problem<'a> {
     pub fn waits_as_it_stands(&self, members: &[usize]) -> bool {
         let last = self.member(members[0]).loops.len().saturating_sub(1);
         // It may regroup a reduction to vectorize it, and keeps scalars in registers.
-        let is_reduction = |edge: &Edge| {
-            edge.from == edge.to
-                && self.scop.statements()[self.member(edge.from).statement].reduction.is_some()
-        };
+        let is_reduction = |edge: &Edge| edge.from == edge.to && edge.is_reduction;
         let is_scalar = |edge: &Edge| {
             self.scop.arrays()[edge.array].sizes.is_empty() && !self.edges.contains(edge)
         };

@@ -1,6 +1,6 @@
 //! What the cost model needs to know of a statement: how its accesses move, and its arithmetic.
 
-use jscop_expr::{Expr, Var};
+use jscop_expr::{Atom, Expr, Var};
 use jscop_isl::Result;
 use jscop_model::{Access, Array, Statement};
 use jscop_schema::Target;
@@ -57,6 +57,18 @@ pub(crate) fn subscripts(access: &Access) -> Result<Option<Vec<Expr>>> {
     access.relation.is_single_valued()?.then(|| Expr::from_map(&access.relation)).transpose()
 }
 
+/// Whether it has a minimum, a maximum or a condition in it.
+pub(crate) fn has_choice(subscript: &Expr) -> bool {
+    !choices(subscript).is_zero()
+}
+
+fn choices(subscript: &Expr) -> Expr {
+    let is_choice = |atom: &Atom| matches!(atom, Atom::Min(..) | Atom::Max(..) | Atom::Select(..));
+    subscript.filter(|atoms, _| {
+        atoms.iter().any(is_choice) && !Expr::from_iter([(atoms.clone(), 1)]).is_parametric()
+    })
+}
+
 impl Pattern {
     /// `coordinates` gives the instance as a function of `loops` counters.
     pub fn new(
@@ -71,6 +83,9 @@ impl Pattern {
         });
         let stride = |depth: usize| {
             let Some(subscripts) = &subscripts else { return UNKNOWN_SIZE };
+            if subscripts.iter().any(|subscript| choices(subscript).uses(&Var::Dim(depth))) {
+                return UNKNOWN_SIZE;
+            }
             let at = |subscript: &Expr, step| {
                 subscript
                     .substitute(&|variable| {

@@ -1,7 +1,6 @@
 //! An order as plain loop nests. Everything here is in *loop coordinates*: `Var::Dim(d)` is the
 //! counter of the statement's loop at depth `d`.
 
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use jscop_expr::{Atom, Expr, Var, relation};
@@ -24,7 +23,7 @@ pub(crate) struct Seat {
     pub statement: usize,
     pub loops: Vec<usize>,
     pub counters: Vec<Expr>,
-    pub sides: Vec<Ordering>,
+    pub sides: Vec<usize>,
 }
 
 /// A statement in its loops.
@@ -35,7 +34,7 @@ pub(crate) struct Member {
     /// Each loop's counter as a function of the instance.
     pub counters: Vec<Expr>,
     /// For a part of a statement: on which side of each cut it lies.
-    pub sides: Vec<Ordering>,
+    pub sides: Vec<usize>,
     /// `{ instance -> counters }`
     pub to_counters: Map,
     /// The counters' values.

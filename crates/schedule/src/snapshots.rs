@@ -1,13 +1,12 @@
 //! Frees the parts outside a block from operands that later steps of the block overwrite, as in
 //! Floyd-Warshall: each step saves its row and column, and those parts read the saved ones.
 
-use std::cmp::Ordering;
-
 use itertools::Itertools;
 use jscop_expr::Expr;
 use jscop_isl::{Dim, Result};
 use jscop_model::{AccessId, Dependence, Proposal, Scop, dependences_between};
 
+use crate::blocks::WITHIN;
 use crate::buffers::{self, Operand};
 use crate::pack::Packing;
 use crate::privatize::side;
@@ -26,7 +25,7 @@ impl Problem<'_> {
     pub fn snapshots(&self, step: usize, dependences: &[Dependence]) -> Result<Option<Saved>> {
         let is_outside = |member: usize| {
             let sides = &self.member(member).sides;
-            !sides.is_empty() && !sides.contains(&Ordering::Equal)
+            !sides.is_empty() && !sides.contains(&WITHIN)
         };
         let Some(first) = (0..self.skeleton.members.len()).find(|member| is_outside(*member))
         else {

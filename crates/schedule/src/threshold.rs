@@ -22,8 +22,8 @@ const MARGIN: f64 = 1.3;
 /// At least one lane in so many must have work.
 const MAX_IDLE_LANES: u32 = 12;
 
-/// What [`large`] asks of each loop, and of the innermost.
-const LARGE: [i128; 2] = [4, 32];
+/// What [`large`] asks of each loop, and of the one along the result's rows.
+const LARGE: [i128; 2] = [3, 24];
 /// A row of a recurrence must be so many times as long as the rows beside it take to start.
 const ROW_PER_START: u32 = 3;
 
@@ -47,14 +47,15 @@ pub(crate) fn large(
     sides: &[usize],
     side: i128,
 ) -> Result<Option<Set>> {
-    let (member, [each, innermost]) = (problem.member(member), LARGE);
+    let (member, [each, along_row]) = (problem.member(member), LARGE);
     let (open, lengths) = open_loops(member)?;
     let at_least = |depth: usize, size: i128| size.min(member.extents[depth].trips as i128);
     let excess = open.iter().zip(&lengths).filter(|(depth, _)| sides.contains(depth));
     let total =
         Cond::non_negative(excess.map(|(depth, length)| length - at_least(*depth, side)).sum());
     let own = open.iter().zip(lengths).map(|(&depth, length)| {
-        let size = if depth + 1 == member.extents.len() { innermost } else { each };
+        let is_along_row = member.patterns.last().is_some_and(|write| write.strides[depth] == 1.0);
+        let size = if is_along_row { along_row } else { each };
         Cond::at_most(at_least(depth, size), length)
     });
     in_context(problem, own.chain([total]).collect())
