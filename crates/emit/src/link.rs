@@ -45,6 +45,11 @@ fn update_attributes(function: Function, calls_library: bool) {
 pub(crate) fn allow_vectors(function: Function, region: &Region, body: &Node) {
     if has_scalar_copies(body) {
         function.add_attribute("noimplicitfloat");
+        // One mispredicted branch would hold up all the chains.
+        let instructions = function.blocks().flat_map(|block| block.instructions());
+        let selects =
+            instructions.filter(|instruction| instruction.opcode() == Some(Opcode::Select));
+        selects.for_each(|select| function.expect_either(select));
     }
     let has_vectors = body.instances().iter().any(|instance| instance.lanes > 1);
     let legal = function.setting(LEGAL_VECTOR_WIDTH).and_then(|bits| bits.parse::<u16>().ok());

@@ -16,18 +16,26 @@ impl Function {
 
     /// Has registers assigned for when the branch does not go to its first block.
     pub fn expect_false(self, branch: Value) {
-        let (name, kind) = ("branch_weights", "prof");
-        unsafe {
+        let name = "branch_weights";
+        let weights = unsafe {
             let weight = |weight| LLVMValueAsMetadata(self.integer(32).constant(weight).0);
             let name = LLVMMDStringInContext2(self.context(), name.as_ptr().cast(), name.len());
-            let weights = self.node(&[name, weight(1), weight(1 << 20)]);
+            [name, weight(1), weight(1 << 20)]
+        };
+        self.attach(branch, "prof", &weights);
+    }
+
+    /// Keeps a `select` from becoming a branch.
+    pub fn expect_either(self, select: Value) {
+        self.attach(select, "unpredictable", &[]);
+    }
+
+    fn attach(self, instruction: Value, kind: &str, operands: &[LLVMMetadataRef]) {
+        unsafe {
             let kind =
                 LLVMGetMDKindIDInContext(self.context(), kind.as_ptr().cast(), kind.len() as u32);
-            LLVMSetMetadata(
-                branch.instruction(),
-                kind,
-                LLVMMetadataAsValue(self.context(), weights),
-            );
+            let node = LLVMMetadataAsValue(self.context(), self.node(operands));
+            LLVMSetMetadata(instruction.instruction(), kind, node);
         }
     }
 

@@ -7,6 +7,8 @@ use jscop_isl::{Dim, Result, Set};
 use jscop_model::{Scop, Statement};
 
 const LARGE: i128 = 500;
+/// Most steps of a factorization work on a small corner of it, and most of the time goes elsewhere.
+const FACTORIZED: i128 = 1200;
 /// Nests deeper than `SHALLOW` could not afford so many iterations of each loop.
 const MODERATE: i128 = 56;
 const SHALLOW: usize = 4;
@@ -56,6 +58,8 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
         let grid = grid_side(statement, &sliding)?;
         if statement.domain.dim(Dim::Out)? > SHALLOW {
             long = MODERATE;
+        } else if long == LARGE && works_in_place(statement)? {
+            long = FACTORIZED;
         }
         let bounds = Cond::from_set(&statement.domain.remove_divs().simple_hull().to_set())?;
         for dimension in 0..statement.domain.dim(Dim::Out)? {
@@ -123,6 +127,15 @@ fn grid_side(statement: &Statement, sliding: &BTreeSet<usize>) -> Result<Option<
         .checked_sub(1)
         .and_then(|rank| GRIDS.get(rank).copied())
         .filter(|_| !subscripts.iter().any(moves)))
+}
+
+/// Whether it is in three loops, and reads two other cells of the array that it updates.
+fn works_in_place(statement: &Statement) -> Result<bool> {
+    let Some(write) = statement.accesses.iter().find(|access| access.is_write()) else {
+        return Ok(false);
+    };
+    let own = statement.accesses.iter().filter(|access| access.array == write.array);
+    Ok(statement.domain.dim(Dim::Out)? == 3 && own.count() == 4)
 }
 
 /// The dimensions that only shift a subscript which another one moves, as `k` in `y[i] += x[i + k]`.
