@@ -1,23 +1,13 @@
 //! Value-based dependences: those with no certain write of the cell between their ends.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
-use jscop_isl::{Map, Result};
+use jscop_isl::Result;
 use jscop_schema::DependenceKind;
 
-use crate::{AccessId, Dependence, Scop};
+use crate::{Dependence, Scop};
 
 /// The direct part of each of `dependences`, where it has one.
 pub fn direct_dependences(scop: &Scop, dependences: &[Dependence]) -> Result<Vec<Dependence>> {
     let execution = scop.execution();
-    let mut known = BTreeMap::new();
-    let mut succession = |first: AccessId, second: AccessId| -> Result<Map> {
-        Ok(match known.entry((first, second)) {
-            Entry::Occupied(entry) => Map::clone(entry.get()),
-            Entry::Vacant(entry) => entry.insert(execution.succession(first, second)?).clone(),
-        })
-    };
     let mut direct = Vec::new();
     for dependence in dependences {
         let Dependence { source, sink, array, kind, .. } = *dependence;
@@ -31,14 +21,15 @@ pub fn direct_dependences(scop: &Scop, dependences: &[Dependence]) -> Result<Vec
             {
                 continue;
             }
-            let mut overwritten = succession(source, write)?;
+            let mut overwritten = execution.succession(source, write)?;
             // Instances are what is ordered, so an update still comes before the next write.
             if kind == DependenceKind::War && write.statement == source.statement {
                 overwritten = overwritten.subtract(&overwritten.domain().identity());
             }
             if !overwritten.plain_is_empty()? {
-                pairs =
-                    pairs.subtract(&overwritten.apply_range(&succession(write, sink)?).coalesce());
+                pairs = pairs.subtract(
+                    &overwritten.apply_range(&execution.succession(write, sink)?).coalesce(),
+                );
             }
         }
         if !pairs.is_empty()? {

@@ -3,6 +3,7 @@
 //! The context plays no part here. Every relation is right for each value of the parameters, and
 //! isl is much quicker without the large bounds that contexts hold.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -35,6 +36,8 @@ pub(crate) struct Index {
     by_array: BTreeMap<usize, Vec<AccessId>>,
     /// By statement and access: the subscripts that are constants.
     constants: Vec<Vec<Vec<Option<i128>>>>,
+    /// Those found so far. Dataflow asks for the same pairs of writes for each read.
+    successions: RefCell<BTreeMap<(AccessId, AccessId), Map>>,
 }
 
 impl Index {
@@ -51,7 +54,7 @@ impl Index {
         }
         let of_access = |access: &Access| access.relation.constant_outputs().unwrap_or_default();
         let constants = statements.iter().map(|body| body.accesses.iter().map(of_access).collect());
-        Self { paths, by_array, constants: constants.collect() }
+        Self { paths, by_array, constants: constants.collect(), successions: RefCell::default() }
     }
 }
 
@@ -194,6 +197,9 @@ impl<'a> Execution<'a> {
     /// `{ first instance -> second instance }` where the second access touches the first's cell
     /// later, perhaps within the same instance.
     pub fn succession(&self, first: AccessId, second: AccessId) -> Result<Map> {
+        if let Some(known) = self.index.successions.borrow().get(&(first, second)) {
+            return Ok(known.clone());
+        }
         let space = |id: AccessId| self.statements[id.statement].domain.space();
         let mut pairs = space(first).universe().map_to(&space(second).empty_set());
         for (a, b, meeting) in self.meetings(first, second)? {
@@ -202,6 +208,10 @@ impl<'a> Execution<'a> {
                 pairs = pairs.union(&meeting.intersect(&a.instances.identity()));
             }
         }
-        Ok(pairs.coalesce())
+        let pairs = pairs.coalesce();
+        // The result of a failed operation answers no question, and must not be kept.
+        pairs.plain_is_empty()?;
+        self.index.successions.borrow_mut().insert((first, second), pairs.clone());
+        Ok(pairs)
     }
 }
