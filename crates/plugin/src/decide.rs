@@ -6,6 +6,9 @@ use jscop_schema::{Jscop, Options};
 
 use crate::directed::{self, Directive};
 use crate::exchange::Folder;
+use crate::takes_only_nests;
+
+const NO_NEST: &str = "only one level of its loops is affine, and a single loop is left to LLVM";
 
 pub(crate) enum Decision {
     /// With notes on what was done.
@@ -24,6 +27,15 @@ pub(crate) fn decide(jscop: Jscop, folder: Option<Folder>, options: &PluginOptio
             let PluginOptions { force, budgets: lowered, .. } = *options;
             let asked = Options { force, parallel, budgets: lowered, ..Options::default() };
             let propose = |original: &Analysed| {
+                let order = original.original.scop().order();
+                if takes_only_nests(options)
+                    && order.leaves().iter().all(|leaf| leaf.times.len() < 2)
+                {
+                    return Ok(Proposed {
+                        jscop: original.file.clone(),
+                        notes: vec![NO_NEST.into()],
+                    });
+                }
                 jscop_ops::propose(original, &options.choice, &asked, &budgets)
             };
             generate(jscop.clone(), propose, force, &budgets)

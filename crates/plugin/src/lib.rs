@@ -94,14 +94,10 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     if let Some(reason) = reason_to_skip(function) {
         return reporter.skipped(reason);
     }
-    let is_exchange =
-        options.export.is_some() || options.import.is_some() || options.schedules.is_some();
-    let only_nests =
-        !(is_exchange || options.force || options.parallel) && options.choice.scheduler.is_none();
     let detection = jscop_detect::detect(
         function,
         Budgets::from(options.budgets).model,
-        only_nests,
+        takes_only_nests(options),
         &options.debug_calls,
     );
     if reporter.is_heard() {
@@ -124,6 +120,13 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
             None => *is_changed |= optimize(reporter, &mut region),
         }
     }
+}
+
+/// Single loops are LLVM's, unless the user has asked for more than our own choice of schedule.
+fn takes_only_nests(options: &PluginOptions) -> bool {
+    let is_exchange =
+        options.export.is_some() || options.import.is_some() || options.schedules.is_some();
+    !(is_exchange || options.force || options.parallel) && options.choice.scheduler.is_none()
 }
 
 fn reason_to_skip(function: Function) -> Option<&'static str> {
