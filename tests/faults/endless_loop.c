@@ -1,5 +1,6 @@
 // A load that comes after a loop which never ends must not be made ahead of it.
-// flags: -O2 -fno-finite-loops
+// flags: -O2
+// flags: -fno-finite-loops
 #include <signal.h>
 #include <unistd.h>
 

@@ -138,11 +138,9 @@ pub(crate) fn screen(chain: &Chain) -> Result<()> {
         for instruction in varying(chain, block) {
             if let (Effect::Load | Effect::Store, Some(pointer)) =
                 (effect_of(chain, instruction)?, instruction.operands().last())
+                && let Traced::Scattered(access) = trace(&mut tracer, instruction, *pointer, block)?
             {
-                if let Traced::Scattered(access) = trace(&mut tracer, instruction, *pointer, block)?
-                {
-                    access.screen(tracer.evaluator)?;
-                }
+                access.screen(tracer.evaluator)?;
             }
         }
     }
