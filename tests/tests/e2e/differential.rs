@@ -1,5 +1,6 @@
 //! Runs every kernel of `tests/kernels` side by side with clang's version of it.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -56,27 +57,37 @@ fn the_whole_nest_is_taken(
 }
 
 #[rstest]
-fn same_bits_on_threads(
+fn same_bits_when_threads_take_turns(
     #[base_dir = "kernels"]
     #[files("*.c")]
     kernel: PathBuf,
 ) {
+    static RUNTIME: LazyLock<PathBuf> = LazyLock::new(|| {
+        let object = Path::new(env!("CARGO_TARGET_TMPDIR")).join("turns.o");
+        let source = repository().join("tests/driver/turns.c");
+        succeed(clang().args(["-O2", "-c", "-o"]).arg(&object).arg(source));
+        object
+    });
+    compare_in_parallel(&kernel, "turns", &[RUNTIME.as_os_str()]);
+}
+
+/// Each case is a process, and GNU's runtime starts sooner than LLVM's.
+#[rstest]
+fn same_bits_on_threads(#[values("flat_int", "last_errno", "temporary_row")] name: &str) {
+    let kernel = repository().join(format!("tests/kernels/{name}.c"));
+    compare_in_parallel(&kernel, "threads", &["-Wl,--no-as-needed", "-lgomp"].map(OsStr::new));
+}
+
+fn compare_in_parallel(kernel: &Path, purpose: &str, runtime: &[&OsStr]) {
     let ours = || {
         let mut command = polly_jscop();
-        // Each case is a process, and GNU's runtime starts sooner.
-        command.args([
-            "cc",
-            "--force",
-            "--trace",
-            "--parallel",
-            "-Wno-unused-command-line-argument",
-        ]);
-        command.args(["-Wl,--no-as-needed", "-lgomp"]);
+        command.args(["cc", "--force", "--trace", "--parallel"]);
+        command.arg("-Wno-unused-command-line-argument").args(runtime);
         command
     };
-    let name = format!("{}-threads", kernel.file_stem().unwrap().display());
+    let name = format!("{}-{purpose}", kernel.file_stem().unwrap().display());
     let level = if Avx2.runs_here() { Avx2 } else { Sse2 };
-    let program = DRIVER.link(&name, &kernel, level, ours);
+    let program = DRIVER.link(&name, kernel, level, ours);
     let transcript = program.run();
     assert_none(&program, "gave wrong results", &transcript.wrong_results());
     assert_none(&program, "ran the wrong version", &transcript.wrong_versions());
