@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jscop_isl::{Dim, Id, Result, Set};
 
 use crate::execution::Index;
-use crate::{Access, AccessId, Dependence, Leaf, Proposal, Scop, Statement, Tree};
+use crate::{Access, AccessId, Dependence, Proposal, Scop, Statement, Tree};
 
 /// Some instances of a statement.
 #[derive(Clone, Debug)]
@@ -71,9 +71,7 @@ fn with_parts(tree: &Tree, statements: &[Statement], wholes: &[usize]) -> Tree {
     match tree {
         Tree::Leaf(leaf) => {
             let part = |statement: usize| {
-                let name = Id::new(&statements[statement].name);
-                let times = leaf.times.iter().map(|time| time.with_tuple(Dim::In, &name)).collect();
-                Tree::Leaf(Leaf { statement, filter: leaf.filter.with_tuple(&name), times })
+                Tree::Leaf(leaf.renamed(statement, &Id::new(&statements[statement].name)))
             };
             Tree::sequence(wholes.iter().positions(|whole| *whole == leaf.statement).map(part))
         }

@@ -1,6 +1,6 @@
 //! An order of instances. It has only nodes that the checker understands.
 
-use jscop_isl::{PwAff, Set};
+use jscop_isl::{Dim, Id, PwAff, Set};
 
 use crate::{Mark, Statement};
 
@@ -32,6 +32,13 @@ pub struct Leaf {
 }
 
 impl Leaf {
+    /// The same place for another statement, whose instances have this name.
+    #[must_use]
+    pub fn renamed(&self, statement: usize, name: &Id) -> Self {
+        let times = self.times.iter().map(|time| time.with_tuple(Dim::In, name)).collect();
+        Self { statement, filter: self.filter.with_tuple(name), times }
+    }
+
     /// The instances that run here: those that pass the filter and have a time in every loop.
     pub fn instances(&self, statements: &[Statement]) -> Set {
         let filtered = statements[self.statement].domain.intersect(&self.filter);

@@ -6,6 +6,7 @@ use jscop_expr::{Expr, Var};
 
 use crate::cost::Loop;
 use crate::extents::Extent;
+use crate::panels::Resident;
 use crate::placing::moves_from;
 
 /// With so many, the last tile of a loop hardly counts.
@@ -20,6 +21,7 @@ pub(crate) struct Strip {
     pub width: u32,
     /// By member: where an instance lies across the strips.
     pub positions: BTreeMap<usize, Expr>,
+    pub resident: Option<Resident>,
 }
 
 #[derive(Clone, Default)]

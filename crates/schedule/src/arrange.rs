@@ -4,11 +4,11 @@
 //! tile loop stays, and the iterations of one tile move inwards to each statement's own kernel.
 
 use itertools::Itertools;
-use jscop_expr::Expr;
 
 use crate::around::{Around, Strip};
 use crate::cost::native_lanes;
 use crate::kernel::{Group, Shape, balanced};
+use crate::panels::PANEL_VECTORS;
 use crate::problem::Problem;
 
 /// How many rows should share one packing of an operand.
@@ -18,7 +18,7 @@ const STREAMING_TILE: u32 = 2048;
 /// About half a second. Kernels past it keep their loops in the order of the source.
 const MAX_EFFORT: usize = 50_000;
 const JAMMED_GROUPS: u32 = 8;
-const PANEL_VECTORS: [u32; 2] = [8, 4];
+
 /// The kernels in a shared loop may each wish for a tile, unless another costs so many times more.
 const MINOR_KERNEL: f64 = 4.0;
 const MAX_WISHES: usize = 3;
@@ -178,25 +178,20 @@ impl Problem<'_> {
         {
             return plain;
         }
-        let free = self.loops_free_of_copies(members, depth);
-        let panel =
-            [shape.vector, shape.jam].into_iter().flatten().find(|(inner, _)| free.contains(inner));
-        let Some((inner, count)) = panel else {
-            let Some((strips, cached)) = self.time_tiles(members, depth) else { return plain };
-            let sides = strips.iter().map(|strip| strip.width).join(" x ");
-            let purpose = format!("the sweeps of loop {depth} tiled by {sides}");
-            return self
-                .fused(members, &around.with_strips(&strips, cached))
-                .in_strips(strips, purpose, plain);
-        };
-        let widths = PANEL_VECTORS.map(|vectors| {
-            (vectors * native_lanes(&group.patterns, group.target)).next_multiple_of(count)
+        let panels = self.panels(members, depth, &plain).into_iter().map(|(across, strip)| {
+            let copied = if strip.resident.is_some() { "packed " } else { "" };
+            (format!("loop {across} in {copied}panels of {}", strip.width), vec![strip], 0.0)
         });
-        widths.into_iter().dedup().fold(plain, |best, width| {
-            let positions = members.iter().map(|member| (*member, Expr::dim(inner))).collect();
-            let strips = vec![Strip { outside: depth, width, positions }];
-            let purpose = format!("loop {inner} in panels of {width}");
-            self.fused(members, &around.with_strips(&strips, 0.0)).in_strips(strips, purpose, best)
+        let mut choices = panels.collect_vec();
+        if choices.is_empty()
+            && let Some((strips, cached)) = self.time_tiles(members, depth)
+        {
+            let sides = strips.iter().map(|strip| strip.width).join(" x ");
+            choices.push((format!("the sweeps of loop {depth} tiled by {sides}"), strips, cached));
+        }
+        choices.into_iter().fold(plain, |best, (purpose, strips, cached)| {
+            self.fused(members, &around.with_strips(&strips, cached))
+                .in_strips(strips, purpose, best)
         })
     }
 

@@ -54,6 +54,21 @@ pub(crate) fn pack(
     Ok((buffer, copy(proposal, "Pack", &operand.iterations, times, &packing.loops, cells)?))
 }
 
+/// The same loops as those that `fill` a buffer, but copying the other way.
+pub(crate) fn unpack(proposal: &mut Proposal, fill: &Tree) -> Tree {
+    let (name, mut drain) = (Id::new(&unused_name(proposal, "Unpack")), fill.clone());
+    for leaf in drain.leaves_mut() {
+        let packing = &proposal.statements[leaf.statement];
+        let [from, to] = [1, 0].map(|position| {
+            let access = &packing.accesses[position];
+            (access.array, access.relation.with_tuple(Dim::In, &name))
+        });
+        proposal.statements.push(Statement::copy(packing.domain.with_tuple(&name), from, to));
+        *leaf = leaf.renamed(proposal.statements.len() - 1, &name);
+    }
+    drain
+}
+
 /// The new array, and the loops that store its final values if the old one is live.
 pub(crate) fn privatize(
     proposal: &mut Proposal,

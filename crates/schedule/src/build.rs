@@ -107,7 +107,11 @@ impl<'a> Builder<'a> {
                     inside(&times, |member| strip.time(member))
                 });
                 let before = std::mem::replace(&mut self.strips, strips);
-                let body = self.arrangement(body, &times, tiles)?;
+                let kept = self.keep_resident(&strips[0], &times[members[0]])?;
+                let mut body = self.arrangement(body, &times, tiles)?;
+                if let Some((buffer, [fill, drain])) = kept {
+                    body = private(vec![buffer], [fill, body, drain]);
+                }
                 self.strips = before;
                 Ok(strips.iter().fold(body, |body, _| Tree::looping(None, body)))
             }

@@ -51,7 +51,7 @@ impl Problem<'_> {
         let gaps = self.binding_links(&members).map(|link| placing.gap(&link.within(depth)));
         let shifts = Shifts::find(&gaps.collect::<Option<Vec<_>>>()?)?;
         let positions = placing.positions(|leader| shifts.of(leader).into());
-        Some(Strip { outside: depth, width: ROWS, positions })
+        Some(Strip { outside: depth, width: ROWS, positions, resident: None })
     }
 
     /// The share of the groups' streams that an earlier group has read or written.

@@ -31,7 +31,23 @@ impl Problem<'_> {
     pub fn unchanged(&self, members: &[usize]) -> Group {
         let mut group = self.group(members, &Around::default());
         group.patterns.retain(|pattern| !self.scop.arrays()[pattern.array].sizes.is_empty());
+        for pattern in
+            group.patterns.iter_mut().filter(|pattern| self.is_spaced_vector(pattern.array))
+        {
+            pattern.strides.iter_mut().for_each(|stride| *stride = stride.min(1.0));
+        }
         Group { ends_parallel: !self.waits_as_it_stands(members), ..group }
+    }
+
+    /// Whether it is a vector whose elements are a run-time step apart. That step is mostly 1, for
+    /// which LLVM makes a version of the loop.
+    fn is_spaced_vector(&self, array: usize) -> bool {
+        let mut patterns = self.skeleton.members.iter().flat_map(|member| &member.patterns);
+        matches!(self.scop.arrays()[array].sizes.as_slice(), [_, Some(step)] if step.as_constant().is_none())
+            && patterns.all(|pattern| {
+                pattern.array != array
+                    || pattern.subscripts.as_ref().is_some_and(|cell| cell[1].is_parametric())
+            })
     }
 
     pub fn group(&self, members: &[usize], around: &Around) -> Group {
@@ -49,7 +65,16 @@ impl Problem<'_> {
             |temporary: &&Temporary| temporary.users.iter().any(|user| members.contains(user));
         let (in_tile, outside): (Vec<_>, Vec<_>) =
             self.temporaries.iter().filter(is_used).partition(|temporary| temporary.depth > depth);
-        let patterns = self.patterns(members, &outside, &own);
+        let mut patterns = self.patterns(members, &outside, &own);
+        for (strip, resident) in
+            around.strips.iter().filter_map(|strip| Some((strip, strip.resident.as_ref()?)))
+        {
+            for pattern in
+                patterns.iter_mut().filter(|pattern| pattern.is_same_cell(&resident.cell))
+            {
+                pattern.strides = resident.strides(strip.width, extents.len());
+            }
+        }
         let waiting =
             own.last().filter(|last| !parallel.contains(last) && self.carries(members, **last));
         let mut work =

@@ -59,13 +59,13 @@ impl Group {
         Nest { patterns, packed: &shape.packed, work, loops, tile, cached, target }
     }
 
-    /// What it costs that lanes run both sides of each branch.
+    /// What it costs that lanes and copies run both sides of each branch.
     fn branching(&self, lanes: u32) -> f64 {
-        let has_masks = self.target.vector_bits > 128;
-        match (self.work.has_branch && lanes > 1, has_masks) {
+        match (self.work.has_branch, lanes > 1 && self.target.vector_bits <= 128) {
             (false, _) => 1.0,
-            (true, true) => 2.0,
-            (true, false) => 4.0,
+            (true, false) => 2.0,
+            // There are no masked instructions.
+            (true, true) => 4.0,
         }
     }
 

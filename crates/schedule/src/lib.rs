@@ -15,6 +15,7 @@ mod interior;
 mod kernel;
 mod kernel_cost;
 mod pack;
+mod panels;
 mod parts;
 mod pivot;
 mod placing;

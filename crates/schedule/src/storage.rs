@@ -5,11 +5,14 @@ use jscop_expr::Expr;
 use jscop_isl::Result;
 use jscop_model::{AccessId, Tree};
 
+use crate::around::Strip;
 use crate::arrange::Kernel;
 use crate::buffers::{self, Expansion, Operand, Site};
 use crate::build::Builder;
-use crate::pack::packing;
+use crate::pack::{Digit, Packing, Span, packing};
+use crate::panels::Resident;
 use crate::privatize::Temporary;
+use crate::profile::Pattern;
 
 impl<'a> Builder<'a> {
     /// Each of `accesses` is a member and a position among its accesses.
@@ -30,7 +33,37 @@ impl<'a> Builder<'a> {
     ) -> Result<(usize, Tree)> {
         let pattern = &kernel.group.patterns[position];
         let packing = packing(kernel, pattern);
-        let readers = kernel.members.iter().flat_map(|member| {
+        self.move_to_buffer(&kernel.members, pattern, &packing, times)
+    }
+
+    /// The buffer for a panel's resident cells, and the loops that fill it and copy it back.
+    pub fn keep_resident(
+        &mut self,
+        strip: &Strip,
+        times: &[Expr],
+    ) -> Result<Option<(usize, [Tree; 2])>> {
+        let Some(Resident { cell, across, along: (along, length) }) = &strip.resident else {
+            return Ok(None);
+        };
+        let digits = [(*along, Span::Whole(length.clone())), (*across, Span::Tile(strip.width))];
+        let digits = digits.map(|(depth, span)| Digit { depth, unit: 1, span });
+        let lanes = self.problem.scop.target().lanes(cell.element_bytes as u32);
+        let packing = Packing::new(&digits, Some((*across, lanes)), cell);
+        let members = strip.positions.keys().copied().collect_vec();
+        let (buffer, fill) = self.move_to_buffer(&members, cell, &packing, times)?;
+        let drain = buffers::unpack(&mut self.proposal, &fill);
+        Ok(Some((buffer, [fill, drain])))
+    }
+
+    /// Moves the members' accesses to `pattern`'s cell.
+    fn move_to_buffer(
+        &mut self,
+        members: &[usize],
+        pattern: &Pattern,
+        packing: &Packing,
+        times: &[Expr],
+    ) -> Result<(usize, Tree)> {
+        let readers = members.iter().flat_map(|member| {
             self.problem
                 .member(*member)
                 .patterns
@@ -50,7 +83,7 @@ impl<'a> Builder<'a> {
                 .reduce(|all, some| all.union(&some))
                 .expect("the operand is read"),
         };
-        let (buffer, copy) = buffers::pack(&mut self.proposal, &operand, &packing, times)?;
+        let (buffer, copy) = buffers::pack(&mut self.proposal, &operand, packing, times)?;
         for (member, access) in readers {
             self.cells[member][access] = (buffer, Some(packing.subscripts.clone()));
         }

@@ -67,7 +67,7 @@ impl Problem<'_> {
         let widths = self.box_sides(rank, cell_bytes, element, row);
 
         let time = Expr::dim(depth);
-        let strip = |width, positions| Strip { outside: depth, width, positions };
+        let strip = |width, positions| Strip { outside: depth, width, positions, resident: None };
         let mut strips = vec![strip(SWEEPS, members.iter().map(|m| (*m, time.clone())).collect())];
         let mut fetched = 1.0 / f64::from(SWEEPS);
         let slides = directions.iter().flatten().any(|direction| direction.slope > 0);
