@@ -61,11 +61,12 @@ impl Group {
 
     /// What it costs that lanes and copies run both sides of each branch.
     fn branching(&self, lanes: u32) -> f64 {
-        match (self.work.has_branch, lanes > 1 && self.target.vector_bits <= 128) {
-            (false, _) => 1.0,
-            (true, false) => 2.0,
-            // There are no masked instructions.
-            (true, true) => 4.0,
+        match self.target.vector_bits {
+            _ if !self.work.has_branch => 1.0,
+            // Masked instructions are slow before AVX-512, and missing before AVX.
+            ..=128 if lanes > 1 => 8.0,
+            ..=256 if lanes > 1 => 3.0,
+            _ => 2.0,
         }
     }
 
