@@ -61,8 +61,11 @@ impl<'a> Emitter<'a> {
     }
 
     fn block(&mut self, children: &[Node]) {
-        let run = |child| if let &Node::Run(ref instance) = child { Some(instance) } else { None };
-        let runs: Vec<_> = children.iter().map(run).collect::<Option<_>>().unwrap_or_default();
+        let runs = children.iter().map(|child| match child {
+            Node::Run(instance) => Some(instance),
+            _ => None,
+        });
+        let runs: Vec<_> = runs.collect::<Option<_>>().unwrap_or_default();
         // LLVM does better with a plain loop that is left as it is.
         let target = self.region.jscop.target.filter(|_| self.is_in_tile);
         let Some(tile) = target.and_then(|target| Tile::new(&runs, target)) else {
