@@ -1,4 +1,4 @@
-// Two planes of one array that take turns, where LLVM chooses between two offsets.
+// Two planes of one array that take turns.
 #include "kernel.h"
 
 void kernel(int steps, int m, int n, float u[2][m][n]) {

@@ -48,9 +48,11 @@ fn alternation(condition: &Cond) -> Option<(usize, [bool; 2])> {
     let mut counter = None;
     condition.mentions(&mut |variable| counter.replace(variable.clone()).is_none());
     let Var::Dim(depth) = counter? else { return None };
-    let at = |iteration: Expr| condition.map(&mut |side| side.with(&Var::Dim(depth), &iteration));
-    let outcomes = [at(0.into()).as_constant()?, at(1.into()).as_constant()?];
-    (at(Expr::dim(depth) + 2) == at(Expr::dim(depth))).then_some((depth, outcomes))
+    let outcome = |parity: i128| {
+        let iteration = Expr::dim(depth) * 2 + parity;
+        condition.map(&mut |side| side.with(&Var::Dim(depth), &iteration)).as_constant()
+    };
+    Some((depth, [outcome(0)?, outcome(1)?]))
 }
 
 /// Undoes LLVM's `t % 2 ? n : 0` for `t % 2 * n`, which hides the row of `u[t % 2][i]`.
