@@ -47,6 +47,14 @@ pub(crate) struct Found {
     pub cycles: f64,
 }
 
+impl Found {
+    /// Says first how the loops that the other notes count came about.
+    fn after(mut self, note: &str) -> Self {
+        self.outcome.notes.insert(0, note.into());
+        self
+    }
+}
+
 impl<'a> Candidate<'a> {
     fn new(problem: Problem<'a>) -> Self {
         Self { arrangement: problem.arrange(), problem }
@@ -115,6 +123,7 @@ impl<'a> Search<'a> {
         };
         let Some((split, seats)) = problem.interiors(&self.sample)? else { return Ok(None) };
         let found = self.in_parts(source, problem, (&split, seats), None)?;
+        let found = found.map(|found| found.after("the borders are cut off"));
         self.when_large(found, problem, kernel.members[0], 0, LEAST_INTERIOR)
     }
 
@@ -150,13 +159,24 @@ impl<'a> Search<'a> {
                     (&found, problem.blocked(recurrence, in_blocks)?)
                 {
                     let step = in_blocks.then_some(recurrence.depth + 1);
-                    found = self.in_parts(source, problem, (&split, seats), step)?;
+                    let cut = if in_blocks {
+                        "is cut into blocks of steps"
+                    } else {
+                        "is cut at each step's row"
+                    };
+                    found = self.in_parts(source, problem, (&split, seats), step)?.map(|found| {
+                        found.after(&format!("the recurrence of loop {} {cut}", recurrence.depth))
+                    });
                 }
             }
         }
+        let is_turned = turned.is_some();
         if let (None, Some(turned)) = (&found, turned) {
             let candidate = Candidate::new(turned);
             found = candidate.beats(source).then(|| candidate.proposed()).transpose()?;
+        }
+        if is_turned {
+            found = found.map(|found| found.after("an inner loop is brought outwards"));
         }
         let hot = source.problem.skeleton.position(recurrence.statement);
         self.when_large(found, &source.problem, hot, recurrence.depth, side)

@@ -77,6 +77,19 @@ fn products_and_filters_get_a_vector_kernel(
     "FOR(i, n) { FOR(j, n) t[i] += a[i * n + j] * b[j]; FOR(j, n) c[j] += a[i * n + j] * t[i]; }",
     "fused by strips of rows"
 )]
+#[case::saved_pivots(
+    "FOR(k, n) FOR(i, n) FOR(j, n) a[i * n + j] += a[i * n + k] * a[k * n + j];",
+    "the recurrence of loop 0 is cut into blocks"
+)]
+#[case::resident_panel(
+    "FOR(k, n) for (int j = k + 1; j < n; j++) { double s = 0; FOR(i, n) s += a[i * n + k] * a[i * n + j]; \
+     FOR(i, n) a[i * n + j] -= s * a[i * n + k]; }",
+    "in packed panels"
+)]
+#[case::interior(
+    "FOR(i, n) FOR(j, n) FOR(k, n / 64) c[i * n + j] += b[k] * a[i * n + (j + k < n ? j + k : n - 1)];",
+    "the borders are cut off"
+)]
 #[case::stream("FOR(i, n) FOR(j, n) c[i * n + j] = a[i * n + j] + b[j];", "is left alone")]
 fn each_mechanism_is_chosen_where_it_pays(#[case] loops: &str, #[case] expected: &str) {
     let report = explain_loops(loops);
