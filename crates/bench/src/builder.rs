@@ -41,7 +41,7 @@ impl Builder {
         };
         let polly = |more: &[&'static str]| {
             let options =
-                chain!(["-polly"], more.to_vec(), has_threads.then_some("-polly-parallel"));
+                chain!(["-polly"], more.iter().copied(), has_threads.then_some("-polly-parallel"));
             options.flat_map(|option| ["-mllvm", option]).collect()
         };
         let options = match self {
