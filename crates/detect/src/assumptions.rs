@@ -180,7 +180,10 @@ impl Assumptions {
             return refuse(cause.at, cause.failure);
         }
         if remaining.disjuncts()? > MAX_CASES {
-            return refuse(cause.at, "the run-time check would have too many cases");
+            return refuse(
+                cause.at,
+                "the run-time check would have too many cases; simplify the bounds",
+            );
         }
         let assumed = remaining.gist(&self.context).coalesce();
         let condition = Cond::from_set(&assumed)?;

@@ -373,10 +373,14 @@ fn refuse_exits<T>(graph: &Graph, nest: Loop, blocks: &[Block], open: &[Block]) 
     let latch = graph.entry_and_latch(nest).map(|(_, latch)| latch);
     let early = exits.iter().min_by_key(|from| (Some(**from) == latch, **from == nest.header()));
     match (exits.iter().find(is_error), early) {
-        (Some(test), _) => {
-            refuse(test.terminator(), "whether the loop is left here depends on data that it reads")
-        }
-        (_, Some(early)) => refuse(early.terminator(), "the loop can be left early"),
+        (Some(test), _) => refuse(
+            test.terminator(),
+            "whether the loop is left here depends on data that it reads; test that outside",
+        ),
+        (_, Some(early)) => refuse(
+            early.terminator(),
+            "the loop can be left early; move the exit into the loop's condition",
+        ),
         _ => refuse(nest.header().terminator(), "the loop never ends"),
     }
 }
@@ -394,7 +398,10 @@ fn check_branch(
     }
     let Some(&inner) = loops[&block].last() else { return Ok(()) };
     let Some((_, latch)) = graph.entry_and_latch(inner) else {
-        return refuse(terminator, "the loop is entered or repeated from several places");
+        return refuse(
+            terminator,
+            "the loop is entered or repeated from several places; write it without `goto`",
+        );
     };
     if !loops.contains_key(&latch) || !successors(graph, latch, open).contains(&inner.header()) {
         return refuse(terminator, "the loop only repeats when a size is tiny, or after an error");
@@ -403,7 +410,10 @@ fn check_branch(
         graph.rank(next) <= graph.rank(block) && (block, next) != (latch, inner.header())
     };
     if successors(graph, block, open).into_iter().any(goes_back) {
-        return refuse(terminator, "a jump leads backwards within the loop's body");
+        return refuse(
+            terminator,
+            "a jump leads backwards within the loop's body; write it without `goto`",
+        );
     }
     Ok(())
 }

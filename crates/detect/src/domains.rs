@@ -44,11 +44,13 @@ pub(crate) fn not_affine(what: &'static str, at: Value) -> impl Fn(Value) -> Fai
     move |culprit| {
         let cause = match culprit.opcode() {
             Some(Opcode::Load) if !culprit.is_plain_access() => "is volatile or atomic".into(),
-            Some(Opcode::Load | Opcode::FCmp) => "depends on data that the loop reads".into(),
-            Some(Opcode::Call) => "depends on the result of a call".into(),
-            Some(Opcode::Phi) => {
-                "depends on a variable that does not change by a fixed step".into()
+            Some(Opcode::Load | Opcode::FCmp) => {
+                "depends on data that the loop reads; if that is constant, copy it first".into()
             }
+            Some(Opcode::Call) => "depends on the result of a call; make it before the loop".into(),
+            Some(Opcode::Phi) => "depends on a variable that does not change by a fixed step; \
+                 compute it from the counters"
+                .into(),
             Some(_) => format!("is not affine: it uses `{}`", culprit.opcode_name()),
             None => "is not affine".into(),
         };
@@ -225,8 +227,12 @@ impl<'a> Modeller<'a> {
         if let Some(opaque) = chain.opaque_loop(block) {
             return Ok((self.domain(chain.entry_and_latch(opaque).0).clone(), false));
         }
-        let too_many =
-            || refuse(block.terminator(), "the conditions around this code have too many cases");
+        let too_many = || {
+            refuse(
+                block.terminator(),
+                "the conditions around this code have too many cases; give borders their own loops",
+            )
+        };
         if let Some(inner) = chain.loop_headed_by(block) {
             let domain = self.iterations(inner)?;
             let is_exact = self.is_exact(chain.entry_and_latch(inner).0);
@@ -347,7 +353,10 @@ impl<'a> Modeller<'a> {
         let stops = self.evaluator.stops(inner).map_err(not_affine("the loop's bound", at))?;
         self.exit_needs.extend(stops.needs.iter().cloned());
         let Some(stops) = self.admissible(&stops.condition()) else {
-            return refuse(at, "the loop's bound has too many cases or remainders");
+            return refuse(
+                at,
+                "the loop's bound has too many cases or remainders; compute it before the nest",
+            );
         };
         let any = entered.add_dims(Dim::Out, 1);
         let any = any.intersect(&Cond::at_most(0, Expr::dim(depth)).to_set(&any.space()));

@@ -89,7 +89,7 @@ fn effect_of(chain: &Chain, instruction: Value) -> Result<Effect> {
     use Opcode::*;
     Ok(match instruction.opcode() {
         Some(Load | Store) if !instruction.is_plain_access() => {
-            return refuse(instruction, "an access is volatile or atomic");
+            return refuse(instruction, "an access is volatile or atomic; work on a plain copy");
         }
         Some(Load) => Effect::Load,
         Some(Store) => Effect::Store,
@@ -109,7 +109,10 @@ fn effect_of(chain: &Chain, instruction: Value) -> Result<Effect> {
 
 fn effect_of_call(call: Value) -> Result<Effect> {
     let Some(name) = call.callee() else {
-        return refuse(call, "the loop has an indirect call or inline assembly");
+        return refuse(
+            call,
+            "the loop has an indirect call or inline assembly; call a known function, or move it out",
+        );
     };
     let is_not_volatile = || call.operands()[3].as_integer() == Some(0);
     Ok(match (name.as_str(), calls::effects(call)) {
@@ -199,7 +202,7 @@ pub(crate) fn find(modeller: &mut Modeller) -> Result<Memory> {
             if memory.touches.len() + memory.scattered.len() > MAX_ACCESSES {
                 return refuse(
                     instruction,
-                    format!("the nest has over {MAX_ACCESSES} loads and stores"),
+                    format!("the nest has over {MAX_ACCESSES} loads and stores; split it"),
                 );
             }
         }

@@ -59,7 +59,12 @@ fn count(chain: &Chain, evaluator: &mut Evaluator, inner: Loop) -> Result<()> {
             return refuse(at, "several loops can be left at once");
         }
         if !stops.map(&mut |value| evaluator.parameters.linearize(value)).is_quasi_affine() {
-            return refuse(at, format!("{what} multiplies a loop counter by a variable"));
+            return refuse(
+                at,
+                format!(
+                    "{what} multiplies a loop counter by a variable; make the factor a constant"
+                ),
+            );
         }
     }
     Ok(())

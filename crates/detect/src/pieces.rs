@@ -65,7 +65,10 @@ fn into_elements(
             || modeller.chain.opaque_loop(touch.block).is_some()
         {
             let name = describe(touch.place.root.buffers[0]);
-            return refuse(touch.instruction, format!("{name} is accessed with several types"));
+            return refuse(
+                touch.instruction,
+                format!("{name} is accessed with several types; keep to one in the nest"),
+            );
         }
         for start in (0..bytes(ty)).step_by(bytes(element) as usize) {
             let piece = Some(touch.piece.unwrap_or(0) + start);

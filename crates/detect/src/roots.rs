@@ -114,7 +114,10 @@ fn check_tables(chain: &Chain, address: &Address) -> Result<()> {
         };
         let is_watched = chain.home(*last).is_some() && !is_to_table();
         if outer.iter().any(may_change) || (!is_watched && may_change(last)) {
-            return refuse(write, format!("this store may change the row pointers of {name}"));
+            return refuse(
+                write,
+                format!("this store may change the row pointers of {name}; `restrict` would help"),
+            );
         }
     }
     Ok(())

@@ -59,7 +59,9 @@ pub(crate) fn infer(
             Some(_) => {
                 return refuse(
                     touch.instruction,
-                    format!("a subscript of {name} multiplies loop counters"),
+                    format!(
+                        "a subscript of {name} multiplies loop counters; index it as `i * length + j`"
+                    ),
                 );
             }
             None => {
@@ -70,7 +72,8 @@ pub(crate) fn infer(
             }
         }
     }
-    let failure = format!("a subscript of {name} leaves its row");
+    let failure =
+        format!("a subscript of {name} leaves its row; keep each subscript below its length");
     let cause = Cause { kind: AssumptionKind::InBounds, at: first.instruction, failure: &failure };
     let domains = touches.iter().map(|touch| modeller.domain(touch.block).clone()).collect();
     let mut splitter = Splitter {

@@ -138,7 +138,7 @@ impl<'a, 'b> Statements<'a, 'b> {
         if self.drafts.len() == MAX_STATEMENTS {
             return refuse(
                 draft.body.anchor,
-                format!("the nest has over {MAX_STATEMENTS} statements"),
+                format!("the nest has over {MAX_STATEMENTS} statements; split it"),
             );
         }
         self.drafts.push(draft);

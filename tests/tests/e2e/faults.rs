@@ -2,6 +2,7 @@
 //! without us, and says in comments what else is expected:
 //!
 //! - `flags:` more options for the C compiler
+//! - `options:` more of our own
 //! - `seconds:` the processor time that compiling may take
 //! - `remark:` and `never:` text that the compiler's remarks have, and do not have
 //! - `ir:` and `not-ir:` text that the optimized IR has, and does not have
@@ -32,6 +33,7 @@ fn build(file: &Path, source: &str, flags: &[&str], program: &Path) -> String {
     limited.args(["-c", &format!("ulimit -t {seconds} && exec \"$@\""), "sh"]);
     if file.extension().is_some_and(|extension| extension == "c") {
         limited.arg(polly_jscop().get_program()).args(["cc", "--force", "--trace"]);
+        limited.args(directives(source, "options"));
         limited.args(["-Rpass=polly-jscop", "-Rpass-missed=polly-jscop"]);
         limited.args(["-fno-caret-diagnostics", "-Xclang", "-llvm-verify-each"]);
         return text(&succeed(limited.arg(file).args(flags).arg("-o").arg(program)).stderr);

@@ -163,3 +163,17 @@ fn new_arithmetic_keeps_its_source_line() {
         assert!(module.contains(&format!("\n{place} = !DILocation(line: 5,")), "{place}");
     }
 }
+
+/// isl fails at whichever operation the budget ends on.
+#[rstest]
+fn an_isl_error_in_any_phase_leaves_the_loops_alone(
+    #[values("model", "dependences", "schedule", "check", "loops")] phase: &str,
+    #[values(1, 40, 300)] operations: u32,
+) {
+    let project = Project::new(&[("product.c", PRODUCT)]);
+    let options =
+        format!("--{phase}-budget {operations} -O2 -Rpass-missed=polly-jscop -S -emit-llvm");
+    let remarks = errors(&project.run(&format!("cc {options} product.c")));
+    assert!(remarks.contains("operations ran out") && !remarks.contains("warning"), "{remarks}");
+    assert!(!project.read("product.ll").contains("jscop."));
+}
