@@ -43,7 +43,8 @@ fn update_attributes(function: Function, calls_library: bool) {
 /// Without this, x86 splits each vector of `body` that is wider than it prefers, and LLVM packs
 /// interleaved scalar chains into slow vectors of its own.
 pub(crate) fn allow_vectors(function: Function, region: &Region, body: &Node) {
-    if has_scalar_copies(body) {
+    // Copies that a pragma asked for are LLVM's to vectorize.
+    if has_scalar_copies(body) && region.pragmas.requests.is_empty() {
         function.add_attribute("noimplicitfloat");
         // One mispredicted branch would hold up all the chains.
         let instructions = function.blocks().flat_map(|block| block.instructions());

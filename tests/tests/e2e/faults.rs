@@ -58,8 +58,10 @@ fn behaves_as_without_us(
     let (folder, source) = (TempDir::new().unwrap(), fs::read_to_string(&file).unwrap());
     let [reference, ours] = ["reference", "ours"].map(|name| folder.path().join(name));
     let include = format!("-I{}", repository().join("tests/driver").display());
-    let flags: Vec<_> =
-        ["-O3", "-lm", &include].into_iter().chain(directives(&source, "flags").flat_map(str::split_whitespace)).collect();
+    let flags: Vec<_> = ["-O3", "-lm", &include]
+        .into_iter()
+        .chain(directives(&source, "flags").flat_map(str::split_whitespace))
+        .collect();
     succeed(clang().arg(&file).args(&flags).arg("-o").arg(&reference));
     let remarks = build(&file, &source, &flags, &ours);
     let [expected, found] = [reference, ours].map(|program| succeed(&mut Command::new(program)));

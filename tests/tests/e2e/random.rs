@@ -41,6 +41,7 @@ fn folder(name: &str) -> PathBuf {
 }
 
 /// Unlike `eprintln!`, this gets past the test harness's capture.
+#[allow(clippy::explicit_write, reason = "it must not be captured")]
 fn report(line: &str) {
     writeln!(io::stderr(), "{line}").unwrap();
 }
