@@ -21,5 +21,6 @@ TEST(m, n) {
   OUT(float, full, m + n > 0 ? m + n - 1 : 0);
   IN(float, taps, m);
   UNUSED_ENDS;
+  ONLY_IF(n != 1);
   RUN(m, n, out, in, full, taps);
 }

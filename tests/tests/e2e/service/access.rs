@@ -87,5 +87,6 @@ fn neither_the_log_nor_a_tool_sees_secrets() {
 fn the_list_of_schedulers_shows_no_command() {
     let server = Server::start("schedulers.mine = { command = ['cat'], description = 'Mine' }");
     let list = &server.client.get("/v1/schedulers").body["schedulers"];
-    assert_eq!(list[3], json!({ "name": "mine", "kind": "command", "description": "Mine" }));
+    let last = list.as_array().unwrap().last().unwrap();
+    assert_eq!(*last, json!({ "name": "mine", "kind": "command", "description": "Mine" }));
 }
