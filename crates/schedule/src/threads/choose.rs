@@ -148,7 +148,12 @@ impl<'a> Chooser<'a> {
     fn inside(&self, place: &Place, node: &Tree, marks_left: usize) -> Result<Plan> {
         let mut whole = Plan { cycles: 0.0, picks: Vec::new() };
         for (place, child) in place.children(node) {
-            let Plan { cycles, picks } = self.plan(&place, child, marks_left)?;
+            let Plan { mut cycles, mut picks } = self.plan(&place, child, marks_left)?;
+            // Nothing can be made private among lanes or copies.
+            let is_in_tile = matches!(mark_of(node), Some(Mark::Vector(_) | Mark::Jam(_)));
+            if is_in_tile && picks.iter().any(|pick| !pick.private.is_empty()) {
+                (cycles, picks) = (self.sizes.of(&place, child).cycles, Vec::new());
+            }
             whole.cycles += cycles;
             whole.picks.splice(0..0, picks);
         }
