@@ -2,7 +2,7 @@
 //! The panel then stays in the cache from one step to the next.
 
 use itertools::Itertools;
-use jscop_expr::Expr;
+use jscop_expr::{Expr, Var};
 
 use crate::around::Strip;
 use crate::arrange::{Arrangement, Kernel};
@@ -75,6 +75,11 @@ impl Problem<'_> {
         })?;
         let along = (depth..writer.loops.len())
             .find(|inner| *inner != across && cell.moves_with(*inner))?;
+        // The buffer has a cell for each pair of iterations, so no two may stand for one.
+        let has_one_loop = |index: &Expr| {
+            index.is_plain() && !(index.uses(&Var::Dim(across)) && index.uses(&Var::Dim(along)))
+        };
+        let is_injective = cell.subscripts.as_ref()?.iter().all(has_one_loop);
         // No other subscripts may reach these cells, and the writer must reach them all.
         let pattern = |member: usize, access: usize| &self.member(member).patterns[access];
         let is_closed =
@@ -93,7 +98,7 @@ impl Problem<'_> {
         });
         let length =
             side(&writer.iterations.intersect_params(self.scop.context()), along).ok()??;
-        (is_closed && is_alike && !self.scop.is_stock()).then(|| Resident {
+        (is_injective && is_closed && is_alike && !self.scop.is_stock()).then(|| Resident {
             cell: cell.clone(),
             across,
             along: (along, length),
