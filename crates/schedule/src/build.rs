@@ -226,17 +226,15 @@ impl<'a> Builder<'a> {
                 Ok(private(arrays, copies.into_iter().chain([self.steps(kernel, rest, times)?])))
             }
             Step::Privatize => {
-                let spread = kernel
-                    .shape
-                    .jam
-                    .into_iter()
-                    .chain(kernel.shape.vector)
-                    .filter(|(_, count)| *count > 1)
-                    .collect_vec();
+                // Loops that change places need a private copy, even with one iteration at a time.
+                let mut spread =
+                    kernel.shape.jam.into_iter().chain(kernel.shape.vector).collect_vec();
                 let own = self.problem.temporaries.iter().filter(|temporary| {
                     kernel.group.in_tile.contains(&temporary.array)
                         && kernel.members.contains(&temporary.users[0])
                 });
+                let outer = kernel.shape.leading.iter().chain(&kernel.shape.rows);
+                spread.extend((!outer.is_sorted()).then_some((0, 1)));
                 let (arrays, copies) = self.privatize(own, &spread, times)?;
                 Ok(private(arrays, [self.steps(kernel, rest, times)?].into_iter().chain(copies)))
             }
