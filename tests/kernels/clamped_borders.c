@@ -2,7 +2,8 @@
 // convolution, whose loop starts and ends at different places near each end.
 #include "kernel.h"
 
-void kernel(int m, int n, float out[m][n], float in[m][n], float *full, float *taps) {
+void kernel(int m, int n, float out[restrict m][n], float in[restrict m][n], float *restrict full,
+            float *restrict taps) {
   for (int y = 0; y < m; y++)
     for (int x = 0; x < n; x++)
       out[y][x] = in[y > 0 ? y - 1 : 0][x] + in[y + 1 < m ? y + 1 : m - 1][x] -
@@ -20,7 +21,7 @@ TEST(m, n) {
   IN(float, in, m * n);
   OUT(float, full, m + n > 0 ? m + n - 1 : 0);
   IN(float, taps, m);
-  UNUSED_ENDS;
+  RESTRICT;
   ONLY_IF(n != 1);
   RUN(m, n, out, in, full, taps);
 }

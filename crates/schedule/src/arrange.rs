@@ -9,6 +9,7 @@ use crate::around::{Around, Strip};
 use crate::cost::native_lanes;
 use crate::kernel::{Group, Shape, balanced};
 use crate::panels::PANEL_VECTORS;
+use crate::privatize::Temporary;
 use crate::problem::Problem;
 
 /// How many rows should share one packing of an operand.
@@ -255,7 +256,14 @@ impl Problem<'_> {
             parts.len() > 1
                 && parts.iter().all(|part| self.is_perfect(part) || !self.carries(part, depth))
         });
-        if !can_be_tiled || self.member(members[0]).extents[depth].is_tied {
+        // A strip has only some cells of a temporary array, so that cannot be private there.
+        let is_cut = |temporary: &Temporary| {
+            !temporary.sizes.is_empty()
+                && temporary.depth > depth
+                && members.contains(&temporary.users[0])
+        };
+        let cuts_temporary = !around.strips.is_empty() && self.temporaries.iter().any(is_cut);
+        if !can_be_tiled || cuts_temporary || self.member(members[0]).extents[depth].is_tied {
             return tiled(1);
         }
         let untiled = inside(None);

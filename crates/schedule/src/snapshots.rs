@@ -36,7 +36,11 @@ impl Problem<'_> {
             .open_edges(&nest, step)
             .filter(|edge| is_outside(edge.from) && !is_outside(edge.to) && edge.level == step)
             .map(|edge| (edge.from, edge.accesses[0]))
-            .filter(|(member, access)| !self.member(*member).patterns[*access].is_write)
+            .filter(|(member, access)| {
+                let own = &self.member(*member).patterns;
+                !own.iter().any(|write| write.is_write && write.is_same_cell(&own[*access]))
+                    && !own[*access].is_write
+            })
             .unique()
             .collect_vec();
         if overwritten.is_empty() {
