@@ -106,19 +106,28 @@ pub(crate) fn refuse<T>(at: Value, reason: impl Into<String>) -> Result<T> {
     Err(Failure::Refused(Refusal { at, reason: reason.into() }))
 }
 
-/// With `only_nests`, loops that have no loop inside them are passed over unless they adjoin one
-/// that has, and so are nests whose gain would depend on their data. The budget is for each region.
+/// Which loops to model.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Selection {
+    All,
+    /// Not those whose new code could run much longer than they do.
+    Worthwhile,
+    /// Nor loops that have no loop inside them, unless they adjoin one that has.
+    Nests,
+}
+
+/// The budget is for each region. Calls of the functions in `debug_calls` may run in a new order.
 pub fn detect(
     function: Function,
     budget: Budget,
-    only_nests: bool,
+    selection: Selection,
     debug_calls: &[String],
 ) -> Detection {
     let graph = Graph::new(function, debug_calls);
     let mut search = Search {
         graph: &graph,
         budget,
-        only_nests,
+        selection,
         wanted: HashSet::new(),
         found: Detection::default(),
     };
@@ -130,7 +139,7 @@ pub fn detect(
 struct Search<'a> {
     graph: &'a Graph,
     budget: Budget,
-    only_nests: bool,
+    selection: Selection,
     /// Values that the new code of later regions uses, though the old code may not.
     wanted: HashSet<Value>,
     found: Detection,
@@ -145,7 +154,9 @@ impl Search<'_> {
 
     fn attempt(&mut self, nests: &[Loop]) {
         let Some(first) = nests.first().map(|nest| nest.header().terminator()) else { return };
-        if self.only_nests && nests.iter().all(|nest| pragmas::is_plain_single(self.graph, *nest)) {
+        if self.selection == Selection::Nests
+            && nests.iter().all(|nest| pragmas::is_plain_single(self.graph, *nest))
+        {
             for single in nests {
                 self.refuse(
                     *single,
@@ -155,10 +166,13 @@ impl Search<'_> {
             }
             return;
         }
-        let (at, reason) = match self
-            .budget
-            .run(|| region::model(&Chain::new(self.graph, nests)?, &self.wanted, self.only_nests))
-        {
+        let (at, reason) = match self.budget.run(|| {
+            region::model(
+                &Chain::new(self.graph, nests)?,
+                &self.wanted,
+                self.selection != Selection::All,
+            )
+        }) {
             Ok(region) => {
                 self.wanted.extend(region.inputs());
                 return self.found.regions.push(region);

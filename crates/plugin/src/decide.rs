@@ -1,12 +1,13 @@
 //! From an exported SCoP to checked loops. Nothing here touches LLVM.
 
+use jscop_detect::Selection;
 use jscop_loops::Program;
 use jscop_ops::{Analysed, Budgets, Choice, Error, PluginOptions, Proposed};
 use jscop_schema::{Jscop, Options};
 
 use crate::directed::{self, Directive};
 use crate::exchange::Folder;
-use crate::takes_only_nests;
+use crate::selection;
 
 const NO_NEST: &str = "only one level of its loops is affine, and a single loop is left to LLVM";
 
@@ -28,7 +29,7 @@ pub(crate) fn decide(jscop: Jscop, folder: Option<Folder>, options: &PluginOptio
             let asked = Options { force, parallel, budgets: lowered, ..Options::default() };
             let propose = |original: &Analysed| {
                 let order = original.original.scop().order();
-                if takes_only_nests(options)
+                if selection(options) == Selection::Nests
                     && order.leaves().iter().all(|leaf| leaf.times.len() < 2)
                 {
                     return Ok(Proposed {

@@ -2,6 +2,7 @@
 //!
 //! It is tried on a copy of the caller, which is only changed where the copy turns out well.
 
+use jscop_detect::Selection;
 use jscop_llvm::{Block, Effects, Function, Loop, Opcode, Simplifier, Trial, Value};
 use jscop_ops::{Budgets, PluginOptions};
 
@@ -67,7 +68,7 @@ fn modelled_after_inlining(
     let detection = jscop_detect::detect(
         copy,
         Budgets::from(options.budgets).model,
-        true,
+        Selection::Nests,
         &options.debug_calls,
     );
     let modelled = detection.regions.iter().flat_map(|region| &region.loops);

@@ -12,7 +12,7 @@ mod report;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
-use jscop_detect::{Pragmas, Region};
+use jscop_detect::{Pragmas, Region, Selection};
 use jscop_llvm::{Function, Module, Pass, Simplifier};
 use jscop_loops::Program;
 use jscop_ops::{Budgets, PLUGIN_OPTIONS, PluginOptions};
@@ -97,7 +97,7 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     let detection = jscop_detect::detect(
         function,
         Budgets::from(options.budgets).model,
-        takes_only_nests(options),
+        selection(options),
         &options.debug_calls,
     );
     if reporter.is_heard() {
@@ -123,10 +123,16 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
 }
 
 /// Single loops are LLVM's, unless the user has asked for more than our own choice of schedule.
-fn takes_only_nests(options: &PluginOptions) -> bool {
+fn selection(options: &PluginOptions) -> Selection {
     let is_exchange =
         options.export.is_some() || options.import.is_some() || options.schedules.is_some();
-    !(is_exchange || options.force || options.parallel) && options.choice.scheduler.is_none()
+    if is_exchange || options.force || options.choice.scheduler.is_some() {
+        Selection::All
+    } else if options.parallel {
+        Selection::Worthwhile
+    } else {
+        Selection::Nests
+    }
 }
 
 fn reason_to_skip(function: Function) -> Option<&'static str> {
