@@ -45,8 +45,7 @@ impl Problem<'_> {
             return Ok(None);
         }
         let mut parts = Parts::new(self.scop);
-        let unused = self.skeleton.members.iter().flat_map(|member| &member.loops).max();
-        let block_loop = unused.map_or(0, |last| last + 1);
+        let block_loop = self.skeleton.unused_loop();
         for (member, mut seat) in self.skeleton.seats().into_iter().enumerate() {
             if !nest.contains(&member) {
                 parts.add(seat, [])?;

@@ -5,6 +5,7 @@ use jscop_expr::Expr;
 use jscop_model::Mark;
 
 use crate::arrange::Kernel;
+use crate::cost::SHUFFLED_STRIDE;
 use crate::profile::Pattern;
 
 /// Rows that a transposing copy reads side by side.
@@ -66,7 +67,7 @@ impl Packing {
             .map(|depth| (depth, None));
         let loops = match together {
             None => by_stride.collect(),
-            Some((along, width)) if pattern.strides[along] <= 4.0 => {
+            Some((along, width)) if pattern.strides[along] <= SHUFFLED_STRIDE => {
                 by_stride.chain([(along, Some(Mark::Vector(width)))]).collect()
             }
             Some((along, width)) => {

@@ -55,7 +55,7 @@ impl Problem<'_> {
         let units = toposort(&graph, None).ok()?;
 
         let mut seats = self.skeleton.seats();
-        let unused = seats.iter().flat_map(|seat| &seat.loops).max()? + 1;
+        let unused = self.skeleton.unused_loop();
         let mut moved = Vec::new();
         for (number, members) in components.iter().enumerate() {
             let rank = |member: &&usize| {

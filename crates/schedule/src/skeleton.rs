@@ -168,6 +168,11 @@ impl Skeleton {
         self.members.iter().map(seat).collect()
     }
 
+    /// A number that no loop has, nor any greater one.
+    pub fn unused_loop(&self) -> usize {
+        self.members.iter().flat_map(|member| &member.loops).max().map_or(0, |last| last + 1)
+    }
+
     pub fn position(&self, statement: usize) -> usize {
         let position = self.members.iter().position(|member| member.statement == statement);
         position.expect("each statement is a member")

@@ -49,8 +49,7 @@ impl Problem<'_> {
 
         // Within a step the parts run one after another, each just after its copies.
         let (mut proposal, mut seats) = (self.scop.unchanged(), self.skeleton.seats());
-        let mut unused =
-            seats.iter().flat_map(|seat| &seat.loops).max().map_or(0, |last| last + 1)..;
+        let mut unused = self.skeleton.unused_loop()..;
         let mut moved = Vec::new();
         for component in self.components(&nest, step + 1) {
             for &(member, access) in
