@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "S", value_parser = positive_seconds)]
     pub(crate) enough: Option<Duration>,
 
-    /// Stop a peer that has run this many times as long as the quickest peer, by the wall clock
+    /// Run a peer no more once it has taken this many times the best peer's time
     #[arg(long, value_name = "FACTOR", value_parser = factor)]
     pub(crate) cutoff: Option<f64>,
 

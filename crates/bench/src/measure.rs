@@ -25,6 +25,32 @@ struct Run {
     results: Results,
     seconds: f64,
     elapsed: Duration,
+    is_self_timed: bool,
+}
+
+/// What `--cutoff` knows of the peers' runs so far.
+#[derive(Default)]
+struct Lead {
+    /// The least time that counts.
+    seconds: Option<f64>,
+    is_self_timed: bool,
+}
+
+impl Lead {
+    fn add(&mut self, run: &Run) {
+        self.seconds = Some(self.seconds.map_or(run.seconds, |best| best.min(run.seconds)));
+        self.is_self_timed |= run.is_self_timed;
+    }
+
+    /// A peer that takes longer is far behind.
+    fn bound(&self, args: &Args) -> Option<f64> {
+        Some(self.seconds? * args.cutoff?)
+    }
+
+    /// A program that times itself is never stopped: the rest of its run may take any time.
+    fn wall_clock_bound(&self, args: &Args) -> Option<Duration> {
+        self.bound(args).filter(|_| !self.is_self_timed).map(Duration::from_secs_f64)
+    }
 }
 
 pub fn measure(
@@ -58,7 +84,7 @@ pub fn measure(
 
     // clang's first run is the reference for all others.
     programs.sort_by_key(|(builder, _)| *builder != Builder::Clang);
-    let (mut reference, mut quickest_peer) = (None, Duration::MAX);
+    let (mut reference, mut lead) = (None, Lead::default());
     let mut spent = BTreeMap::<_, Duration>::new();
     for round in 1..=args.runs {
         let mut times = Vec::new();
@@ -69,10 +95,13 @@ pub fn measure(
             {
                 continue;
             }
-            // A peer with a time keeps it. The reference and our own programs always finish.
-            let may_be_cut = round == 1 && !builder.is_ours() && quickest_peer < Duration::MAX;
-            let cutoff =
-                args.cutoff.filter(|_| may_be_cut).map(|factor| quickest_peer.mul_f64(factor));
+            // A peer with a time keeps it. The reference and our own programs always run in full.
+            let may_be_cut = *builder != Builder::Clang && !builder.is_ours();
+            let is_behind = |bound| measurement.seconds.is_some_and(|own| own > bound);
+            if may_be_cut && lead.bound(args).is_some_and(is_behind) {
+                continue;
+            }
+            let cutoff = lead.wall_clock_bound(args).filter(|_| may_be_cut && round == 1);
             match run_once(program, kernel, args, cutoff) {
                 Ok(run) => {
                     *spent += run.elapsed;
@@ -82,7 +111,7 @@ pub fn measure(
                     times.push(format!("{builder} {:.1} ms", run.seconds * 1e3));
                     record(measurement, &run, reference.as_ref());
                     if !builder.is_ours() && !measurement.status.is_failure() {
-                        quickest_peer = quickest_peer.min(run.elapsed);
+                        lead.add(&run);
                     }
                 }
                 Err((status, detail)) => measurement.fail(status, detail),
@@ -121,7 +150,7 @@ fn run_once(
     }
     let (results, own_timing) = args.time_pattern.split(&finished.output);
     let seconds = own_timing.unwrap_or(finished.elapsed.as_secs_f64());
-    Ok(Run { results, seconds, elapsed: finished.elapsed })
+    Ok(Run { results, seconds, elapsed: finished.elapsed, is_self_timed: own_timing.is_some() })
 }
 
 fn record(measurement: &mut Measurement, run: &Run, reference: Option<&Results>) {
@@ -225,6 +254,26 @@ mod tests {
             measure_main("if (!OURS && round == 1) pause();", "--peers polly --cutoff 2 --runs 1");
         assert_eq!(report.builders[&Builder::Polly].status, Status::CutOff);
         assert_eq!(report.best_peer, Some(Builder::Clang));
+    }
+
+    #[test]
+    fn a_peer_that_times_itself_is_not_cut_off_for_its_set_up() {
+        let body = r#"int is_polly = !OURS && round == 1;
+            if (is_polly) usleep(1500000);
+            printf("seconds: %f\n", is_polly ? 0.001 : 0.002);"#;
+        let report = measure_main(body, "--peers polly --cutoff 1 --runs 1");
+        assert_eq!(report.best_peer, Some(Builder::Polly));
+    }
+
+    #[test]
+    fn a_peer_far_behind_by_its_own_timing_runs_once() {
+        for (seconds, runs) in [(5, 1), (3, 3)] {
+            let body = format!(r#"printf("seconds: %d\n", round == 1 ? {seconds} : 2);"#);
+            let report = measure_main(&body, "--peers polly --cutoff 2");
+            let polly = &report.builders[&Builder::Polly];
+            assert_eq!((polly.status, polly.run_seconds.len()), (Status::Identical, runs));
+            assert_eq!(report.builders[&Builder::Clang].run_seconds.len(), 3);
+        }
     }
 
     #[test]
