@@ -98,7 +98,7 @@ fn statement(rng: &mut Rng, dimensions: usize, domain: Condition) -> Statement {
     if reduction.is_none() && rng.percent(15) {
         accesses.push(Access { is_write: rng.bool(), ..access(rng, dimensions) });
     }
-    Statement { dimensions, domain, accesses, is_copy: false, reduction }
+    Statement { dimensions, domain, accesses, is_copy: false, part_of: None, reduction }
 }
 
 fn access(rng: &mut Rng, dimensions: usize) -> Access {

@@ -277,6 +277,7 @@ fn copy(
         domain,
         accesses: accesses.into(),
         is_copy: true,
+        part_of: None,
         reduction: None,
     });
     let times = leaf.times[..depth].iter().cloned().chain((0..dimensions).map(Dim)).collect();

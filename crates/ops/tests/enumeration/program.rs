@@ -103,6 +103,8 @@ pub struct Statement {
     pub domain: Condition,
     pub accesses: Vec<Access>,
     pub is_copy: bool,
+    /// The statement that it has been cut from.
+    pub part_of: Option<usize>,
     /// The operator with which the first access and the last update a cell.
     pub reduction: Option<u8>,
 }

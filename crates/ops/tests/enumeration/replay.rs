@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use jscop_schema::{Counterexample, Integer, Rule};
 
 use crate::oracle::{Fault, Oracle};
+use crate::parts::is_miscut;
 use crate::program::Cell;
 use crate::run::{Instance, events};
 
@@ -33,7 +34,9 @@ pub fn is_confirmed(oracle: &Oracle, shown: &Counterexample) -> bool {
     oracle.sizes.contains(&n)
         && match (shown.rule, instances.as_slice(), cell) {
             (Rule::Premises, ..) => has(Fault::Whole(Rule::Premises)),
-            (Rule::Coverage, [at], _) => has(Fault::Count(at.clone())),
+            (Rule::Coverage, [at], _) => {
+                has(Fault::Count(at.clone())) || is_miscut(oracle.candidate, n, at)
+            }
             (Rule::Faults, [at], Some(cell)) => has(Fault::Outside(at.clone(), cell)),
             (Rule::Races, [a, b], Some(cell)) => has(Fault::Race(a.clone(), b.clone(), cell)),
             (Rule::Values, [a, b], Some(cell))

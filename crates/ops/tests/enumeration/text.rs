@@ -74,6 +74,7 @@ impl Program {
             schedule: self.is_flat.then(|| braced(pieces.map(piece))),
             accesses: statement.accesses.iter().map(|access| relation(&instance, access)).collect(),
             copy: statement.is_copy,
+            part_of: statement.part_of.map(|whole| format!("S{whole}")),
             reduction: statement.reduction.map(|operator| wire::Reduction {
                 operator: ["add", "mul"][usize::from(operator)].into(),
                 read: 0,
