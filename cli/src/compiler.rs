@@ -10,6 +10,9 @@ use jscop_ops::{Event, PLUGIN_OPTIONS, PluginOptions};
 use crate::status::Status;
 use crate::{documents, plugin};
 
+const C_AND_IR_EXTENSIONS: [&str; 4] = ["c", "i", "ll", "bc"];
+const CXX_EXTENSIONS: [&str; 6] = ["cc", "cpp", "cxx", "c++", "C", "ii"];
+/// In either case.
 const FORTRAN_EXTENSIONS: [&str; 6] = ["f", "for", "f90", "f95", "f03", "f08"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,12 +23,18 @@ pub enum Language {
 }
 
 impl Language {
-    /// clang tells C, C++ and IR apart by itself.
+    /// `None` unless the name is that of a program. IR counts as C.
+    pub fn by_extension(file: &Path) -> Option<Self> {
+        match file.extension()?.to_str()? {
+            own if C_AND_IR_EXTENSIONS.contains(&own) => Some(Self::C),
+            own if CXX_EXTENSIONS.contains(&own) => Some(Self::Cxx),
+            own => FORTRAN_EXTENSIONS.contains(&&*own.to_lowercase()).then_some(Self::Fortran),
+        }
+    }
+
+    /// Any other file is for clang to make sense of.
     pub fn of(file: &Path) -> Self {
-        let is_fortran = file.extension().is_some_and(|found| {
-            FORTRAN_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known))
-        });
-        if is_fortran { Self::Fortran } else { Self::C }
+        Self::by_extension(file).unwrap_or(Self::C)
     }
 
     pub fn subcommand(self) -> &'static str {
@@ -108,7 +117,7 @@ pub fn compile(
     let language = Language::of(file);
     let mut clang =
         command(language, &PluginOptions { events: Some(log.path().into()), ..options })?;
-    clang.arg("-O3").args((language == Language::C).then_some("-Wno-override-module"));
+    clang.arg("-O3").args((language != Language::Fortran).then_some("-Wno-override-module"));
     if documents::is_stream(file) {
         clang.args(["-x", "c"]);
     }

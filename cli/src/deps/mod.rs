@@ -15,7 +15,7 @@ use crate::status::Status;
 /// Print a SCoP's dependences, and which of its loops are parallel.
 #[derive(clap::Args)]
 pub struct Args {
-    /// JSCoP files, or C, C++, .ll or .bc files.
+    /// JSCoP files, or C, C++, Fortran, .ll or .bc files.
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]

@@ -7,14 +7,12 @@ use anyhow::{Context, Result, ensure};
 use jscop_ops::{Event, PluginOptions};
 use jscop_schema::{BudgetOptions, Jscop};
 
+use crate::compiler::Language;
 use crate::status::Status;
 use crate::{documents, export};
 
-const PROGRAM_EXTENSIONS: [&str; 10] = ["c", "i", "cc", "cpp", "cxx", "c++", "C", "ii", "ll", "bc"];
-
 pub fn is_program(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| PROGRAM_EXTENSIONS.iter().any(|known| extension == *known))
+    Language::by_extension(path).is_some()
 }
 
 /// A program's SCoPs come in the order of their lines.

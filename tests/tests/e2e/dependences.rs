@@ -121,3 +121,22 @@ fn two_source_files_keep_their_lines_and_names() {
     );
     assert_eq!(fs::read_to_string(mapping).unwrap(), format!("1\t{first}\n2\t{second}\n"));
 }
+
+#[test]
+fn a_fortran_source_is_exported_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("columns.F90").display().to_string();
+    let columns = "subroutine columns(n, table)
+        integer :: n, i, j
+        real(8) :: table(n, n)
+        do j = 3, n
+            do i = 1, n
+                table(i, j) = table(i, j) + table(i, j - 2)
+            end do
+        end do
+    end";
+    fs::write(&source, columns).unwrap();
+    let text = run(&["deps", &source], &[]).text;
+    assert!(text.contains("S0.0: sequential (distance 2 on "), "{text}");
+    assert!(text.contains("S0.1: parallel"), "{text}");
+}
