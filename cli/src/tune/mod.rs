@@ -1,10 +1,13 @@
 //! `tune`: searches legal schedules by measurement.
 //!
 //! `recipe` says how a schedule is made, `subject` finds new ones for a SCoP, `workshop` builds and
-//! times the program, `search` decides what to keep, and `journal` lets a later run go on.
+//! runs the program, `referee` compares its versions, `search` decides what to keep, and `journal`
+//! lets a later run go on.
 
 mod journal;
 mod recipe;
+mod referee;
+mod report;
 mod search;
 mod subject;
 mod workshop;

@@ -2,65 +2,33 @@
 //!
 //! The folder always holds the best schedules so far, so an interrupt loses one trial at most.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
-use std::{fmt, fs};
+use std::fs;
+use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use itertools::Itertools;
-use jscop_bench::Results;
 use jscop_ops::Originals;
 use jscop_schema::{Verdict, to_json};
-use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Args;
 use super::journal::{Journal, Trial};
+use super::referee::Referee;
+use super::report::{Report, Winner};
 use super::subject::{Candidate, Subject};
-use super::workshop::{Run, Schedules, Version, Workshop};
+use super::workshop::{Schedules, Version, Workshop};
 use crate::documents;
 
 /// A smaller gain is taken for noise.
 const LEAST_GAIN: f64 = 1.03;
-/// One that needs no more rounds of a duel.
-const CLEAR_GAIN: f64 = 1.25;
-const ROUNDS: usize = 2;
-/// Who runs when in a round. A drift of the machine hits both alike, and builds are few.
-const TURNS: [usize; 4] = [0, 1, 1, 0];
-/// A trial is stopped when it has taken this many times as long as expected, and `GRACE`.
-const PATIENCE: u32 = 3;
-const GRACE: Duration = Duration::from_secs(2);
 /// The key of a saved file that says how its schedule was made.
 const RECIPE_KEY: &str = "tunedBy";
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Report {
-    /// Of the original loops, the default schedules, and the best.
-    original_seconds: f64,
-    default_seconds: f64,
-    seconds: f64,
-    trials: usize,
-    failed_trials: usize,
-    earlier_trials: usize,
-    winners: Vec<Winner>,
-}
-
-#[derive(Serialize)]
-struct Winner {
-    file: PathBuf,
-    recipe: Option<String>,
-}
 
 struct Search<'a> {
     args: &'a Args,
     start: Instant,
-    workshop: Workshop<'a>,
-    /// What the original loops print.
-    expected: Results,
-    /// How long a run of the default version takes.
-    usual: Duration,
+    referee: Referee<'a>,
 }
 
 pub fn search(args: &Args) -> Result<Report> {
@@ -71,31 +39,27 @@ pub fn search(args: &Args) -> Result<Report> {
         args.output.join(format!("{prefix}{name}{suffix}"))
     };
     let journal = Journal(own_file("", ".trials.jsonl"));
-    let mut workshop = Workshop::new(args, source.clone(), &own_file(".", ".scratch"))?;
+    let workshop = Workshop::new(args, source.clone(), &own_file(".", ".scratch"))?;
     let original = workshop.version(None)?;
-    let first = workshop.build(&original, args.timeout);
-    let first = first.and_then(|()| workshop.run(&original, args.timeout));
-    let Run { results, seconds, elapsed } = first.context("with the original loops")?;
+    let (referee, seconds) = Referee::new(workshop, &original, args.timeout)?;
     let mut originals = Originals::default();
     let subject = |(name, jscop)| Subject::new(name, jscop, original.is_parallel(), &mut originals);
     let mut subjects = original.exported()?.into_iter().map(subject).collect_vec();
     ensure!(!subjects.is_empty(), "{name} has no SCoP; `polly-jscop explain` says why");
 
-    let mut search = Search { args, start, workshop, expected: results, usual: elapsed };
+    let mut search = Search { args, start, referee };
     search.say(&format!("the original loops take {seconds:.4} s"));
-    if search.expected.is_silent() {
+    if !search.referee.compares_output() {
         search.say("warning: the program prints no result, so only its status is compared");
     }
-    let default = search.workshop.version(Some(Schedules::new()))?;
-    let default_seconds = search.measure_default(&default, &original)?;
+    let default = search.referee.workshop.version(Some(Schedules::new()))?;
+    let default_seconds = search.referee.measure_default(&default, &original)?;
+    search.say(&format!("the default schedules take {default_seconds:.4} s"));
     let mut report = Report {
         original_seconds: seconds,
         default_seconds,
         seconds: default_seconds,
-        trials: 0,
-        failed_trials: 0,
-        earlier_trials: 0,
-        winners: Vec::new(),
+        ..Report::default()
     };
     for trial in journal.read() {
         if let Some(subject) = subjects.iter_mut().find(|own| search.setup(own) == trial.setup) {
@@ -118,59 +82,6 @@ impl Search<'_> {
         let scop = (&original.name, &original.fingerprint, original.target);
         let all = (env!("PLUGIN_HASH"), scop, build, run, parallel, clang_args);
         format!("{:016x}", xxh3_64(to_json(&all).as_bytes()))
-    }
-
-    /// Fails unless the version gives the original's output, in about the time of the default.
-    fn measure(&mut self, version: &Version) -> Result<f64> {
-        let limit = |usual: Duration| (usual * PATIENCE + GRACE).min(self.args.timeout);
-        // Large register tiles take LLVM much longer than plain loops.
-        self.workshop.build(version, limit(self.workshop.longest_build + GRACE))?;
-        let run = self.workshop.run(version, limit(self.usual))?;
-        match run.results.difference_from(&self.expected) {
-            Some(place) => bail!("the output is not the original's: {place}"),
-            None => Ok(run.seconds),
-        }
-    }
-
-    fn measure_default(&mut self, default: &Version, original: &Version) -> Result<f64> {
-        let timeout = self.args.timeout;
-        let mut run = |version| {
-            self.workshop.build(version, timeout)?;
-            self.workshop.run(version, timeout)
-        };
-        let Run { results, seconds, elapsed } =
-            run(default).context("with the default schedules")?;
-        if let Some(place) = results.difference_from(&self.expected) {
-            ensure!(
-                run(original)?.results == self.expected,
-                "the output changes from run to run, at {place}. If that is a time, give --time-pattern"
-            );
-            bail!(
-                "the default schedules change the output, at {place}. Where LLVM may fuse or \
-                 reorder arithmetic, any two builds can differ: try -ffp-contract=off"
-            );
-        }
-        self.usual = elapsed;
-        self.say(&format!("the default schedules take {seconds:.4} s"));
-        Ok(seconds)
-    }
-
-    /// The least time of each, and whether the challenger gains that much on both its least and
-    /// its median time.
-    fn duel(&mut self, rivals: [&Version; 2], gain: f64) -> Result<([f64; 2], bool)> {
-        let (mut times, mut wins) = ([Vec::new(), Vec::new()], false);
-        for _ in 0..ROUNDS {
-            for turn in TURNS {
-                times[turn].push(self.measure(rivals[turn])?);
-            }
-            times.iter_mut().for_each(|own| own.sort_by(f64::total_cmp));
-            let [challenger, holder] = &times;
-            wins = [0, holder.len() / 2].iter().all(|at| challenger[*at] * gain < holder[*at]);
-            if !wins || challenger[challenger.len() - 1] * CLEAR_GAIN < holder[0] {
-                break;
-            }
-        }
-        Ok(([times[0][0], times[1][0]], wins))
     }
 
     /// The schedules that are in the folder, if they fit and beat the default.
@@ -198,7 +109,7 @@ impl Search<'_> {
         if saved.is_empty() {
             return Ok(None);
         }
-        let saved = self.workshop.version(Some(saved))?;
+        let saved = self.referee.workshop.version(Some(saved))?;
         self.confirm(saved, default, 1.0, report)
     }
 
@@ -210,7 +121,7 @@ impl Search<'_> {
         gain: f64,
         report: &mut Report,
     ) -> Result<Option<Version>> {
-        let reason = match self.duel([&best, default], gain) {
+        let reason = match self.referee.duel([&best, default], gain) {
             Ok(([seconds, default_seconds], wins)) => {
                 report.default_seconds = default_seconds;
                 if wins {
@@ -250,9 +161,7 @@ impl Search<'_> {
             (Originals::default(), Rng::with_seed(report.earlier_trials as u64));
         while self.args.trials.is_none_or(|most| report.trials < most) {
             // Time for this trial, and for a duel: its own, or the last one.
-            let runs = 1 + (ROUNDS * TURNS.len()) as u32;
-            let needed =
-                (self.workshop.longest_build + self.usual * runs).min(self.args.seconds / 3);
+            let needed = self.referee.time_needed().min(self.args.seconds / 3);
             let left = self.args.seconds.saturating_sub(self.start.elapsed() + needed);
             let Some(subject) = choose(subjects, &mut rng).filter(|_| !left.is_zero()) else {
                 break;
@@ -280,10 +189,10 @@ impl Search<'_> {
         jscop.unknown.insert(RECIPE_KEY.into(), recipe.to_string().into());
         let (text, mut schedules) = (to_json(&jscop), holder.schedules.clone());
         schedules.insert(subject.file_name.clone(), jscop);
-        let challenger = self.workshop.version(Some(schedules))?;
-        let outcome = self.measure(&challenger).and_then(|seconds| {
+        let challenger = self.referee.workshop.version(Some(schedules))?;
+        let outcome = self.referee.measure(&challenger).and_then(|seconds| {
             if seconds * LEAST_GAIN < report.seconds {
-                self.duel([&challenger, holder], LEAST_GAIN)
+                self.referee.duel([&challenger, holder], LEAST_GAIN)
             } else {
                 Ok(([seconds, report.seconds], false))
             }
@@ -321,7 +230,7 @@ impl Search<'_> {
         }
         let best = best.as_ref().unwrap_or(default);
         // What the user's build leaves behind must not be some loser.
-        self.workshop.build(best, self.args.timeout)?;
+        self.referee.workshop.build(best, self.args.timeout)?;
         for (file_name, jscop) in &best.schedules {
             let recipe = jscop.unknown.get(RECIPE_KEY).and_then(|text| text.as_str());
             let file = self.args.output.join(file_name);
@@ -338,26 +247,4 @@ fn choose<'a>(subjects: &'a mut [Subject], rng: &mut Rng) -> Option<&'a mut Subj
         rest -= subject.weight();
         rest < 0.0
     })
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { default_seconds, seconds, trials, .. } = self;
-        if self.winners.is_empty() {
-            return writeln!(
-                formatter,
-                "None of {trials} new schedules beat the default, which takes {seconds:.4} s."
-            );
-        }
-        let gain = default_seconds / seconds;
-        writeln!(
-            formatter,
-            "{seconds:.4} s after {trials} new schedules: {gain:.2}x as fast as the default."
-        )?;
-        for Winner { file, recipe } in &self.winners {
-            let recipe = recipe.as_deref().unwrap_or("as it was found in the folder");
-            writeln!(formatter, "  {}: {recipe}", file.display())?;
-        }
-        writeln!(formatter, "Give their folder to `polly-jscop cc --schedules`.")
-    }
 }

@@ -22,8 +22,6 @@ use crate::compiler::Language;
 
 const ORDER_VARIABLE: &str = "POLLY_JSCOP_TUNING";
 const PROGRAM_VARIABLE: &str = "PROGRAM";
-/// These are linked with another library.
-const CXX_EXTENSIONS: [&str; 5] = ["cc", "cpp", "cxx", "c++", "C"];
 /// How much of a failing command's output is shown.
 const LAST_LINES: usize = 10;
 
@@ -135,11 +133,9 @@ impl<'a> Workshop<'a> {
             (Some(build), _) => shell(build),
             (None, Some(run)) if !run.contains(PROGRAM_VARIABLE) => return Ok(()),
             (None, _) => {
-                let extension = self.source.extension().unwrap_or_default();
-                let is_cxx = CXX_EXTENSIONS.iter().any(|known| extension == *known);
-                let language = if is_cxx { Language::Cxx } else { Language::of(&self.source) };
                 let mut command = Command::new(env::current_exe()?);
-                command.arg(language.subcommand()).args(self.args.parallel.then_some("--parallel"));
+                command.arg(Language::of(&self.source).subcommand());
+                command.args(self.args.parallel.then_some("--parallel"));
                 command.arg("-O3").arg(&self.source);
                 command.args(&self.args.clang_args).arg("-lm").arg("-o").arg(order.program());
                 command
@@ -149,6 +145,11 @@ impl<'a> Workshop<'a> {
         let (_, elapsed) = execute("the build", &mut command, order, limit)?;
         (self.built, self.longest_build) = (order.folder.clone(), self.longest_build.max(elapsed));
         Ok(())
+    }
+
+    pub fn build_and_run(&mut self, version: &Version, limit: Duration) -> Result<Run> {
+        self.build(version, limit)?;
+        self.run(version, limit)
     }
 
     /// The version must have been built.
