@@ -30,7 +30,7 @@ pub fn from_json<T: DeserializeOwned + JsonSchema>(bytes: &[u8]) -> Result<T, In
         let cause = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(Invalid::new("/", cause));
     }
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let bytes = without_byte_order_mark(bytes);
     // serde also takes a struct's fields as an array, which the schema does not.
     let is_object = bytes.trim_ascii_start().starts_with(b"{");
     match serde_json::from_slice(bytes) {
@@ -40,23 +40,28 @@ pub fn from_json<T: DeserializeOwned + JsonSchema>(bytes: &[u8]) -> Result<T, In
     }
 }
 
+pub fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 /// The schema is consulted only after a failure, so good files do not pay for compiling it.
 fn second_look<T: DeserializeOwned + JsonSchema>(bytes: &[u8]) -> Option<Result<T, Invalid>> {
     let mut document = serde_json::from_slice(bytes).ok()?;
     let validator = jsonschema::validator_for(schemars::schema_for!(T).as_value()).ok()?;
     if let Err(error) = validator.validate(&document) {
-        return Some(Err(by_path(&error)));
+        return Some(Err(schema_fault(&error)));
     }
     make_whole(&mut document);
     serde_json::from_value(document).ok().map(Ok)
 }
 
-fn by_path(error: &ValidationError) -> Invalid {
+/// The fault that a JSON Schema has found, at the innermost place that it can be put.
+pub fn schema_fault(error: &ValidationError) -> Invalid {
     // An optional object is "this or null", and the fault is in "this".
     if let ValidationErrorKind::AnyOf { context } = error.kind()
         && let Some(inner) = context.iter().flatten().next()
     {
-        return by_path(inner);
+        return schema_fault(inner);
     }
     let place = error.instance_path().to_string();
     Invalid::new(if place.is_empty() { "/" } else { &place }, error.masked().to_string())

@@ -17,6 +17,8 @@ pub use jscop::{
     Access, AccessKind, Array, Assumption, AssumptionKind, Digests, FORMAT_VERSION, Jscop,
     Parameter, Reduction, Scalar, Statement, Target,
 };
-pub use json::{Invalid, MAX_FILE_BYTES, from_json, make_whole, to_json};
+pub use json::{
+    Invalid, MAX_FILE_BYTES, from_json, make_whole, schema_fault, to_json, without_byte_order_mark,
+};
 pub use script::*;
 pub use verdict::{Cell, Counterexample, DependenceKind, Instance, Integer, Rule, Verdict};

@@ -6,7 +6,8 @@ use axum::http::StatusCode;
 use jscop_schema::{
     BatchReply, BatchRequest, DependencesReply, DependencesRequest, InstancesReply,
     InstancesRequest, LoopsReply, OptimizeReply, OptimizeRequest, ScopRequest, StepsReply,
-    StepsRequest, TreeReply, TreeRequest, ValidateReply, ValidateRequest, make_whole,
+    StepsRequest, TreeReply, TreeRequest, ValidateReply, ValidateRequest, make_whole, schema_fault,
+    without_byte_order_mark,
 };
 use jsonschema::Validator;
 use schemars::generate::{SchemaGenerator, SchemaSettings};
@@ -96,17 +97,13 @@ impl Operation {
     /// Accepts only what the published schema does, which is less than serde would.
     pub fn read(&self, body: &[u8]) -> Result<Ticket, Refusal> {
         let read = || {
-            let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-            let mut document: Value = serde_json::from_slice(body)
+            let mut document: Value = serde_json::from_slice(without_byte_order_mark(body))
                 .map_err(|error| format!("the body is not JSON: {error}"))?;
             if depth(&document) > MAX_DEPTH {
                 return Err(format!("the body nests deeper than the limit of {MAX_DEPTH}"));
             }
             make_whole(&mut document);
-            if let Err(error) = self.validator.validate(&document) {
-                let place = error.instance_path().to_string();
-                return Err(format!("/{}: {}", place.trim_start_matches('/'), error.masked()));
-            }
+            self.validator.validate(&document).map_err(|error| schema_fault(&error).to_string())?;
             (self.job)(document).and_then(Job::into_ticket).map_err(|error| error.to_string())
         };
         read().map_err(|detail| {

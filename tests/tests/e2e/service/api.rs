@@ -85,6 +85,9 @@ fn each_malformed_request_gets_its_cause() {
     let Server { client, .. } = &Server::start("");
     let with =
         |key: &str, value: Value| json!({ "jscop": sample("product"), key: value }).to_string();
+    let mut narrow = recurrence_at("i, j");
+    narrow["target"] =
+        json!({ "vectorBits": 1, "vectorRegisters": 16, "fma": true, "l1Bytes": 1, "l2Bytes": 1 });
     let deep = format!("{}{}", "[".repeat(40), "]".repeat(40));
     let brackets = format!("{}i{}", "(".repeat(20_000), ")".repeat(20_000));
     for (path, body, status, cause) in [
@@ -95,6 +98,7 @@ fn each_malformed_request_gets_its_cause() {
         ("optimize", deep, 400, "nests deeper"),
         ("optimize", "[".repeat(200_000), 400, "recursion"),
         ("optimize", with("options", json!({ "force": 1 })), 400, "/options/force"),
+        ("loops", with("jscop", narrow), 400, "/jscop/target/vectorBits"),
         ("optimize", with("command", json!(["true"])), 400, "command"),
         ("optimize", with("scheduler", json!({ "command": ["true"] })), 400, "/scheduler"),
         ("optimize", with("scheduler", json!([])), 400, "/scheduler"),
