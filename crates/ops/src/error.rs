@@ -23,6 +23,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn in_request(place: &str, cause: impl Into<String>) -> Self {
+        Self::Invalid(Input::Request, Invalid::new(place, cause))
+    }
+
     pub(crate) fn reading(input: Input) -> impl Fn(jscop_model::Error) -> Self {
         move |error| match error {
             jscop_model::Error::Invalid(invalid) => Self::Invalid(input, invalid),
@@ -70,4 +74,9 @@ impl From<Refusal> for Error {
             Refusal::Unknown(reason) => Self::Unknown(reason),
         }
     }
+}
+
+/// What the result of a check says. Fails only on bad input.
+pub(crate) fn verdict_of<T>(checked: Result<T, Error>) -> Result<Verdict, Error> {
+    checked.map(|_| Verdict::Legal).or_else(Error::into_verdict)
 }

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use jscop_expr::{Expr, Var};
 use jscop_isl::{Dim, Id, PwAff, Result, Set};
 use jscop_model::{Path, Proposal, Scop, direct_dependences};
-use jscop_schema::{Arrow, InstancesReply, InstancesRequest, Invalid, PlacedInstance, Turn};
+use jscop_schema::{Arrow, InstancesReply, InstancesRequest, PlacedInstance, Turn};
 
 use crate::validate::read_candidate;
-use crate::{Analysed, Budgets, Error, Input, Originals, script};
+use crate::{Analysed, Budgets, Error, Originals, script};
 
 const DEFAULT_SIZE: u8 = 8;
 const MAX_INSTANCES: usize = 4096;
@@ -35,16 +35,12 @@ pub fn instances(
     let proposal = match &request.candidate {
         None => script::proposal_of(&original, &request.script, budgets)?,
         Some(_) if !request.script.is_empty() => {
-            return Err(invalid("/script", "give a script or a candidate, not both"));
+            return Err(Error::in_request("/script", "give a script or a candidate, not both"));
         }
         Some(candidate) => budgets.check.run(|| read_candidate(candidate, scop, file))?,
     };
     let list = || Corner::new(scop, &request)?.list(&original, &proposal);
     budgets.dependences.run(list).map_err(Error::during("listing the instances"))
-}
-
-fn invalid(place: &str, cause: &str) -> Error {
-    Error::Invalid(Input::Request, Invalid::new(place, cause))
 }
 
 impl<'a> Corner<'a> {
@@ -162,11 +158,12 @@ fn parameters(context: &Set, given: &BTreeMap<String, i32>, size: i128) -> Resul
     let (names, mut chosen) = (context.space().parameter_names()?, context.clone());
     for (name, value) in given {
         let position = names.iter().position(|known| known == name);
-        let position = position.ok_or_else(|| invalid("/parameters", "one is not of this SCoP"))?;
+        let position =
+            position.ok_or_else(|| Error::in_request("/parameters", "one is not of this SCoP"))?;
         chosen = chosen.fix(Dim::Param, position, &i128::from(*value).into());
     }
     if chosen.is_empty()? {
-        return Err(invalid("/parameters", "the context allows no such values"));
+        return Err(Error::in_request("/parameters", "the context allows no such values"));
     }
     for position in 0..names.len() {
         for narrow in [Set::fix, Set::lower_bound] {

@@ -1,11 +1,11 @@
 //! Rescheduling: analyse, propose, check.
 
 use jscop_external::Tools;
-use jscop_schema::{Invalid, OptimizeReply, OptimizeRequest, Options, Outcome, Verdict};
+use jscop_schema::{OptimizeReply, OptimizeRequest, Options, Outcome, Verdict};
 
 use crate::schedulers::{resolve, scheduler_names};
 use crate::stopwatch::timed;
-use crate::{Analysed, Budgets, Error, Input, Originals, Scripted, contest, run_script};
+use crate::{Analysed, Budgets, Error, Originals, Scripted, contest, run_script};
 
 /// What an outcome calls the scheduler when the request brings a script.
 const SCRIPT: &str = "script";
@@ -20,7 +20,7 @@ pub fn optimize(
     let OptimizeRequest { jscop, scheduler, script, options } = &request;
     if scheduler.is_some() && script.is_some() {
         let cause = "give a script or a scheduler, not both";
-        return Err(Error::Invalid(Input::Request, Invalid::new("/script", cause)));
+        return Err(Error::in_request("/script", cause));
     }
     let schedulers = resolve(scheduler.as_ref(), tools)?;
     let budgets = &budgets.at_most(&options.budgets);

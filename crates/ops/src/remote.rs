@@ -4,9 +4,9 @@ use std::thread;
 use std::time::Duration;
 
 use jscop_external::{Endpoint, HttpError, Response, TOKEN_VARIABLE};
-use jscop_schema::{Invalid, OptimizeReply, OptimizeRequest, Problem, from_json};
+use jscop_schema::{OptimizeReply, OptimizeRequest, Problem, from_json};
 
-use crate::{Error, Input};
+use crate::Error;
 
 /// Longer than a server's default wait in the queue and limit on a request together.
 const TIMEOUT: Duration = Duration::from_secs(90);
@@ -14,29 +14,26 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 const RETRIES: usize = 3;
 const MAX_PAUSE: Duration = Duration::from_secs(5);
 
-fn refused(url: &str, cause: String) -> Error {
-    Error::Invalid(Input::Request, Invalid::new(url, cause))
-}
-
 pub(crate) fn endpoint(url: &str) -> Result<Endpoint, Error> {
-    Endpoint::new(url, Some(TOKEN_VARIABLE.into())).map_err(|cause| refused(url, cause))
+    Endpoint::new(url, Some(TOKEN_VARIABLE.into())).map_err(|cause| Error::in_request(url, cause))
 }
 
 pub(crate) fn optimize(url: &str, request: &OptimizeRequest) -> Result<OptimizeReply, Error> {
     let body = serde_json::to_vec(request).expect("wire types have string keys");
     let reply = post(&endpoint(url)?, &body).map_err(|error| match error {
         HttpError::TimedOut(_) => Error::Unknown(format!("{url}: the server {error}")),
-        _ => refused(url, format!("the server {error}")),
+        _ => Error::in_request(url, format!("the server {error}")),
     })?;
     if reply.status == 200 {
-        let garbled = |invalid| refused(url, format!("the reply cannot be read: {invalid}"));
+        let garbled =
+            |invalid| Error::in_request(url, format!("the reply cannot be read: {invalid}"));
         return from_json(&reply.body).map_err(garbled);
     }
     let detail = from_json::<Problem>(&reply.body).map(|problem| format!(": {}", problem.detail));
     let cause = format!("the server answered {}{}", reply.status, detail.unwrap_or_default());
     Err(match reply.status {
         429 | 500.. => Error::Unknown(format!("{url}: {cause}")),
-        _ => refused(url, cause),
+        _ => Error::in_request(url, cause),
     })
 }
 

@@ -6,8 +6,7 @@ use jscop_external::{Config, Tool, Tools, Transport};
 use jscop_model::{Proposal, Scop};
 use jscop_schedule::Outcome;
 use jscop_schema::{
-    Invalid, Jscop, MAX_SCHEDULERS, Options, SchedulerInfo, SchedulerKind, SchedulerNames,
-    SchedulersReply,
+    Jscop, MAX_SCHEDULERS, Options, SchedulerInfo, SchedulerKind, SchedulerNames, SchedulersReply,
 };
 use serde::de::DeserializeOwned;
 
@@ -128,7 +127,7 @@ pub(crate) fn resolve<'a>(
     names: Option<&'a SchedulerNames>,
     tools: &'a Tools,
 ) -> Result<Vec<(&'a str, Scheduler<'a>)>, Error> {
-    let invalid = |cause| Error::Invalid(Input::Request, Invalid::new("/scheduler", cause));
+    let invalid = |cause: String| Error::in_request("/scheduler", cause);
     let names = scheduler_names(names);
     if !(1..=MAX_SCHEDULERS).contains(&names.len()) {
         return Err(invalid(format!("name from 1 to {MAX_SCHEDULERS} schedulers")));

@@ -9,9 +9,10 @@ use jscop_model::Proposal;
 use jscop_schedule::script::{self, Draft, Step};
 use jscop_schema::{
     FailedStep, Jscop, NodeKind, Options, PossibleStep, StepsReply, StepsRequest, Timings,
-    TreeNode, TreeReply, TreeRequest, Verdict,
+    TreeNode, TreeReply, TreeRequest,
 };
 
+use crate::error::verdict_of;
 use crate::stopwatch::timed;
 use crate::{Analysed, Budgets, Error, Input, Originals, Proposed};
 
@@ -69,7 +70,7 @@ pub fn steps(
         let parsed = script::parse(&text).unwrap_or_default();
         let [step] = parsed.as_slice() else { continue };
         let judged = run.within_budget(|| step.apply(run.last())).and_then(|next| run.judge(&next));
-        if let Ok(verdict) = judged.map(|_| Verdict::Legal).or_else(Error::into_verdict) {
+        if let Ok(verdict) = verdict_of(judged) {
             steps.push(PossibleStep { step: text.clone(), usage: step.usage().into(), verdict });
         }
     }

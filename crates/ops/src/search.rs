@@ -4,6 +4,7 @@ use jscop_schema::{
     BatchReply, BatchRequest, BatchResult, Jscop, Timings, ValidateReply, ValidateRequest, Verdict,
 };
 
+use crate::error::verdict_of;
 use crate::stopwatch::timed;
 use crate::{Budgets, Error, Originals, validate};
 
@@ -45,9 +46,7 @@ fn judge(
         Err(error) => return Err(error),
     };
     let verdict = |candidate| match &analysed {
-        Some(analysed) => {
-            analysed.check(candidate, budgets).map(|_| Verdict::Legal).or_else(Error::into_verdict)
-        }
+        Some(analysed) => verdict_of(analysed.check(candidate, budgets)),
         None => validate(original.clone(), candidate, budgets),
     };
     let verdicts = timed(&mut times.check, || candidates.iter().map(verdict).collect());

@@ -4,6 +4,7 @@ use jscop_check::{Checked, Original};
 use jscop_model::{Proposal, Scop};
 use jscop_schema::{Invalid, Jscop, Verdict};
 
+use crate::error::verdict_of;
 use crate::{Budgets, Error, Input};
 
 /// An original, read and analysed once for any number of candidates.
@@ -68,5 +69,5 @@ pub fn validate(original: Jscop, candidate: &Jscop, budgets: &Budgets) -> Result
             || Ok(jscop_check::check(&scop, &read_candidate(candidate, &scop, &original)?)?);
         budgets.check.run(check).map_err(Error::during("checking"))
     });
-    checked.map(|_| Verdict::Legal).or_else(Error::into_verdict)
+    verdict_of(checked)
 }
