@@ -1,6 +1,8 @@
 //! What each crate may know, as docs/architecture.md describes it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use jscop_tests::{repository, succeed};
@@ -30,18 +32,26 @@ const UNKNOWN: [(&str, &[&str]); 18] = [
     ("polly-jscop", &[LLVM]),
 ];
 
-/// The normal dependencies of each crate of the workspace, without the prefix `jscop-`.
-fn graph() -> BTreeMap<String, Vec<String>> {
+fn packages() -> Vec<Value> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
     let metadata: Value =
         serde_json::from_slice(&succeed(cargo.current_dir(repository())).stdout).unwrap();
-    let name = |entry: &Value| entry["name"].as_str().unwrap().trim_start_matches("jscop-").into();
+    metadata["packages"].as_array().unwrap().clone()
+}
+
+/// Without the prefix `jscop-`.
+fn name(entry: &Value) -> String {
+    entry["name"].as_str().unwrap().trim_start_matches("jscop-").into()
+}
+
+/// The normal dependencies of each crate of the workspace.
+fn graph() -> BTreeMap<String, Vec<String>> {
     let edges = |package: &Value| {
         let all = package["dependencies"].as_array().unwrap().iter();
         (name(package), all.filter(|edge| edge["kind"].is_null()).map(name).collect())
     };
-    metadata["packages"].as_array().unwrap().iter().map(edges).collect()
+    packages().iter().map(edges).collect()
 }
 
 #[test]
@@ -72,4 +82,16 @@ fn only_the_shared_operations_call_schedulers_and_the_checker() {
     assert_eq!(users("schedule"), ["ops"]);
     assert_eq!(users("check"), ["loops", "ops"]);
     assert_eq!(users("isl-sys"), ["isl"]);
+}
+
+#[test]
+fn only_the_bindings_may_be_unsafe() {
+    let read = |path: &Path| fs::read_to_string(path).unwrap();
+    assert!(read(&repository().join("Cargo.toml")).contains("unsafe_code = \"forbid\""));
+    let is_exempt = |package: &&Value| {
+        let manifest = read(Path::new(package["manifest_path"].as_str().unwrap()));
+        !manifest.contains("[lints]\nworkspace = true")
+    };
+    let exempt: BTreeSet<_> = packages().iter().filter(is_exempt).map(name).collect();
+    assert_eq!(Vec::from_iter(exempt), ["isl", "llvm"]);
 }
