@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jscop_isl::{Dim, Map, Result, Set};
-use jscop_model::{AccessId, Execution, Statement, timestamp_map};
+use jscop_model::{AccessId, Execution, Statement};
 use jscop_schema::{Cell, Counterexample, DependenceKind, Instance, Integer, Rule};
 
 use crate::trace::Origin;
@@ -228,7 +228,7 @@ fn instance(case: &Case, statement: usize, point: &Set) -> Result<Instance> {
 fn timestamp(execution: &Execution, statement: usize, point: &Set) -> Result<Option<Vec<Integer>>> {
     for path in execution.paths(statement) {
         if point.is_subset(&path.instances)? {
-            let times = timestamp_map(point, &path.timestamp());
+            let times = point.map_by(&path.timestamp());
             return coordinates(&times.range(), Dim::Out).map(Some);
         }
     }

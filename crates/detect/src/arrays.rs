@@ -131,7 +131,7 @@ impl Arrays {
         starts: &[&Reference],
     ) -> Result<(Site, Vec<Reference>)> {
         let element = self.shapes[starts[0].array].element;
-        let size = modeller.chain.graph.function.size_of(element).unwrap_or(1);
+        let size = modeller.chain.graph.function.bytes_of(element);
         let length = bytes.divide_exactly(&i128::from(size).into());
         let Some(length) = length
             .filter(|_| starts.iter().all(|start| self.shapes[start.array].element == element))

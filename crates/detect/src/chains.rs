@@ -218,6 +218,10 @@ impl<'a> Chain<'a> {
         Ok(Self { invariants: invariants::find(&chain), ..chain })
     }
 
+    pub fn instructions(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().copied().flat_map(Block::instructions)
+    }
+
     pub fn has(&self, block: Block) -> bool {
         self.loops.contains_key(&block)
     }
@@ -355,7 +359,7 @@ impl<'a> Chain<'a> {
 
 /// Whether the phis of `join` get the same values from each of `ends`.
 fn arrives_alike(join: Block, ends: &[Block]) -> bool {
-    let mut phis = join.instructions().take_while(|phi| phi.opcode() == Some(Opcode::Phi));
+    let mut phis = join.phis();
     phis.all(|phi| {
         let incoming = phi.incoming().into_iter().filter(|(from, _)| ends.contains(from));
         incoming.map(|(_, value)| value).all_equal()

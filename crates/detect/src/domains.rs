@@ -196,7 +196,7 @@ impl<'a> Modeller<'a> {
 
     /// The condition as isl can hold it, if it can at a fair cost.
     fn admissible(&mut self, holds: &Cond) -> Option<Cond> {
-        let holds = holds.map(&mut |value| self.evaluator.parameters.linearize(value));
+        let holds = self.evaluator.parameters.linearize_condition(holds);
         let mut divisions = self.divisions.clone();
         let holds = holds.map(&mut |value| {
             collect_divisions(value, &mut divisions);

@@ -75,9 +75,10 @@ fn within_struct(
     first: &Touch,
     period: i128,
 ) -> Result<Option<(i128, i128)>> {
-    let shared = first.place.offset.filter(|atoms, _| {
-        !atoms.is_empty() && Expr::from_iter([(atoms.clone(), 1)]).is_parametric()
-    });
+    let shared = first
+        .place
+        .offset
+        .filter(|atoms, _| !atoms.is_empty() && Expr::product(atoms).is_parametric());
     let rest = (&touch.place.offset - shared).filter(|_, factor| factor % period != 0);
     if let Some(constant) = rest.as_constant() {
         return Ok(Some((constant, constant)));

@@ -91,8 +91,7 @@ impl Graph {
                 predecessors.entry(successor).or_default().push(block);
             }
         }
-        let headed =
-            |block: &Block| function.loop_of(*block).filter(|inner| inner.header() == *block);
+        let headed = |block: &Block| function.loop_headed_by(*block);
         let mut graph = Self {
             function,
             debug_calls: debug_calls.to_vec(),

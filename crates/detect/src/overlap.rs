@@ -74,7 +74,7 @@ pub(crate) fn add_checks(
         parts: Vec::new(),
         name: "a size or pointer that the loop loads".into(),
         start: 0.into(),
-        end: i128::from(function.size_of(load.ty()).unwrap_or(1)).into(),
+        end: i128::from(function.bytes_of(load.ty())).into(),
         is_written: false,
         at: load,
     }));
@@ -180,7 +180,7 @@ fn keep_within_table(
 
 /// Whether LLVM allows that the chain changes a pointer that it loads.
 fn may_write_pointers(chain: &Chain) -> bool {
-    let instructions = chain.blocks.iter().flat_map(|block| block.instructions()).collect_vec();
+    let instructions = chain.instructions().collect_vec();
     let loads = instructions
         .iter()
         .filter(|load| load.opcode() == Some(Opcode::Load) && load.ty().is_pointer());

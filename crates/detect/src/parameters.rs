@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use jscop_expr::{Expr, Names, Var};
+use jscop_expr::{Cond, Expr, Names, Var};
 use jscop_llvm::Value;
 
 use crate::Definition;
@@ -39,9 +39,13 @@ impl Identifiers {
         } else {
             format!("p{wish}")
         };
-        let mut candidates =
-            std::iter::once(stem.clone()).chain((1..).map(|number| format!("{stem}_{number}")));
-        candidates.find(|name| self.0.insert(name.clone())).expect("the numbers do not run out")
+        let name = jscop_model::unused_name(
+            &stem,
+            |number| format!("_{number}"),
+            |name| !self.0.contains(name),
+        );
+        self.0.insert(name.clone());
+        name
     }
 }
 
@@ -93,7 +97,7 @@ impl Parameters {
     /// Gives each product of parameters a name, so that isl can hold it.
     pub fn linearize(&mut self, value: &Expr) -> Expr {
         let term = |(monomial, coefficient): (&Vec<_>, i128)| {
-            let product = Expr::from_iter([(monomial.clone(), 1)]);
+            let product = Expr::product(monomial);
             if product.is_quasi_affine() || !product.is_parametric() {
                 return product * coefficient;
             }
@@ -101,6 +105,10 @@ impl Parameters {
             self.define(Definition::Derived(product), &format!("{wish}_product")) * coefficient
         };
         value.terms().map(term).collect::<Vec<_>>().into_iter().sum()
+    }
+
+    pub fn linearize_condition(&mut self, condition: &Cond) -> Cond {
+        condition.map(&mut |value| self.linearize(value))
     }
 
     /// The parameter in the source's terms.

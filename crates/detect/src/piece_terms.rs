@@ -54,7 +54,7 @@ impl Statements<'_, '_> {
     }
 
     fn bytes(&self, ty: Type) -> i128 {
-        self.modeller.chain.graph.function.size_of(ty).unwrap_or(1).into()
+        self.modeller.chain.graph.function.bytes_of(ty).into()
     }
 
     /// The bytes of `value` from `start` on, as a `ty`.

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use jscop_llvm::{Block, Loop, LoopProperties, Opcode};
+use jscop_llvm::{Block, Loop, LoopProperties};
 
 use crate::chains::Chain;
 use crate::graph::Graph;
@@ -145,7 +145,7 @@ pub(crate) fn screen(chain: &Chain) -> Result<()> {
 }
 
 fn carries_float(header: Block) -> bool {
-    header.instructions().any(|phi| phi.opcode() == Some(Opcode::Phi) && phi.ty().is_float())
+    header.phis().any(|phi| phi.ty().is_float())
 }
 
 pub(crate) fn read<'a>(chain: &Chain, bodies: impl Iterator<Item = &'a Body>) -> Pragmas {

@@ -103,7 +103,7 @@ fn check_tables(chain: &Chain, address: &Address) -> Result<()> {
     if !outer.is_empty() || !steps.all(|step| step.has(Flag::NoSignedWrap)) {
         refuse_if_watched(chain, &name)?;
     }
-    let writes = chain.blocks.iter().flat_map(|block| block.instructions());
+    let writes = chain.instructions();
     for write in writes.filter(|instruction| is_plain_write(*instruction)) {
         let may_change = |load: &Value| chain.graph.function.may_overwrite(write, *load);
         let is_to_table = || match write.operands()[..] {

@@ -176,7 +176,7 @@ impl Scattered {
     /// No run-time check can bound the access, so LLVM must know that it meets no other array.
     fn check_apart(&self, chain: &Chain, mut is_own: impl FnMut(Value) -> bool) -> Result<()> {
         let (function, own) = (chain.graph.function, self.instruction);
-        for other in chain.blocks.iter().flat_map(|block| block.instructions()) {
+        for other in chain.instructions() {
             let mut pointers = other.operands().into_iter().filter(|value| value.ty().is_pointer());
             let pointer = match other.opcode() {
                 Some(Opcode::Store) => {

@@ -50,7 +50,7 @@ pub(crate) fn infer(
     let name = describe(first.place.root.buffers[0]);
     let own = touches.iter().find_map(|touch| touch.ty());
     let element = own.or(partner).unwrap_or_else(|| function.integer(8 * widest_unit(touches)));
-    let bytes = function.size_of(element).unwrap_or(1);
+    let bytes = function.bytes_of(element);
     let origin = origin(modeller, touches, bytes.into())?;
     let mut offsets = Vec::new();
     for touch in touches {
@@ -98,8 +98,7 @@ pub(crate) fn infer(
             u32::MAX
         }
     });
-    let alignment =
-        alignments.min().filter(|least| *least != u32::MAX).unwrap_or(1).min(bytes as u32);
+    let alignment = alignments.min().filter(|least| *least != u32::MAX).unwrap_or(1).min(bytes);
     let (root, origin) = (first.place.root.clone(), origin + start * i128::from(bytes));
     let whole =
         |(touch, rest): (&&Touch, Vec<Expr>)| [touch.place.subscripts.clone(), rest].concat();
@@ -127,10 +126,7 @@ fn origin(modeller: &Modeller, touches: &[&Touch], bytes: i128) -> Result<Expr> 
     for touch in touches {
         sizes.extend(modeller.domain(touch.block).drop_unused_params().space().parameter_names()?);
         sizes.extend(parameter_names(
-            &touch
-                .place
-                .offset
-                .filter(|atoms, _| !Expr::from_iter([(atoms.clone(), 1)]).is_parametric()),
+            &touch.place.offset.filter(|atoms, _| !Expr::product(atoms).is_parametric()),
         ));
     }
     let shared = touches[0].place.offset.filter(|atoms, coefficient| {

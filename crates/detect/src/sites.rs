@@ -31,7 +31,7 @@ impl<'a> Sites<'a> {
                 },
             )
         };
-        let instructions = chain.blocks.iter().flat_map(|block| block.instructions());
+        let instructions = chain.instructions();
         Self {
             chain,
             starts: chain.blocks.iter().map(start).collect(),

@@ -114,7 +114,7 @@ fn in_memory(tracer: &mut Tracer, load: Value) -> Option<Carried> {
     let around = *chain.loops(block).first()?;
     let cell = tracer.evaluator.operand(load.operands()[0], block).ok()?;
     let (mut own, mut is_after_load) = (Vec::new(), false);
-    for instruction in chain.blocks.iter().flat_map(|block| block.instructions()) {
+    for instruction in chain.instructions() {
         is_after_load |= instruction == load;
         if !is_plain_write(instruction) {
             continue;

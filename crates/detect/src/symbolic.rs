@@ -1,17 +1,22 @@
 //! Integers, addresses and conditions as polynomials of the parameters and the iteration numbers.
 
+mod conditions;
+mod pointers;
+mod recurrences;
+
 use std::collections::HashMap;
 
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var};
-use jscop_llvm::{Block, Flag, Function, Loop, Opcode, Predicate, Value};
+use jscop_llvm::{Block, Flag, Loop, Opcode, Value};
 
-use crate::assumptions::parameter_names;
 use crate::chains::Chain;
-use crate::integers::{Symbolic, arithmetic, choose, compare, convert, intrinsic, shift_pair};
+use crate::integers::{Symbolic, arithmetic, choose, convert, intrinsic, shift_pair};
 use crate::parameters::Parameters;
 use crate::size_guards::{roots, sizes_of};
-use crate::triangles::sum_of_steps;
+
+pub(crate) use conditions::{Logic, logic};
+pub(crate) use pointers::steps_of;
 
 const MAX_RECURSION: usize = 200;
 const MAX_LOW_DEPTH: usize = 5;
@@ -20,28 +25,6 @@ const MAX_STEPS: usize = 20_000;
 
 /// The instruction that could not be read.
 pub(crate) type Evaluated<T = Symbolic> = Result<T, Value>;
-
-/// The forms that LLVM gives to logic on one bit.
-pub(crate) enum Logic {
-    Same(Value),
-    Not(Value),
-    And(Value, Value),
-    Or(Value, Value),
-    Compare(Predicate, Value, Value),
-}
-
-pub(crate) fn logic(condition: Value) -> Option<Logic> {
-    Some(match (condition.opcode()?, condition.operands().as_slice()) {
-        (Opcode::ICmp, &[a, b]) => Logic::Compare(condition.predicate(), a, b),
-        (Opcode::Freeze, &[a]) => Logic::Same(a),
-        (Opcode::Xor, &[a, b]) if b.as_integer() == Some(-1) => Logic::Not(a),
-        (Opcode::And, &[a, b]) => Logic::And(a, b),
-        (Opcode::Or, &[a, b]) => Logic::Or(a, b),
-        (Opcode::Select, &[a, b, c]) if c.as_integer() == Some(0) => Logic::And(a, b),
-        (Opcode::Select, &[a, b, c]) if b.as_integer() == Some(-1) => Logic::Or(a, c),
-        _ => return None,
-    })
-}
 
 pub(crate) struct Evaluator<'a> {
     pub chain: &'a Chain<'a>,
@@ -135,7 +118,7 @@ impl<'a> Evaluator<'a> {
     fn last_iteration(&mut self, inner: Loop, counter: &Var) -> Option<Expr> {
         let goes_on = !self.stops(inner).ok()?.condition();
         let start_and_step = |value: &Expr| {
-            let step = value.stride(counter)?.as_constant().filter(|step| *step != 0)?;
+            let step = value.constant_stride(counter).filter(|step| *step != 0)?;
             let start = value - Expr::from(counter.clone()) * step;
             (!start.uses(counter)).then_some((start, step))
         };
@@ -334,48 +317,6 @@ impl<'a> Evaluator<'a> {
         Ok(Symbolic::new(value, false, false, &parts.iter().collect_vec()))
     }
 
-    /// An integer keeps the base of the pointer that it was made from. It can be turned back unless
-    /// a parameter, such as the distance between two arrays, may have moved it into another array.
-    fn cast_address(&mut self, cast: Value, block: Block) -> Evaluated {
-        let operand = self.pointer(cast.operands()[0], block)?;
-        let is_moved = cast.ty().is_pointer()
-            && (self.chain.home(cast).is_none()
-                || parameter_names(&operand.value).next().is_some());
-        let is_whole = self.bits_of(cast) == self.bits_of(cast.operands()[0]);
-        Some(operand).filter(|own| own.base.is_some() && is_whole && !is_moved).ok_or(cast)
-    }
-
-    /// A sum or difference of integers, of which some were made from pointers.
-    fn move_address(&mut self, opcode: Opcode, a: &Symbolic, b: &Symbolic) -> Option<Symbolic> {
-        let is_outside = |base: Value| self.chain.home(base).is_none();
-        let (base, value) = match (opcode, a.base, b.base) {
-            (Opcode::Add, base, None) | (Opcode::Add, None, base) => (base, &a.value + &b.value),
-            (Opcode::Sub, base, None) => (base, &a.value - &b.value),
-            (Opcode::Sub, Some(to), Some(from)) if from == to => (None, &a.value - &b.value),
-            (Opcode::Sub, Some(to), Some(from)) if is_outside(from) && is_outside(to) => {
-                (None, &a.value - &b.value + self.parameters.distance(from, to))
-            }
-            _ => return None,
-        };
-        Some(Symbolic { base, ..Symbolic::new(value, false, false, &[a, b]) })
-    }
-
-    fn address(&mut self, pointer: Value, block: Block) -> Evaluated {
-        let mut result = self.pointer(pointer.operands()[0], block)?;
-        result.signed &= pointer.has(Flag::NoSignedWrap);
-        let (constant, steps) = steps_of(self.chain.graph.function, pointer).ok_or(pointer)?;
-        result.value = result.value + constant;
-        for (index, bytes) in steps {
-            let bits = index.ty().integer_bits().filter(|bits| *bits <= 64).ok_or(pointer)?;
-            let index = self.operand(index, block)?;
-            let index = if bits < 64 { index.as_signed(bits) } else { index };
-            result.value = result.value + index.value * bytes;
-            result.signed &= index.signed;
-            result.needs.extend(index.needs);
-        }
-        Ok(result)
-    }
-
     /// A remainder by the size of a loop that the dividend moves with, as in `(i + n - 1) % n`. This
     /// needs the dividend to stay within three periods.
     fn periodic(
@@ -393,7 +334,7 @@ impl<'a> Evaluator<'a> {
         };
         let sizes = roots(chain.graph, divisor);
         let goes_round = |(depth, inner): (usize, &Loop)| {
-            let step = a.value.stride(&Var::Dim(depth)).and_then(|step| step.as_constant());
+            let step = a.value.constant_stride(&Var::Dim(depth));
             matches!(step, Some(1 | -1)) && sizes.is_subset(&sizes_of(chain.graph, *inner))
         };
         let is_periodic = !sizes.is_empty()
@@ -406,169 +347,6 @@ impl<'a> Evaluator<'a> {
         result.needs.extend([Cond::at_most(0, past(0)), Cond::less(past(3), 0)]);
         is_periodic.then_some(result)
     }
-
-    fn phi(&mut self, phi: Value, block: Block) -> Evaluated {
-        let Some((inner, start, next)) = self.chain.recurrence(phi) else {
-            let is_header = |inner: Loop| inner.header() == block;
-            let is_opaque = self.chain.graph.function.loop_of(block).is_some_and(is_header);
-            return if is_opaque { Err(phi) } else { self.join(phi, block) };
-        };
-        // What is supposed of one iteration says nothing of the others.
-        if !self.picks.is_empty() {
-            return Err(phi);
-        }
-        let depth = self.chain.loops(block).len() - 1;
-        let (counter, itself) =
-            (Var::Dim(depth), Var::Param(format!("%{}", self.history.len()).into()));
-        let start = self.pointer(start, block)?;
-        // By induction: suppose that the phi is as exact as its start, and see whether that lasts.
-        let mut supposed =
-            Symbolic { value: itself.clone().into(), needs: Vec::new(), ..start.clone() };
-        let next = loop {
-            let mark = self.history.len();
-            self.assume(phi, Ok(supposed.clone()));
-            let next = self.pointer(next, block);
-            for value in self.history.split_off(mark) {
-                self.known.remove(&value);
-            }
-            let next = next?;
-            if (next.signed || !supposed.signed) && (next.unsigned || !supposed.unsigned) {
-                break next;
-            }
-            (supposed.signed, supposed.unsigned) =
-                (supposed.signed && next.signed, supposed.unsigned && next.unsigned);
-        };
-        let (step, mut next) = (&next.value - itself.clone(), next);
-        let is_running =
-            !step.uses(&itself) && self.chain.graph.children(Some(inner)).next().is_some();
-        let value = if !step.uses(&itself) && !step.uses(&counter) {
-            &start.value + step * counter.clone()
-        } else if let Some(sum) = sum_of_steps(&step, &counter).filter(|_| is_running) {
-            // So the square fits in 64 bits.
-            next.needs.push(Cond::less(counter.clone(), 1 << 31));
-            &start.value + sum
-        } else if let Some(turns) = alternation(&start.value, &next.value, &itself, depth) {
-            turns
-        } else {
-            // The phi may lag one iteration behind some other counter.
-            let lagging = next.value.with(&counter, &(Expr::dim(depth) - 1));
-            if lagging.uses(&itself) || lagging.with(&counter, &0.into()) != start.value {
-                return Err(phi);
-            }
-            lagging
-        };
-        if next.base != start.base {
-            return Err(phi);
-        }
-        // Every earlier step must have been exact. A linear need holds between where it holds.
-        let mut needs = Vec::new();
-        for need in &next.needs {
-            let need = need.map(&mut |side| side.with(&itself, &value));
-            let is_linear =
-                matches!(&need, Cond::NonNegative(side) if side.stride(&counter).is_some());
-            let at = |iteration: i128| need.map(&mut |side| side.with(&counter, &iteration.into()));
-            if !need.uses(&counter) || is_linear {
-                needs.extend([at(0), need]);
-            } else if need == need.map(&mut |side| side.with(&counter, &(Expr::dim(depth) + 2))) {
-                needs.extend([at(0), at(1)]);
-            } else {
-                return Err(phi);
-            }
-        }
-        needs.retain(|need| !need.is_true());
-        let next = Symbolic { needs, ..next };
-        Ok(Symbolic {
-            base: start.base,
-            ..Symbolic::new(value, supposed.signed, supposed.unsigned, &[&start, &next])
-        })
-    }
-
-    /// A value of one bit as a condition, with its needs.
-    pub fn condition(&mut self, value: Value, user: Block) -> Evaluated<(Cond, Vec<Cond>)> {
-        self.logic_of(value, user).or_else(|culprit| {
-            if self.chain.home(value).is_some() && logic(value).is_some() {
-                return Err(culprit);
-            }
-            let bit = self.operand(value, user).map_err(|_| culprit)?.as_signed(1);
-            Ok((Cond::less(bit.value, 0), bit.needs))
-        })
-    }
-
-    /// Whether the comparison is all that decides when some loop ends.
-    fn is_bound(&self, comparison: Value) -> bool {
-        let chain = self.chain;
-        let inner = chain.home(comparison).and_then(|home| chain.loops(home).last());
-        inner.is_some_and(|inner| {
-            chain.exits(*inner).any(|(from, _)| from.condition() == Some(comparison))
-        })
-    }
-
-    fn logic_of(&mut self, value: Value, user: Block) -> Evaluated<(Cond, Vec<Cond>)> {
-        let may_descend = self.descend();
-        let result = logic(value)
-            .filter(|_| may_descend)
-            .ok_or(value)
-            .and_then(|form| self.logic(value, form, user));
-        self.recursion -= 1;
-        result
-    }
-
-    fn logic(&mut self, value: Value, form: Logic, user: Block) -> Evaluated<(Cond, Vec<Cond>)> {
-        let mut both = |a, b, join: fn([Cond; 2]) -> Cond| {
-            let ((a, mut needs), (b, more)) = (self.condition(a, user)?, self.condition(b, user)?);
-            needs.extend(more);
-            Ok((join([a, b]), needs.into_iter().unique().collect()))
-        };
-        match form {
-            Logic::And(a, b) => both(a, b, Cond::all),
-            Logic::Or(a, b) => both(a, b, Cond::any),
-            // A frozen poison bit has one value that every use must agree on, and we would not.
-            Logic::Same(_) if self.chain.home(value).is_none() => Err(value),
-            Logic::Same(a) => self.condition(a, user),
-            Logic::Not(a) => self.condition(a, user).map(|(condition, needs)| (!condition, needs)),
-            Logic::Compare(predicate, a, b) => {
-                let bits = self.bits_of(a).ok_or(value)?;
-                let (a, mut b) = (self.pointer(a, user)?, self.pointer(b, user)?);
-                if let (Some(from), Some(to)) = (a.base, b.base)
-                    && from != to
-                    && self.chain.home(value).is_some()
-                {
-                    if self.chain.home(from).or(self.chain.home(to)).is_some() {
-                        return Err(value);
-                    }
-                    let value = b.value + self.parameters.distance(from, to);
-                    b = Symbolic { base: a.base, value, signed: false, ..b };
-                }
-                compare(predicate, &a, &b, bits, !self.is_bound(value)).ok_or(value)
-            }
-        }
-    }
-}
-
-/// The value of a phi that is back at its start after two steps, as in `current ^= 1`.
-fn alternation(start: &Expr, next: &Expr, itself: &Var, depth: usize) -> Option<Expr> {
-    let second = next.with(itself, start);
-    let gap = (&second - start).as_constant()?;
-    (!next.uses(&Var::Dim(depth)) && next.with(itself, &second) == *start)
-        .then(|| start + Expr::dim(depth).modulo(2) * gap)
-}
-
-/// What a `getelementptr` adds, in bytes: a constant, and each index times its step.
-pub(crate) fn steps_of(function: Function, pointer: Value) -> Option<(i128, Vec<(Value, i128)>)> {
-    let (mut stepped, mut constant, mut steps) = (pointer.indexed_type()?, 0, Vec::new());
-    for (position, index) in pointer.operands()[1..].iter().enumerate() {
-        let field = index.as_integer().and_then(|field| u32::try_from(field).ok()).unwrap_or(0);
-        if position > 0 {
-            let offset = function.offset_of(stepped, field);
-            stepped = stepped.member(field)?;
-            if let Some(offset) = offset {
-                constant += i128::from(offset);
-                continue;
-            }
-        }
-        steps.push((*index, function.size_of(stepped)?.into()));
-    }
-    Some((constant, steps))
 }
 
 /// For a right shift of a left shift that may lose bits: the operand, and the two amounts.

@@ -14,7 +14,7 @@ use crate::{Result, refuse};
 
 /// The sum of `step` over the iterations before the one at hand, if it grows by a constant.
 pub(crate) fn sum_of_steps(step: &Expr, counter: &Var) -> Option<Expr> {
-    let (growth, count) = (step.stride(counter)?.as_constant()?, Expr::from(counter.clone()));
+    let (growth, count) = (step.constant_stride(counter)?, Expr::from(counter.clone()));
     let pairs = (&count * &count - &count) * growth;
     Some(step.with(counter, &0.into()) * count + pairs.floor_div(2))
 }

@@ -53,7 +53,7 @@ impl<'a> Access<'a> {
         let stride = match arithmetic.lanes {
             1 => Some(0),
             _ if start.ty().is_vector() => None,
-            _ => index.stride(&Var::Lane).and_then(|stride| stride.as_constant()),
+            _ => index.constant_stride(&Var::Lane),
         };
         Self { arithmetic, storage, cell, array, start, index, stride, mask }
     }
@@ -111,10 +111,8 @@ impl<'a> Access<'a> {
         else {
             return;
         };
-        let (lanes, bytes) = (
-            i128::from(self.arithmetic.lanes),
-            i128::from(function.size_of(self.array.element).unwrap_or(1)),
-        );
+        let (lanes, bytes) =
+            (i128::from(self.arithmetic.lanes), i128::from(function.bytes_of(self.array.element)));
         let is_short = Cond::at_most(&row * (lanes * bytes), PREFETCHED_BYTES);
         let ahead = Expr::select(is_short, row * lanes, (PREFETCH_DISTANCE / bytes).into());
         // For reading, into the second-level cache, as data.
@@ -190,7 +188,7 @@ impl<'a> Access<'a> {
     /// Leaves alone each cell that holds the value's bits already.
     pub fn store_changes(self, value: Value) {
         let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
-        let bytes = builder.function().size_of(self.array.element).unwrap_or(1) as u32;
+        let bytes = builder.function().bytes_of(self.array.element);
         let bits = |value: Value| match self.array.element.is_float() {
             true => builder.cast(
                 Opcode::BitCast,

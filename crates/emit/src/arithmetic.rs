@@ -65,7 +65,7 @@ impl<'a> Arithmetic<'a> {
     /// Terms of outer loops are added first, so that partial sums can leave the inner ones.
     pub fn value(&self, expression: &Expr) -> Value {
         let innermost = |(atoms, _): &(&Monomial, i128)| {
-            let moving = Expr::from_iter([((*atoms).clone(), 1)])
+            let moving = Expr::product(atoms)
                 .variables()
                 .into_iter()
                 .filter(|variable| !matches!(variable, Var::Param(_)))
@@ -135,10 +135,8 @@ impl<'a> Arithmetic<'a> {
 
     /// `lane <= bound` or `lane >= bound`, compared in 32 bits, which takes half the registers.
     fn lane_bound(&self, value: &Expr) -> Option<Value> {
-        let step = value
-            .stride(&Var::Lane)?
-            .as_constant()
-            .filter(|step| step.abs() == 1 && self.lanes > 1)?;
+        let step =
+            value.constant_stride(&Var::Lane).filter(|step| step.abs() == 1 && self.lanes > 1)?;
         let bound = (value.with(&Var::Lane, &0.into()) * -step)
             .maximum((-1).into())
             .minimum(i128::from(self.lanes).into());

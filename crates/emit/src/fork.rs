@@ -99,7 +99,7 @@ impl Fork<'_> {
         let (mut fields, mut words) = (Vec::new(), HEADER_WORDS);
         for value in self.body.inputs.iter().copied().chain(own).unique() {
             fields.push((value, words));
-            words += function.size_of(value.ty()).unwrap_or(1).div_ceil(WORD.into());
+            words += u64::from(function.bytes_of(value.ty()).div_ceil(WORD));
         }
         let frame = builder.stack_slot(long.array(words), WORD);
         let header = (0..HEADER_WORDS).map(|word| (long.zero(), word));

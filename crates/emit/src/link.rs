@@ -12,7 +12,7 @@ const LEGAL_VECTOR_WIDTH: &str = "min-legal-vector-width";
 pub(crate) fn link(builder: &Builder, region: &Region, code: &Detached) {
     let ((before, header), (latch, after)) = (region.entry, region.exit);
     builder.jump(after);
-    for phi in after.instructions().take_while(|phi| phi.opcode() == Some(Opcode::Phi)) {
+    for phi in after.phis() {
         let (_, value) = phi
             .incoming()
             .into_iter()

@@ -13,7 +13,7 @@ pub(crate) fn reinterpret(
 ) -> Value {
     let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
     let lanes = pieces.iter().map(|piece| piece.ty().lanes().1).max().unwrap_or(1);
-    let bits = |ty: Type| ty.integer_bits().unwrap_or(8 * function.size_of(ty).unwrap_or(1) as u32);
+    let bits = |ty: Type| ty.integer_bits().unwrap_or(8 * function.bytes_of(ty));
     let integer = |bits: u32| function.integer(bits).vector(lanes);
     let piece_type = pieces[0].ty().lanes().0;
     let (each, all) = (bits(piece_type), bits(piece_type) * pieces.len() as u32);

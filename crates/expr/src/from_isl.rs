@@ -41,6 +41,12 @@ impl Expr {
         Ok(value)
     }
 
+    /// The least and the greatest value of one dimension, where the set is not empty.
+    pub fn range_of(set: &Set, dimension: usize) -> Result<(Self, Self)> {
+        let bound = |bound: PwAff| Self::from_function(&bound.coalesce());
+        Ok((bound(set.dim_min(dimension))?, bound(set.dim_max(dimension))?))
+    }
+
     /// One expression for each output of a single-valued relation, right on its domain.
     pub fn from_map(relation: &Map) -> Result<Vec<Self>> {
         let outputs = relation.to_function().outputs()?;

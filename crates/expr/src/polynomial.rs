@@ -71,6 +71,10 @@ impl Expr {
         Var::Param(name.into()).into()
     }
 
+    pub fn product(atoms: &[Atom]) -> Self {
+        Self::from_iter([(atoms.to_vec(), 1)])
+    }
+
     pub fn terms(&self) -> impl DoubleEndedIterator<Item = (&Monomial, i128)> {
         self.0.iter().map(|(monomial, coefficient)| (monomial, *coefficient))
     }
@@ -177,6 +181,10 @@ impl Expr {
     pub fn stride(&self, variable: &Var) -> Option<Self> {
         let stride = self.with(variable, &(Self::from(variable.clone()) + 1)) - self;
         (!stride.uses(variable)).then_some(stride)
+    }
+
+    pub fn constant_stride(&self, variable: &Var) -> Option<i128> {
+        self.stride(variable)?.as_constant()
     }
 
     /// Replaces, all at once, each variable for which `value` gives an expression.

@@ -81,10 +81,8 @@ impl Cond {
 
 /// `{ point -> range[outputs] }` on all of `space`; the range is unnamed for `None`.
 pub fn relation(space: &Space, range: Option<&str>, outputs: &[Expr]) -> Map {
-    let start = space.universe().map_to_nothing();
-    let unnamed = outputs
-        .iter()
-        .fold(start, |map, output| map.flat_range_product(&output.to_function(space).to_map()));
+    let functions: Vec<_> = outputs.iter().map(|output| output.to_function(space)).collect();
+    let unnamed = space.universe().map_by(&functions);
     match range {
         Some(name) => unnamed.with_tuple(Dim::Out, &Id::new(name)),
         None => unnamed,

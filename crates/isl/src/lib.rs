@@ -13,7 +13,6 @@ mod affine;
 mod ast;
 mod attempt;
 mod context;
-mod disjoint;
 mod optimum;
 mod parse;
 mod plain;

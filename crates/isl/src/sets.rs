@@ -28,6 +28,13 @@ impl BasicSet {
 }
 
 impl Set {
+    /// `{ point -> [functions] }`
+    #[must_use]
+    pub fn map_by<'a>(&self, functions: impl IntoIterator<Item = &'a PwAff>) -> Map {
+        let append = |map: Map, function: &PwAff| map.flat_range_product(&function.to_map());
+        functions.into_iter().fold(self.map_to_nothing(), append)
+    }
+
     taking! {
         pub fn intersect(&self, other: &Set) -> Set = isl_set_intersect;
         pub fn intersect_params(&self, other: &Set) -> Set = isl_set_intersect_params;
@@ -42,6 +49,8 @@ impl Set {
         pub fn detect_equalities(&self) -> Set = isl_set_detect_equalities;
         pub fn remove_redundancies(&self) -> Set = isl_set_remove_redundancies;
         pub fn compute_divs(&self) -> Set = isl_set_compute_divs;
+        /// With disjuncts that do not overlap.
+        pub fn make_disjoint(&self) -> Set = isl_set_make_disjoint;
         /// A superset without existential variables.
         pub fn remove_divs(&self) -> Set = isl_set_remove_divs;
         pub fn simple_hull(&self) -> BasicSet = isl_set_simple_hull;

@@ -64,8 +64,11 @@ impl Function {
     }
 
     pub fn loops(self) -> impl Iterator<Item = Loop> {
-        self.blocks()
-            .filter_map(move |block| self.loop_of(block).filter(|inner| inner.header() == block))
+        self.blocks().filter_map(move |block| self.loop_headed_by(block))
+    }
+
+    pub fn loop_headed_by(self, block: Block) -> Option<Loop> {
+        self.loop_of(block).filter(|inner| inner.header() == block)
     }
 
     pub fn loop_of(self, block: Block) -> Option<Loop> {
@@ -103,6 +106,11 @@ impl Function {
     /// The distance between two elements of an array of `element`.
     pub fn size_of(self, element: Type) -> Option<u64> {
         element.has_fixed_size().then(|| unsafe { LLVMABISizeOfType(self.layout(), element.0) })
+    }
+
+    /// As `size_of`, for a type that is known to have a size.
+    pub fn bytes_of(self, element: Type) -> u32 {
+        self.size_of(element).and_then(|bytes| bytes.try_into().ok()).expect("a type of fixed size")
     }
 
     pub fn is_little_endian(self) -> bool {
@@ -220,6 +228,10 @@ impl Block {
         std::iter::successors(first, move |previous| {
             present(unsafe { LLVMGetNextInstruction(previous.0) })
         })
+    }
+
+    pub fn phis(self) -> impl Iterator<Item = Value> {
+        self.instructions().take_while(|phi| phi.opcode() == Some(crate::Opcode::Phi))
     }
 
     pub fn terminator(self) -> Value {

@@ -14,15 +14,14 @@ impl Function {
         }
     }
 
+    fn string(self, text: &str) -> LLVMMetadataRef {
+        unsafe { LLVMMDStringInContext2(self.context(), text.as_ptr().cast(), text.len()) }
+    }
+
     /// Has registers assigned for when the branch does not go to its first block.
     pub fn expect_false(self, branch: Value) {
-        let name = "branch_weights";
-        let weights = unsafe {
-            let weight = |weight| LLVMValueAsMetadata(self.integer(32).constant(weight).0);
-            let name = LLVMMDStringInContext2(self.context(), name.as_ptr().cast(), name.len());
-            [name, weight(1), weight(1 << 20)]
-        };
-        self.attach(branch, "prof", &weights);
+        let weight = |weight| unsafe { LLVMValueAsMetadata(self.integer(32).constant(weight).0) };
+        self.attach(branch, "prof", &[self.string("branch_weights"), weight(1), weight(1 << 20)]);
     }
 
     /// Keeps a `select` from becoming a branch.
@@ -44,8 +43,7 @@ impl Function {
         name: &str,
         value: Option<LLVMMetadataRef>,
     ) -> LoopProperties {
-        let name =
-            unsafe { LLVMMDStringInContext2(self.context(), name.as_ptr().cast(), name.len()) };
+        let name = self.string(name);
         LoopProperties(vec![self.node(&[name].into_iter().chain(value).collect::<Vec<_>>())])
     }
 }
@@ -103,15 +101,7 @@ impl AliasScopes {
     pub fn assign(&self, access: Value, group: usize) {
         let mut others = self.scopes.clone();
         let own = others.remove(group);
-        for (kind, scopes) in [("alias.scope", &[own][..]), ("noalias", &others)] {
-            unsafe {
-                let kind = LLVMGetMDKindIDInContext(
-                    self.function.context(),
-                    kind.as_ptr().cast(),
-                    kind.len() as u32,
-                );
-                LLVMSetMetadata(access.instruction(), kind, self.list(scopes).0);
-            }
-        }
+        self.function.attach(access, "alias.scope", &[own]);
+        self.function.attach(access, "noalias", &others);
     }
 }

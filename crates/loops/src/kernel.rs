@@ -170,7 +170,7 @@ impl Kernel {
             Cond::NonNegative(value) => {
                 let least =
                     self.shape.points().try_fold(value.clone(), |value, (dimension, count)| {
-                        let falls = value.stride(&Var::Dim(dimension))?.as_constant()? < 0;
+                        let falls = value.constant_stride(&Var::Dim(dimension))? < 0;
                         Some(value.with(
                             &Var::Dim(dimension),
                             &i128::from(if falls { count - 1 } else { 0 }).into(),

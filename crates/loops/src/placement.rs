@@ -5,7 +5,7 @@
 //! inwards keeps the result, because no two of its iterations conflict.
 
 use jscop_expr::Expr;
-use jscop_isl::{Dim, Map, PwAff, Result, Set};
+use jscop_isl::{Dim, Map, Result, Set};
 use jscop_model::{Leaf, Mark, Point, Statement};
 
 /// The dimensions that follow the loops in a position.
@@ -98,7 +98,7 @@ impl Placement {
             is_unrolled,
         };
         times.extend(copies.into_iter().chain(lane).map(|point| point.value));
-        let mut to_position = product(&instances, &times);
+        let mut to_position = instances.map_by(&times);
         if !to_position.is_injective()? {
             // Instances share a position, so the copies and lanes stay loops, and more loops follow.
             to_position = to_position.flat_range_product(&instances.identity());
@@ -144,12 +144,6 @@ fn in_pieces(lanes: Point, native: u32) -> (Option<Point>, Point) {
         }
         _ => (None, lanes),
     }
-}
-
-fn product(instances: &Set, times: &[PwAff]) -> Map {
-    times
-        .iter()
-        .fold(instances.map_to_nothing(), |map, time| map.flat_range_product(&time.to_map()))
 }
 
 fn subscripts(

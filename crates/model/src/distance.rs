@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use jscop_isl::{Map, Result, Val};
 
-use crate::{Carrier, Dependence, Path, Scop, timestamp_map};
+use crate::{Carrier, Dependence, Path, Scop};
 
 /// The pairs of a dependence that one loop carries, or that none does.
 pub struct Reach {
@@ -33,8 +33,7 @@ impl Dependence {
             });
             let (firsts, seconds): (Vec<_>, Vec<_>) = shared.unzip();
             let loops = firsts.len();
-            let (from, to) =
-                (timestamp_map(&a.instances, firsts), timestamp_map(&b.instances, seconds));
+            let (from, to) = (a.instances.map_by(firsts), b.instances.map_by(seconds));
             for (level, id) in
                 a.levels(b, &pairs)?.iter().zip(a.loops().map(Some).pad_using(loops + 1, |_| None))
             {

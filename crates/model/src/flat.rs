@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jscop_isl::{Dim, Map, PwAff, Result, Set, UnionMap};
 
-use crate::{Leaf, Path, Statement, Tree, timestamp_map};
+use crate::{Leaf, Path, Statement, Tree};
 
 /// A tree with the same order, and the instances that have several timestamps.
 /// Shorter timestamps count as padded with zeros.
@@ -82,7 +82,7 @@ pub(crate) fn from_tree(statements: &[Statement], tree: &Tree) -> Vec<UnionMap> 
     let mut is_placed = vec![false; statements.len()];
     let mut place = |statement: usize, filter: &Set, mut timestamp: Vec<PwAff>| {
         timestamp.resize(length, filter.constant(&0.into()));
-        let map = timestamp_map(filter, &timestamp);
+        let map = filter.map_by(&timestamp);
         maps[statement] = maps[statement].union(&map.to_union());
     };
     for (leaf, timestamp) in tree.leaves().into_iter().zip(timestamps) {

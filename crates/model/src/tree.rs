@@ -87,20 +87,25 @@ impl Tree {
         }
     }
 
-    pub fn leaves(&self) -> Vec<&Leaf> {
+    pub fn children_mut(&mut self) -> &mut [Self] {
         match self {
-            Self::Leaf(leaf) => vec![leaf],
-            _ => self.children().iter().flat_map(Self::leaves).collect(),
+            Self::Leaf(_) => &mut [],
+            Self::Loop { body, .. } | Self::Private { body, .. } => std::slice::from_mut(body),
+            Self::Sequence(children) | Self::Unordered(children) => children,
         }
     }
 
     pub fn leaves_mut(&mut self) -> Vec<&mut Leaf> {
         match self {
             Self::Leaf(leaf) => vec![leaf],
-            Self::Loop { body, .. } | Self::Private { body, .. } => body.leaves_mut(),
-            Self::Sequence(children) | Self::Unordered(children) => {
-                children.iter_mut().flat_map(Self::leaves_mut).collect()
-            }
+            _ => self.children_mut().iter_mut().flat_map(Self::leaves_mut).collect(),
+        }
+    }
+
+    pub fn leaves(&self) -> Vec<&Leaf> {
+        match self {
+            Self::Leaf(leaf) => vec![leaf],
+            _ => self.children().iter().flat_map(Self::leaves).collect(),
         }
     }
 }

@@ -29,9 +29,7 @@ pub(crate) fn inline(function: Function, simplifier: &Simplifier, options: &Plug
         return false;
     }
     let is_candidate = |block: Block| {
-        function
-            .loop_of(block)
-            .is_some_and(|inner| inner.header() == block && is_promising(function, inner))
+        function.loop_headed_by(block).is_some_and(|inner| is_promising(function, inner))
     };
     let candidates: Vec<_> = (0..)
         .zip(function.blocks())

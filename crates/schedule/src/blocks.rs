@@ -84,7 +84,7 @@ impl Problem<'_> {
         let mut axes = Vec::new();
         for pattern in patterns().filter(|pattern| is_written(pattern.array)) {
             for (dimension, subscript) in pattern.subscripts.iter().flatten().enumerate() {
-                let sign = subscript.stride(&Var::Dim(depth)).and_then(|sign| sign.as_constant());
+                let sign = subscript.constant_stride(&Var::Dim(depth));
                 if let Some(sign @ (1 | -1)) = sign.filter(|_| !moves_from(subscript, depth + 1)) {
                     let start = subscript.with(&Var::Dim(depth), &0.into());
                     axes.push(Axis { array: pattern.array, dimension, sign, start });

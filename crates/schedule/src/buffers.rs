@@ -108,14 +108,11 @@ fn new_array(proposal: &mut Proposal, like: usize, purpose: &str, sizes: Vec<Exp
 }
 
 fn unused_name(proposal: &Proposal, wish: &str) -> String {
-    let is_free = |name: &String| {
-        proposal.arrays.iter().all(|array| array.name != *name)
-            && proposal.statements.iter().all(|statement| statement.name != *name)
+    let is_free = |name: &str| {
+        proposal.arrays.iter().all(|array| array.name != name)
+            && proposal.statements.iter().all(|statement| statement.name != name)
     };
-    std::iter::once(wish.to_owned())
-        .chain((2..).map(|number| format!("{wish}{number}")))
-        .find(is_free)
-        .expect("the numbers do not run out")
+    jscop_model::unused_name(wish, |number| (number + 1).to_string(), is_free)
 }
 
 /// `{ instance -> [subscripts] }`

@@ -159,9 +159,7 @@ fn window_dimensions(statement: &Statement) -> Result<BTreeSet<usize>> {
 
 /// The parameters that raise a dimension's upper bound.
 fn sizes_of(bounds: &Cond, dimension: usize) -> Vec<Var> {
-    let factor = |value: &Expr, variable: &Var| {
-        value.stride(variable).and_then(|stride| stride.as_constant()).unwrap_or(0)
-    };
+    let factor = |value: &Expr, variable: &Var| value.constant_stride(variable).unwrap_or(0);
     match bounds {
         Cond::All(parts) => parts.iter().flat_map(|part| sizes_of(part, dimension)).collect(),
         Cond::NonNegative(value) if factor(value, &Var::Dim(dimension)) < 0 => value

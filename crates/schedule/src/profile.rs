@@ -64,9 +64,8 @@ pub(crate) fn has_choice(subscript: &Expr) -> bool {
 
 fn choices(subscript: &Expr) -> Expr {
     let is_choice = |atom: &Atom| matches!(atom, Atom::Min(..) | Atom::Max(..) | Atom::Select(..));
-    subscript.filter(|atoms, _| {
-        atoms.iter().any(is_choice) && !Expr::from_iter([(atoms.clone(), 1)]).is_parametric()
-    })
+    subscript
+        .filter(|atoms, _| atoms.iter().any(is_choice) && !Expr::product(atoms).is_parametric())
 }
 
 impl Pattern {

@@ -225,9 +225,7 @@ fn natural_offset(nest: &[Member], depth: usize) -> Option<Expr> {
     let mut votes = BTreeMap::<Expr, (usize, bool)>::new();
     for pattern in nest.iter().flat_map(|member| &member.patterns) {
         for subscript in pattern.subscripts.iter().flatten() {
-            if let Some(sign @ (1 | -1)) =
-                subscript.stride(&Var::Dim(depth)).and_then(|stride| stride.as_constant())
-            {
+            if let Some(sign @ (1 | -1)) = subscript.constant_stride(&Var::Dim(depth)) {
                 let outer = subscript.filter(|atoms, _| matches!(atoms.as_slice(), [Atom::Var(Var::Dim(other))] if *other < depth));
                 let (count, is_written) = votes.entry(outer * sign).or_default();
                 (*count, *is_written) = (*count + 1, *is_written || pattern.is_write);

@@ -52,7 +52,7 @@ fn are_apart(first: &Cell, second: &Cell, depth: usize) -> bool {
             Var::Lane => true,
             Var::Param(_) => false,
         };
-        let stride = a.stride(&counter).and_then(|stride| stride.as_constant());
+        let stride = a.constant_stride(&counter);
         match (a - b).as_constant().filter(|_| !a.mentions(is_inner)) {
             Some(0) => stride.is_some_and(|stride| stride != 0),
             Some(_) => !a.uses(&counter),

@@ -66,7 +66,7 @@ impl Row {
 
     fn lanes(&self) -> Lanes {
         let Some((last, others)) = self.subscripts.split_last() else { return Lanes::Otherwise };
-        let step = last.stride(&Var::Lane).and_then(|step| step.as_constant());
+        let step = last.constant_stride(&Var::Lane);
         match (others.iter().any(|other| other.uses(&Var::Lane)), step) {
             (false, Some(1)) => Lanes::Along,
             (true, Some(0)) => Lanes::Across,
@@ -78,7 +78,7 @@ impl Row {
 /// Whether no lane of one cell is any lane of the other.
 fn are_apart(first: &Cell, second: &Cell, lanes: u32) -> bool {
     first.subscripts.iter().zip(&second.subscripts).any(|(first, second)| {
-        let step = first.stride(&Var::Lane).and_then(|step| step.as_constant());
+        let step = first.constant_stride(&Var::Lane);
         let both = (first - second).as_constant().zip(step);
         both.is_some_and(|(distance, step)| distance.abs() > step.abs() * i128::from(lanes - 1))
     })
@@ -199,7 +199,7 @@ impl Tile {
     }
 
     fn element_bytes(arithmetic: &Arithmetic, storage: &Storage, row: &Row) -> u32 {
-        arithmetic.builder.function().size_of(storage.arrays[row.array].element).unwrap_or(1) as u32
+        arithmetic.builder.function().bytes_of(storage.arrays[row.array].element)
     }
 
     /// How many columns move at once, if the lanes are in different rows and that is more than one.

@@ -21,11 +21,7 @@ pub(super) fn parts(scop: &Scop) -> Result<Vec<Part>, Error> {
     let mut parts = Vec::new();
     for path in Path::all(scop.order(), scop.statements()) {
         let statement = path.statement;
-        let anywhere = path.instances.space().universe().map_to_nothing();
-        let timestamp = path
-            .timestamp()
-            .iter()
-            .fold(anywhere, |map, time| map.flat_range_product(&time.to_map()));
+        let timestamp = path.instances.space().universe().map_by(&path.timestamp());
         for (instances, timestamp) in pieces(scop, &timestamp, &path.instances)? {
             let Some(times) = outputs(&timestamp)?.into_iter().collect::<Option<Vec<_>>>() else {
                 let cause = "OpenScop tools cannot read an order with a division or a remainder";

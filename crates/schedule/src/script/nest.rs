@@ -31,14 +31,6 @@ fn child_with(tree: &Tree, mut first: usize, leaf: usize) -> Option<(usize, usiz
     None
 }
 
-pub(super) fn children_mut(tree: &mut Tree) -> &mut [Tree] {
-    match tree {
-        Tree::Leaf(_) => &mut [],
-        Tree::Loop { body, .. } | Tree::Private { body, .. } => std::slice::from_mut(body),
-        Tree::Sequence(children) | Tree::Unordered(children) => children,
-    }
-}
-
 impl Loop {
     /// The loops around a leaf, outermost first.
     pub fn chain(order: &Tree, leaf: usize) -> Vec<Self> {
@@ -146,7 +138,7 @@ impl Loop {
 }
 
 pub(crate) fn follow<'a>(path: &[usize], order: &'a mut Tree) -> &'a mut Tree {
-    path.iter().fold(order, |node, position| &mut children_mut(node)[*position])
+    path.iter().fold(order, |node, position| &mut node.children_mut()[*position])
 }
 
 /// As a function of the instance.

@@ -9,7 +9,7 @@ use jscop_model::{AccessId, Error, Leaf, Mark, Tree};
 
 use super::Draft;
 use super::counters::{accesses_inside, counters, smallest_tile, tile_size};
-use super::nest::{Loop, children_mut};
+use super::nest::Loop;
 use super::words::Words;
 use crate::buffers::{self, Operand};
 use crate::extents::nominal_parameters;
@@ -67,7 +67,7 @@ pub(super) fn pack(draft: &mut Draft, words: &mut Words) -> Result<(), Error> {
     if arrays.is_empty() {
         return Err(words.mistake("the loop reads only cells of it that it also writes"));
     }
-    let body = &mut children_mut(chosen.node(&mut draft.proposal.order))[0];
+    let body = &mut chosen.node(&mut draft.proposal.order).children_mut()[0];
     let parts = Tree::sequence(copies.into_iter().chain([body.clone()]));
     *body = Tree::Private { arrays, body: Box::new(parts) };
     Ok(())

@@ -5,11 +5,10 @@
 
 use itertools::Itertools;
 use jscop_expr::Expr;
-use jscop_model::{AccessId, Error, Mark, Tree, timestamp_map};
+use jscop_model::{AccessId, Error, Mark, Tree};
 
 use super::Draft;
 use super::counters::{accesses_inside, counters, smallest_tile};
-use super::nest::children_mut;
 use super::words::Words;
 use crate::buffers::{self, Expansion};
 use crate::privatize::{last_writes, sizes};
@@ -40,7 +39,7 @@ pub(super) fn privatize(draft: &mut Draft, words: &mut Words) -> Result<(), Erro
     };
     let last_writes = last_writes(scop, array, &cells, |write| {
         let leaf = users.iter().find(|(_, id)| *id == write).map(|(leaf, _)| leaves[*leaf]);
-        Ok(leaf.map(|leaf| timestamp_map(&leaf.filter, &leaf.times[..=chosen.depth])))
+        Ok(leaf.map(|leaf| leaf.filter.map_by(&leaf.times[..=chosen.depth])))
     })?;
     let counters: Vec<_> = users.iter().map(|(leaf, _)| counters(leaves[*leaf])).try_collect()?;
     let expansion = Expansion {
@@ -55,7 +54,7 @@ pub(super) fn privatize(draft: &mut Draft, words: &mut Words) -> Result<(), Erro
     let (private, keep) = buffers::privatize(proposal, &expansion, &times)?;
 
     let scope = chosen.at(&proposal.order, outside - 1);
-    let body = &mut children_mut(scope.node(&mut proposal.order))[0];
+    let body = &mut scope.node(&mut proposal.order).children_mut()[0];
     let parts = Tree::sequence([body.clone()].into_iter().chain(keep));
     *body = Tree::Private { arrays: vec![private], body: Box::new(parts) };
     Ok(())
