@@ -1,6 +1,5 @@
 //! The closed forms of the phis in the headers of loops.
 
-use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var};
 use jscop_llvm::{Block, Value};
 
