@@ -6,13 +6,19 @@ source file at the same path. Each worker process starts a server of its own.
 
 import os
 import random
+import site
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import polly_jscop
 import ray
 
 SOURCE = Path(__file__).parent.parent / "recipes" / "product.c"
+CLUSTER_FILE = "ray_bootstrap_config.yaml"
 
 
 def random_script(dice: random.Random) -> str:
@@ -32,20 +38,43 @@ def evaluate(
     return candidate, program.measure(candidate, runs=1) if candidate.verdict else None
 
 
+@contextmanager
+def home_with_cluster_file() -> Iterator[None]:
+    """A new Ray asks cloud metadata servers where it runs, unless a file in HOME tells it."""
+    if (Path.home() / CLUSTER_FILE).exists():
+        yield
+        return
+    with TemporaryDirectory() as home:
+        Path(home, CLUSTER_FILE).write_text("provider: {type: local}\n")
+        # Ray's processes must still find what `pip install --user` has installed.
+        with patch.dict(os.environ, HOME=home, PYTHONUSERBASE=site.getuserbase()):
+            yield
+
+
+@contextmanager
+def cluster() -> Iterator[None]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if os.environ.get("RAY_ADDRESS", "local") not in ("", "local"):
+        with ray.init():
+            yield
+        return
+    # One trial at a time, because they would disturb each other's timing.
+    with (
+        home_with_cluster_file(),
+        ray.init(address="local", num_cpus=1, include_dashboard=False, object_store_memory=1 << 27),
+    ):
+        yield
+
+
 def main(trials: int) -> None:
     program = polly_jscop.Program(SOURCE, ["-march=native"])
     scop = program.scop("product")
     original = program.measure(scop, runs=1)
 
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    if "RAY_ADDRESS" in os.environ:
-        ray.init()
-    else:
-        # One trial at a time, because they would disturb each other's timing.
-        ray.init(address="local", num_cpus=1, include_dashboard=False, object_store_memory=1 << 27)
-    task = ray.remote(evaluate)
     dice = random.Random(0)
-    results = ray.get([task.remote(program, scop, random_script(dice)) for _ in range(trials)])
+    with cluster():
+        task = ray.remote(evaluate)
+        results = ray.get([task.remote(program, scop, random_script(dice)) for _ in range(trials)])
 
     timed = [(found.seconds, candidate) for candidate, found in results if found is not None]
     if any(found is not None and found.output != original.output for _, found in results):

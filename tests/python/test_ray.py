@@ -1,4 +1,5 @@
 import os
+import runpy
 import sys
 import tempfile
 from pathlib import Path
@@ -17,3 +18,15 @@ def test_the_search_runs_on_a_local_ray():
         output = run(sys.executable, ROOT / "examples/python/ray_search.py", "4", env=variables)
     assert " of 4 schedules are legal" in output
     assert "as fast as the original loops" in output
+
+
+def test_the_example_gives_ray_a_cluster_file_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    # Only the definitions are read, so no Ray is started.
+    example = runpy.run_path(str(ROOT / "examples/python/ray_search.py"))
+    with example["home_with_cluster_file"]():
+        assert "type: local" in run("sh", "-c", "cat ~/ray_bootstrap_config.yaml")
+        lent = Path.home()
+    assert Path.home() == tmp_path
+    assert not lent.exists()
+    assert not list(tmp_path.iterdir())
