@@ -15,7 +15,7 @@ from ._service import Service
 
 _TIME_LINE = re.compile(r"^seconds: ([0-9.]+(?:e[-+]?[0-9]+)?)$\n?", re.MULTILINE)
 _COMPILERS = {
-    "c++": (".cc", ".cpp", ".cxx", ".c++"),
+    "c++": (".cc", ".cpp", ".cxx", ".c++", ".C", ".ii"),
     "fc": (".f", ".for", ".f90", ".f95", ".f03", ".f08"),
 }
 
@@ -73,8 +73,8 @@ class Program:
 
     def build(self, output: StrPath, *scops: Scop) -> Path:
         """Links the program with these schedules, and with the default for its other SCoPs."""
-        suffix = self.source.suffix.lower()
-        compiler = next((name for name, known in _COMPILERS.items() if suffix in known), "cc")
+        suffixes = {self.source.suffix, self.source.suffix.lower()}
+        compiler = next((name for name, known in _COMPILERS.items() if suffixes & {*known}), "cc")
         own = {scop.name: scop.file_name for scop in self.scops}
         with TemporaryDirectory() as folder:
             for scop in scops:

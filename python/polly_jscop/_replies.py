@@ -36,8 +36,10 @@ class Verdict:
         if found.get("parameters"):
             lines.append("with " + ", ".join(f"{k} = {v}" for k, v in found["parameters"].items()))
         for instance in found.get("instances", []):
-            times = f"ran at {instance.get('oldTime')}, and now runs at {instance.get('newTime')}"
-            lines.append(f"{instance['statement']}{instance['coordinates']} {times}")
+            phrases = {"oldTime": "ran at", "newTime": "now runs at"}
+            times = [f"{text} {instance[key]}" for key, text in phrases.items() if key in instance]
+            name = f"{instance['statement']}{instance['coordinates']}"
+            lines.append(f"{name} {', and '.join(times)}".rstrip())
         return "\n  ".join(lines)
 
 

@@ -33,6 +33,14 @@ def test_an_illegal_step_is_explained_and_can_be_undone_or_repaired():
         start.transform("fuze S0.1 S1.1")
 
 
+def test_a_counterexample_gives_only_the_times_that_there_are():
+    scop = sample("recurrence")
+    partial = scop.jscop
+    partial["statements"][0]["schedule"] = "{ S0[i, j] -> [i, j] : i != 2 }"
+    text = str(scop.validate(partial))
+    assert "never runs" in text and text.endswith("]") and "None" not in text
+
+
 def test_the_tree_the_dependences_and_the_steps():
     scop = sample("recurrence")
     (outer,) = scop.tree()
