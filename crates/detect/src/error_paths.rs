@@ -41,6 +41,26 @@ pub(crate) fn find(graph: &Graph) -> HashMap<Block, Guard> {
     guards
 }
 
+/// The guards whose cold way is the only one to some nest. That is no error, but a regular exit
+/// which LLVM has moved into an inner loop. Single loops, and those after a throw, may well clean up.
+pub(crate) fn misjudged(graph: &Graph) -> Vec<Block> {
+    let headers =
+        graph.loops().iter().filter_map(|inner| inner.parent()).map(|inner| inner.header());
+    let mut pending: Vec<_> = headers.filter(|header| !graph.is_usual(*header)).collect();
+    let (mut seen, mut guards) = (HashSet::new(), Vec::new());
+    while let Some(block) = pending.pop() {
+        for &from in graph.predecessors(block).iter().filter(|from| seen.insert(**from)) {
+            if !graph.is_usual(from) {
+                pending
+                    .extend((from.terminator().opcode() != Some(Opcode::Invoke)).then_some(from));
+            } else if graph.guard(from).is_some_and(|guard| guard.kind == GuardKind::Error) {
+                guards.push(from);
+            }
+        }
+    }
+    guards
+}
+
 fn is_undefined(block: Block) -> bool {
     block.instructions().all(|step| step.opcode() == Some(Opcode::Unreachable))
 }

@@ -111,21 +111,31 @@ impl Graph {
         graph.exits = graph.find_exits();
         graph.guards = error_paths::find(&graph);
         graph.usual = graph.blocks().iter().copied().collect();
+        graph.add_size_guards();
+        let misjudged = error_paths::misjudged(&graph);
+        if !misjudged.is_empty() {
+            graph.guards.retain(|block, _| !misjudged.contains(block));
+            graph.add_size_guards();
+        }
+        graph
+    }
+
+    /// Also finds the usual blocks.
+    fn add_size_guards(&mut self) {
         // LLVM passes the outcomes of tests on in phis, which the tests before them then settle.
         for _ in 0..MAX_ROUNDS {
-            let skips = size_guards::find(&graph).into_iter();
+            let skips = size_guards::find(self).into_iter();
             let skips =
                 skips.map(|(test, to)| (test, Guard { kind: GuardKind::Size, usual: vec![to] }));
-            let known = graph.guards.len();
-            graph.guards.extend(skips.collect_vec());
+            let known = self.guards.len();
+            self.guards.extend(skips.collect_vec());
             let usual =
-                Dominators::new(function.entry(), |block| graph.usual_successors(block)).order;
-            graph.usual = usual.into_iter().collect();
-            if graph.guards.len() == known {
+                Dominators::new(self.function.entry(), |block| self.usual_successors(block)).order;
+            self.usual = usual.into_iter().collect();
+            if self.guards.len() == known {
                 break;
             }
         }
-        graph
     }
 
     fn find_exits(&self) -> HashMap<Loop, Vec<(Block, Block)>> {
