@@ -1,5 +1,5 @@
 // Matrices and fields as C++ programs keep them.
-// optimized: nested_vectors returned_matrix unsigned_indexes swapped_vectors complex_floats
+// optimized: nested_vectors own_lengths returned_matrix unsigned_indexes swapped_vectors complex_floats
 #include <complex>
 #include <cstdio>
 #include <vector>
@@ -26,6 +26,13 @@ KERNEL void nested_vectors(Rows &c, const Rows &a, const Rows &b) {
   for (size_t i = 0; i < a.size(); i++)
     for (size_t j = 0; j < b[0].size(); j++)
       for (size_t k = 0; k < b.size(); k++)
+        c[i][j] += a[i][k] * b[k][j];
+}
+
+KERNEL void own_lengths(Rows &c, const Rows &a, const Rows &b) {
+  for (size_t i = 0; i < c.size(); i++)
+    for (size_t j = 0; j < c[i].size(); j++)
+      for (size_t k = 0; k < a[i].size(); k++)
         c[i][j] += a[i][k] * b[k][j];
 }
 
@@ -86,6 +93,15 @@ int main(int argc, char **) {
     for (Rows *rows : {&a, &b, &c})
       fill(rows->emplace_back(n));
   nested_vectors(c, a, b);
+  own_lengths(c, a, b);
+  // One row is shorter than the others, or empty.
+  for (int row : {0, 70, n - 1})
+    for (int length : {0, n - 1})
+      for (Rows *rows : {&a, &c}) {
+        (*rows)[row].resize(length);
+        own_lengths(c, a, b);
+        (*rows)[row].resize(n, 0.5);
+      }
   swapped_vectors(7, n, c, a);
   for (int i = 0; i < n; i++)
     print(a[i]), print(c[i]);

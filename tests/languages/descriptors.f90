@@ -1,5 +1,5 @@
 ! Assumed-shape, allocatable and module arrays, array syntax and complex numbers.
-! optimized: assumed_shape sections module_arrays components complex_product leading_dimension
+! optimized: assumed_shape sections module_arrays components complex_product leading_dimension numeric_parts
 module kernels
   implicit none
   real(8), allocatable :: left(:, :), right(:, :), total(:, :)
@@ -78,6 +78,18 @@ contains
       end do
     end do
   end subroutine
+
+  subroutine numeric_parts(n, a, c)
+    integer, intent(in) :: n
+    real(8), intent(in) :: a(n, n)
+    real(8), intent(inout) :: c(n, n)
+    integer :: i, j
+    do j = 1, n
+      do i = 1, n
+        c(i, j) = c(i, j) + scale(fraction(a(j, i)), exponent(a(i, j))) + spacing(a(i, j))
+      end do
+    end do
+  end subroutine
 end module
 
 ! Calls each kernel, with whole arrays and with sections of them.
@@ -107,6 +119,8 @@ program main
   call components(a, b, c)
   !dir$ noinline
   call leading_dimension(n - 9, left, n, c%cells, n)
+  !dir$ noinline
+  call numeric_parts(n, left, c%cells)
   z = cmplx(left, total, 8)
   w = z
   !dir$ noinline

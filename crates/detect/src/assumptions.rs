@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use jscop_expr::{Cond, Expr, Monomial, Names, Var, relation};
-use jscop_isl::{Set, Space};
+use jscop_isl::{Dim, Set, Space};
 use jscop_llvm::Value;
 use jscop_schema::{Assumption, AssumptionKind};
 
@@ -128,18 +128,7 @@ impl Assumptions {
     ) -> Result<()> {
         let condition = condition.map(&mut |value| parameters.linearize(value));
         if !condition.is_quasi_affine() {
-            // An index that is only tested for reaching the length has to stay below it.
-            let is_upper_bound = |part: &&Cond| {
-                let falls = |(atoms, factor): (&Monomial, i128)| {
-                    factor < 0 || Expr::from_iter([(atoms.clone(), 1)]).is_parametric()
-                };
-                matches!(part, Cond::NonNegative(value) if value.terms().all(falls))
-            };
-            let stronger = match &condition {
-                Cond::Any(parts) => parts.iter().find(is_upper_bound),
-                _ => None,
-            };
-            return self.require(stronger.unwrap_or(&condition), domain, parameters, cause);
+            return self.require(upper_bound(&condition), domain, parameters, cause);
         }
         let violations = self.violations(&condition, domain, parameters)?;
         if self.context.is_subset(&violations)? {
@@ -211,16 +200,33 @@ impl Assumptions {
     /// As `check`, with its own words for the condition and for its failure.
     pub fn check_as(&mut self, condition: Cond, text: &str, failure: &str, cause: Cause) {
         if !condition.is_true() && self.checks.iter().all(|check| check.condition != condition) {
-            let line = cause.at.location().map(|location| location.line);
-            self.listed.push(Assumption { kind: cause.kind, condition: text.into(), line });
+            self.list(text, cause);
             self.checks.push(Check { condition, failure: failure.into() });
         }
+    }
+
+    /// Tells the user of a condition that is checked.
+    pub fn list(&mut self, text: &str, cause: Cause) {
+        let line = cause.at.location().map(|location| location.line);
+        self.listed.push(Assumption { kind: cause.kind, condition: text.into(), line });
     }
 
     /// A simpler set that is the same wherever the assumptions hold.
     pub fn simplify(&self, domain: &Set) -> Set {
         domain.intersect_params(&self.modest).coalesce().detect_equalities().remove_redundancies()
     }
+}
+
+/// An index that is only tested for reaching the length has to stay below it. Any other condition
+/// stays as it is.
+fn upper_bound(condition: &Cond) -> &Cond {
+    let Cond::Any(parts) = condition else { return condition };
+    let falls = |(atoms, factor): (&Monomial, i128)| {
+        factor < 0 || Expr::from_iter([(atoms.clone(), 1)]).is_parametric()
+    };
+    let is_bound =
+        |part: &&Cond| matches!(part, Cond::NonNegative(value) if value.terms().all(falls));
+    parts.iter().find(is_bound).unwrap_or(condition)
 }
 
 /// Splits a polynomial into affine functions of the counters, each with a parametric factor.
@@ -273,6 +279,12 @@ pub(crate) fn extent(value: &Expr, domain: &Set) -> Result<Option<(Expr, Expr)>>
 pub(crate) fn range_of(set: &Set, dimension: usize) -> Result<(Expr, Expr)> {
     let bound = |bound: jscop_isl::PwAff| Expr::from_function(&bound.coalesce());
     Ok((bound(set.dim_min(dimension))?, bound(set.dim_max(dimension))?))
+}
+
+/// The most iterations that each of a domain's loops has, from the one at depth `first` inwards.
+pub(crate) fn lengths_of(domain: &Set, first: usize) -> Result<Vec<Expr>> {
+    let hull = domain.remove_divs().coalesce();
+    (first..domain.dim(Dim::Out)?).map(|depth| Ok(range_of(&hull, depth)?.1 + 1)).collect()
 }
 
 pub(crate) fn parameter_names(value: &Expr) -> impl Iterator<Item = String> + use<> {

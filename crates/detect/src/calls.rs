@@ -7,6 +7,11 @@ use crate::graph::Graph;
 
 /// The compiler's own functions for complex products and quotients. They only compute.
 const COMPLEX_HELPERS: [&str; 4] = ["__mulsc3", "__muldc3", "__divsc3", "__divdc3"];
+/// Those of flang's library that only take a number apart. The kinds of its types follow each name.
+const FORTRAN_HELPERS: [&str; 3] = ["_FortranAExponent", "_FortranAFraction", "_FortranARRSpacing"];
+/// The same, but they call the C library, which may set `errno`.
+const FORTRAN_MATH: [&str; 4] =
+    ["_FortranAErfcScaled", "_FortranAScale", "_FortranASetExponent", "_FortranASpacing"];
 /// What LLVM turns some calls of the first function into.
 const SIMPLER_FORMS: [(&str, &[&str]); 2] = [
     ("printf", &["puts", "putchar", "__printf_chk"]),
@@ -22,9 +27,17 @@ const ERRNO_CLASSES: [&[&str]; 2] = [
 ];
 
 /// As LLVM says, but for the functions that we know better.
-pub(crate) fn effects(call: Value) -> Effects {
-    let is_helper = call.callee().is_some_and(|name| COMPLEX_HELPERS.contains(&name.as_str()));
-    if is_helper { Effects::None } else { call.effects() }
+pub fn effects(call: Value) -> Effects {
+    let known = call.effects();
+    let Some(name) = call.callee().filter(|_| known == Effects::Other) else { return known };
+    let stem = name.trim_end_matches(|end: char| end.is_ascii_digit() || end == '_');
+    if COMPLEX_HELPERS.contains(&name.as_str()) || FORTRAN_HELPERS.contains(&stem) {
+        Effects::None
+    } else if FORTRAN_MATH.contains(&stem) {
+        Effects::SetsErrno
+    } else {
+        known
+    }
 }
 
 /// Whether the user has said that the call may run in any order, and changes nothing that we use.

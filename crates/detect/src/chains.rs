@@ -38,7 +38,8 @@ pub(crate) fn find(graph: &Graph, parent: Option<Loop>) -> Vec<Vec<Loop>> {
 }
 
 fn arrays_of(graph: &Graph, nest: Loop) -> HashSet<Value> {
-    let instructions = blocks_of(graph, nest, &[]).into_iter().flat_map(Block::instructions);
+    let instructions =
+        blocks_of(graph, nest, &Ways::default()).into_iter().flat_map(Block::instructions);
     let accesses = instructions
         .filter(|instruction| matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store)));
     accesses.filter_map(|access| access.operands().pop().map(base_of)).collect()
@@ -52,33 +53,51 @@ pub(crate) fn base_of(mut address: Value) -> Value {
     address
 }
 
-/// A guard only goes its usual way, unless it is one of `open`.
-fn successors(graph: &Graph, block: Block, open: &[Block]) -> Vec<Block> {
-    let all =
-        if open.contains(&block) { block.successors() } else { graph.usual_successors(block) };
+/// Where a chain sees its branches otherwise than the graph does.
+#[derive(Clone, Default)]
+struct Ways {
+    /// The guards that are taken as ordinary branches.
+    open: Vec<Block>,
+    /// The edges that branches on data are assumed always to take.
+    assumed: Vec<(Block, Block)>,
+}
+
+impl Ways {
+    fn assumed_from(&self, block: Block) -> Option<Block> {
+        self.assumed.iter().find(|(from, _)| *from == block).map(|(_, to)| *to)
+    }
+}
+
+/// A guard only goes its usual way, unless it is open.
+fn successors(graph: &Graph, block: Block, ways: &Ways) -> Vec<Block> {
+    let all = match ways.assumed_from(block) {
+        Some(to) => vec![to],
+        None if ways.open.contains(&block) => block.successors(),
+        None => graph.usual_successors(block),
+    };
     all.into_iter().unique().collect()
 }
 
-fn blocks_of(graph: &Graph, nest: Loop, open: &[Block]) -> Vec<Block> {
+fn blocks_of(graph: &Graph, nest: Loop, ways: &Ways) -> Vec<Block> {
     let (mut blocks, mut seen, mut next) = (vec![nest.header()], HashSet::from([nest.header()]), 0);
     while let Some(&block) = blocks.get(next) {
         let is_new = |block: &Block| graph.contains(nest, *block) && seen.insert(*block);
-        blocks.extend(successors(graph, block, open).into_iter().filter(is_new));
+        blocks.extend(successors(graph, block, ways).into_iter().filter(is_new));
         next += 1;
     }
     blocks
 }
 
 /// Adds the blocks that lead from the nest's exits to the one where they meet, and gives that.
-fn close(graph: &Graph, nest: Loop, blocks: &mut Vec<Block>, open: &[Block]) -> Option<Block> {
-    let targets = blocks.iter().flat_map(|block| successors(graph, *block, open));
+fn close(graph: &Graph, nest: Loop, blocks: &mut Vec<Block>, ways: &Ways) -> Option<Block> {
+    let targets = blocks.iter().flat_map(|block| successors(graph, *block, ways));
     let mut ends = targets.filter(|to| !graph.contains(nest, *to)).unique().collect_vec();
     for _ in 0..MAX_TAIL {
         let earliest = ends.swap_remove(ends.iter().position_min_by_key(|end| graph.rank(**end))?);
         if ends.is_empty() {
             return Some(earliest);
         }
-        let following = successors(graph, earliest, open);
+        let following = successors(graph, earliest, ways);
         if graph.function.loop_of(earliest) != nest.parent()
             || following.is_empty()
             || following.iter().any(|next| graph.rank(*next) <= graph.rank(earliest))
@@ -120,17 +139,32 @@ pub(crate) struct Chain<'a> {
     /// The chain's loops around each of its blocks, outermost first, down to any opaque one.
     loops: HashMap<Block, Vec<Loop>>,
     positions: HashMap<Block, usize>,
-    /// The guards that are taken as ordinary branches.
-    open: Vec<Block>,
+    nests: Vec<Loop>,
+    ways: Ways,
     /// For the blocks of each loop whose iterations follow the data, the outermost such loop.
     opaque: HashMap<Block, Loop>,
 }
 
 impl<'a> Chain<'a> {
     pub fn new(graph: &'a Graph, nests: &[Loop]) -> Result<Self> {
-        let mut chain = Self::with_open_guards(graph, nests, Vec::new())?;
+        Self::settle(graph, nests, Ways::default())
+    }
+
+    /// The same nests, if a branch on data always takes this edge.
+    pub fn taking(&self, edge: (Block, Block)) -> Result<Self> {
+        let assumed = [&self.ways.assumed[..], &[edge]].concat();
+        Self::settle(self.graph, &self.nests, Ways { open: Vec::new(), assumed })
+    }
+
+    pub fn assumed_edges(&self) -> &[(Block, Block)] {
+        &self.ways.assumed
+    }
+
+    fn settle(graph: &'a Graph, nests: &[Loop], ways: Ways) -> Result<Self> {
+        let mut chain = Self::along(graph, nests, ways)?;
         while let more @ [_, ..] = &opaque_loops::unforeseeable_guards(&chain)[..] {
-            chain = Self::with_open_guards(graph, nests, [&chain.open, more].concat())?;
+            chain.ways.open.extend(more);
+            chain = Self::along(graph, nests, chain.ways)?;
         }
         for opaque in opaque_loops::find(&chain)? {
             for (block, loops) in &mut chain.loops {
@@ -143,18 +177,18 @@ impl<'a> Chain<'a> {
         Ok(chain)
     }
 
-    fn with_open_guards(graph: &'a Graph, nests: &[Loop], open: Vec<Block>) -> Result<Self> {
+    fn along(graph: &'a Graph, nests: &[Loop], ways: Ways) -> Result<Self> {
         let (first, last) = (nests[0], nests[nests.len() - 1]);
         let (mut blocks, mut after) = (Vec::new(), first.header());
         for (position, &nest) in nests.iter().enumerate() {
-            let mut own = blocks_of(graph, nest, &open);
-            let Some(join) = close(graph, nest, &mut own, &open) else {
-                return refuse_exits(graph, nest, &own, &open);
+            let mut own = blocks_of(graph, nest, &ways);
+            let Some(join) = close(graph, nest, &mut own, &ways) else {
+                return refuse_exits(graph, nest, &own, &ways);
             };
             if let Some(next) = nests.get(position + 1) {
                 let between = blocks_between(graph, nest, *next).unwrap_or_default();
                 if between.first() != Some(&join)
-                    || between.iter().any(|block| open.contains(block))
+                    || between.iter().any(|block| ways.open.contains(block))
                 {
                     return refuse(join.terminator(), "what follows the loop depends on data");
                 }
@@ -187,15 +221,15 @@ impl<'a> Chain<'a> {
                 .collect::<Vec<_>>()
         });
         for block in &blocks {
-            check_branch(graph, *block, &loops, &open)?;
+            check_branch(graph, *block, &loops, &ways)?;
         }
-        let leads_out = |block: &Block| successors(graph, *block, &open).contains(&after);
+        let leads_out = |block: &Block| successors(graph, *block, &ways).contains(&after);
         let ends = blocks.iter().copied().filter(leads_out).collect_vec();
         if !arrives_alike(after, &ends) {
-            return refuse_exits(graph, last, &blocks, &open);
+            return refuse_exits(graph, last, &blocks, &ways);
         }
         let inside = |block| {
-            let all = successors(graph, block, &open);
+            let all = successors(graph, block, &ways);
             all.into_iter().filter(|next| loops.contains_key(next)).collect()
         };
         let dominators = Dominators::new(first.header(), inside);
@@ -212,7 +246,8 @@ impl<'a> Chain<'a> {
             dominators,
             invariants: Invariants::default(),
             loops,
-            open,
+            nests: nests.to_vec(),
+            ways,
             opaque: HashMap::new(),
         };
         Ok(Self { invariants: invariants::find(&chain), ..chain })
@@ -273,7 +308,8 @@ impl<'a> Chain<'a> {
 
     /// The kind of the block's branch, if the chain takes only its usual way.
     pub fn guard(&self, block: Block) -> Option<GuardKind> {
-        self.graph.guard(block).filter(|_| !self.open.contains(&block)).map(|guard| guard.kind)
+        let is_own = self.ways.open.contains(&block) || self.ways.assumed_from(block).is_some();
+        self.graph.guard(block).filter(|_| !is_own).map(|guard| guard.kind)
     }
 
     pub fn cannot_fail(&self, guard: Block) -> bool {
@@ -281,7 +317,7 @@ impl<'a> Chain<'a> {
     }
 
     pub fn successors(&self, block: Block) -> Vec<Block> {
-        successors(self.graph, block, &self.open)
+        successors(self.graph, block, &self.ways)
     }
 
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
@@ -367,9 +403,9 @@ fn arrives_alike(join: Block, ends: &[Block]) -> bool {
 }
 
 /// Blames the exit that is least likely to be the regular one.
-fn refuse_exits<T>(graph: &Graph, nest: Loop, blocks: &[Block], open: &[Block]) -> Result<T> {
+fn refuse_exits<T>(graph: &Graph, nest: Loop, blocks: &[Block], ways: &Ways) -> Result<T> {
     let is_taken = |(from, to): &&(Block, Block)| {
-        blocks.contains(from) && successors(graph, *from, open).contains(to)
+        blocks.contains(from) && successors(graph, *from, ways).contains(to)
     };
     let exits = graph.exits(nest).iter().filter(is_taken).map(|(from, _)| *from).collect_vec();
     let is_error =
@@ -393,7 +429,7 @@ fn check_branch(
     graph: &Graph,
     block: Block,
     loops: &HashMap<Block, Vec<Loop>>,
-    open: &[Block],
+    ways: &Ways,
 ) -> Result<()> {
     let terminator = block.terminator();
     if !matches!(terminator.opcode(), Some(Opcode::Br | Opcode::Switch)) {
@@ -407,13 +443,13 @@ fn check_branch(
             "the loop is entered or repeated from several places; write it without `goto`",
         );
     };
-    if !loops.contains_key(&latch) || !successors(graph, latch, open).contains(&inner.header()) {
+    if !loops.contains_key(&latch) || !successors(graph, latch, ways).contains(&inner.header()) {
         return refuse(terminator, "the loop only repeats when a size is tiny, or after an error");
     }
     let goes_back = |next: Block| {
         graph.rank(next) <= graph.rank(block) && (block, next) != (latch, inner.header())
     };
-    if successors(graph, block, open).into_iter().any(goes_back) {
+    if successors(graph, block, ways).into_iter().any(goes_back) {
         return refuse(
             terminator,
             "a jump leads backwards within the loop's body; write it without `goto`",

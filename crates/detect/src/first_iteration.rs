@@ -45,19 +45,27 @@ impl<'a> FirstIteration<'a> {
         for (from, to) in
             branches.into_iter().rev().filter(|(from, _)| chain.tested(*from).is_some())
         {
-            let mut first = FirstValue {
-                chain,
-                known,
-                user: from,
-                steps: &mut steps,
-                has_input: false,
-                visits: 0,
-            };
+            let mut first = FirstValue::new(chain, known, from, &mut steps);
             let condition = first.of(from.condition()?)?;
             // A test such as `i > 0` would always fail.
             first.has_input.then_some(())?;
             steps.push(Preliminary::Expect { condition, outcome: from.successors()[0] == to });
         }
+        Some(steps)
+    }
+
+    /// The way to an instruction, and then the steps that compute it. Of loads, these may repeat
+    /// only `loads`, whose cells the chain must not write.
+    pub fn compute(
+        &self,
+        instruction: Value,
+        loads: &[Value],
+        known: &Invariants,
+    ) -> Option<Vec<Preliminary>> {
+        let block = instruction.block()?;
+        let mut steps = self.way_to(block, known)?;
+        FirstValue { loads, ..FirstValue::new(self.chain, known, block, &mut steps) }
+            .of(instruction)?;
         Some(steps)
     }
 
@@ -74,12 +82,22 @@ struct FirstValue<'a> {
     known: &'a Invariants,
     user: Block,
     steps: &'a mut Vec<Preliminary>,
+    loads: &'a [Value],
     /// Whether anything but constants goes into it.
     has_input: bool,
     visits: usize,
 }
 
-impl FirstValue<'_> {
+impl<'a> FirstValue<'a> {
+    fn new(
+        chain: &'a Chain<'a>,
+        known: &'a Invariants,
+        user: Block,
+        steps: &'a mut Vec<Preliminary>,
+    ) -> Self {
+        Self { chain, known, user, steps, loads: &[], has_input: false, visits: 0 }
+    }
+
     fn of(&mut self, value: Value) -> Option<Value> {
         let chain = self.chain;
         if let Some(outside) = self.known.outside(chain, value) {
@@ -98,7 +116,8 @@ impl FirstValue<'_> {
             return self.of(chain.recurrence(instruction)?.1);
         }
         let operands = instruction.operands().into_iter().map(|operand| self.of(operand));
-        let operands = operands.collect::<Option<_>>().filter(|_| is_pure(instruction))?;
+        let operands = operands.collect::<Option<_>>()?;
+        (is_pure(instruction) || self.loads.contains(&instruction)).then_some(())?;
         self.steps.push(Preliminary::Repeat { instruction, operands });
         Some(instruction)
     }

@@ -10,10 +10,10 @@ use std::collections::{HashMap, HashSet};
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
 use crate::addresses::is_still_there;
-use crate::calls;
 use crate::chains::{Chain, base_of};
 use crate::first_iteration::FirstIteration;
 use crate::memory::is_plain_type;
+use crate::{calls, row_lengths};
 
 /// Each load is compared with every write, and each step with those before it.
 const MAX_STEPS: usize = 256;
@@ -38,6 +38,8 @@ pub(crate) struct Invariants {
     /// For loads of a pointer that the chain may swap with another, the first load of that cell. It
     /// is repeated before the chain, where it gives the pointer's first value.
     pub first_values: HashMap<Value, Value>,
+    /// The instructions that only a run-time check can show to be invariant: see `row_lengths`.
+    pub row_lengths: Vec<Value>,
 }
 
 pub(crate) fn find(chain: &Chain) -> Invariants {
@@ -46,7 +48,13 @@ pub(crate) fn find(chain: &Chain) -> Invariants {
         block.instructions().for_each(|instruction| search.visit(instruction, block));
         let closed =
             chain.loops(block).last().filter(|inner| chain.entry_and_latch(**inner).1 == block);
-        search.is_sure &= closed.is_none_or(|inner| chain.graph.surely_ends(*inner));
+        search.is_sure &= closed.is_none_or(|inner| {
+            // Only the first row's length is known, and a later one may lead elsewhere.
+            let mut lengths = search.found.row_lengths.iter().filter_map(|length| length.block());
+            chain.graph.surely_ends(*inner) && !lengths.any(|at| chain.graph.contains(*inner, at))
+        });
+        // That is only known once the probes have been made.
+        search.is_sure &= chain.assumed_edges().iter().all(|(from, _)| *from != block);
         if chain.guard(block).is_some() && !chain.cannot_fail(block) {
             let expectation = search.found.expectation(chain, block);
             search.is_sure &= expectation.is_some();
@@ -113,7 +121,9 @@ impl<'a> Search<'a> {
     fn visit(&mut self, instruction: Value, block: Block) {
         self.has_written |= is_plain_write(instruction);
         self.is_sure &= !self.has_written || self.found.watched.is_empty();
-        let Some(operands) = self.found.operands(self.chain, instruction) else { return };
+        let Some(operands) = self.found.operands(self.chain, instruction) else {
+            return self.visit_row_length(instruction, block);
+        };
         let is_load = instruction.opcode() == Some(Opcode::Load);
         if is_load
             && !(instruction.is_plain_access()
@@ -150,8 +160,30 @@ impl<'a> Search<'a> {
         self.found.preliminaries.push(Preliminary::Repeat { instruction, operands });
     }
 
+    fn visit_row_length(&mut self, length: Value, block: Block) {
+        let (chain, graph) = (self.chain, self.chain.graph);
+        let is_wanted = self.is_sure && self.vital.contains(&length);
+        let stays = |end: &Value| {
+            !self.writers.iter().any(|writer| graph.function.may_overwrite(*writer, *end))
+        };
+        if let Some(ends) = is_wanted.then(|| row_lengths::ends_of(length)).flatten()
+            // In an innermost loop, the check would take as long as the work.
+            && chain.loops(block).last().is_some_and(|inner| graph.height(*inner) > 1)
+            && ends.iter().all(stays)
+            && let Some(steps) = self.first_iteration.compute(length, &ends, &self.found)
+        {
+            self.note_load();
+            self.first_iteration.add(steps, &mut self.found.preliminaries);
+            self.found.representatives.insert(length, length);
+            self.found.row_lengths.push(length);
+        }
+    }
+
     fn is_certain(&self, block: Block) -> bool {
-        self.is_sure && self.chain.dominators.dominates(block, self.chain.exit.0)
+        // It may not run in the first iteration, which is all that a row's length is known for.
+        self.is_sure
+            && self.found.row_lengths.is_empty()
+            && self.chain.dominators.dominates(block, self.chain.exit.0)
     }
 
     /// Whether the chain has a store to the very address, so that no check could pass.

@@ -1,7 +1,5 @@
 //! Decides which branches and inner loops of a chain follow its data, before isl sees any of it.
 
-use std::collections::HashSet;
-
 use jscop_llvm::{Block, Loop};
 
 use crate::chains::Chain;
@@ -65,30 +63,6 @@ fn count(chain: &Chain, evaluator: &mut Evaluator, inner: Loop) -> Result<()> {
                     "{what} multiplies a loop counter by a variable; make the factor a constant"
                 ),
             );
-        }
-    }
-    Ok(())
-}
-
-/// Refuses a loop that a branch on data can skip. The new code would go through all its iterations
-/// with nothing to do, and be much the slower if that branch is seldom taken.
-pub(crate) fn refuse_skipped(chain: &Chain) -> Result<()> {
-    let mut evaluator = Evaluator::new(chain);
-    for inner in chain.blocks.iter().filter_map(|block| chain.loop_headed_by(*block)) {
-        let entry = chain.entry_and_latch(inner).0;
-        let (mut seen, mut pending) =
-            (HashSet::new(), Vec::from_iter(chain.has(entry).then_some(entry)));
-        while let Some(block) = pending.pop().map(|block| chain.first_twin(block)) {
-            let before =
-                chain.predecessors(block).filter(|from| chain.loops(*from) == chain.loops(block));
-            for from in before.filter(|_| chain.loop_headed_by(block).is_none()) {
-                if chain.tested(from).is_some() && evaluator.goes(from, block).is_err() {
-                    let reason = "a branch on data skips a whole loop, which may gain more than any \
-                                  schedule; --force takes the nest all the same";
-                    return refuse(from.terminator(), reason);
-                }
-                pending.extend(seen.insert(from).then_some(from));
-            }
         }
     }
     Ok(())

@@ -12,7 +12,7 @@ use crate::chains::Chain;
 use crate::draft::{Reference, Site};
 use crate::pending::{Pending, Predicate};
 use crate::statements::{MAX_TERMS, Scalar, Statements, check_type};
-use crate::{Result, Term, refuse};
+use crate::{Result, Term, calls, refuse};
 
 impl Statements<'_, '_> {
     pub fn add_opaque(&mut self, opaque: Loop) -> Result<()> {
@@ -58,7 +58,7 @@ impl Statements<'_, '_> {
     fn needed(&self, opaque: Loop) -> Result<(HashSet<Value>, Vec<Value>)> {
         let chain = self.modeller.chain;
         let has_effect = |step: &Value| match step.opcode() {
-            Some(Opcode::Call) => step.effects() == Effects::SetsErrno,
+            Some(Opcode::Call) => calls::effects(*step) == Effects::SetsErrno,
             opcode => opcode == Some(Opcode::Store),
         };
         let mut pending = instructions(chain, opaque).filter(has_effect).collect_vec();

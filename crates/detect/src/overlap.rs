@@ -9,7 +9,7 @@ use jscop_schema::{Assumption, AssumptionKind};
 use crate::assumptions::{Cause, range_of};
 use crate::chains::Chain;
 use crate::domains::Modeller;
-use crate::draft::{Draft, Reach, Variable};
+use crate::draft::{Draft, Reach, Reference, Site, Variable};
 use crate::invariants::is_plain_write;
 use crate::layout::{Layout, Table};
 use crate::names::describe;
@@ -60,13 +60,14 @@ impl Span<'_> {
 pub(crate) fn add_checks(
     modeller: &mut Modeller,
     drafts: &[Draft],
+    other_reads: &[(Site, Reference, Value)],
     variables: &[Variable],
 ) -> Result<Option<RowCheck>> {
     let function = modeller.chain.graph.function;
     let mut spans = Vec::new();
     let arrays = (0..variables.len()).collect_vec();
     for fields in arrays.chunk_by(|_, next| variables[*next].is_further_field) {
-        spans.extend(spans_of(modeller, drafts, variables, fields)?);
+        spans.extend(spans_of(modeller, drafts, other_reads, variables, fields)?);
     }
     spans.extend(modeller.chain.invariants.watched.iter().map(|&(load, pointer)| Span {
         base: pointer,
@@ -189,32 +190,39 @@ fn may_write_pointers(chain: &Chain) -> bool {
         .any(|(load, write)| chain.graph.function.may_overwrite(*write, *load))
 }
 
+/// The end of a row may be named `a[i + 1][-1]`. One box around that and the other cells would reach
+/// a row beyond the array.
+fn starts_in_row(cell: &Reference) -> bool {
+    cell.subscripts.iter().skip(1).filter_map(Expr::as_constant).all(|subscript| subscript >= 0)
+}
+
 /// One span for each buffer of some arrays that have one root and are known to be apart.
 fn spans_of<'a>(
     modeller: &Modeller,
     drafts: &[Draft],
+    other_reads: &[(Site, Reference, Value)],
     variables: &'a [Variable],
     fields: &[usize],
 ) -> Result<Vec<Span<'a>>> {
     let Some(Layout { root, .. }) = &variables[fields[0]].layout else { return Ok(Vec::new()) };
     // What may be anywhere is known to be apart from all other arrays.
     let uses = |array: usize| {
-        drafts.iter().flat_map(move |draft| {
-            draft
-                .references()
-                .filter(move |cell| cell.array == array && cell.reach != Reach::Anywhere)
-                .map(move |cell| (draft, cell))
-        })
+        let own = drafts.iter().flat_map(|draft| {
+            draft.references().map(move |cell| (&draft.site, cell, draft.body.anchor))
+        });
+        own.chain(other_reads.iter().map(|(site, cell, at)| (site, cell, *at)))
+            .filter(move |(_, cell, _)| cell.array == array && cell.reach != Reach::Anywhere)
     };
-    let Some((first, _)) = fields.iter().flat_map(|array| uses(*array)).next() else {
+    let Some((_, _, at)) = fields.iter().flat_map(|array| uses(*array)).next() else {
         return Ok(Vec::new());
     };
     let mut spans = Vec::new();
     for (turn, &base) in root.buffers.iter().enumerate() {
-        let part = |array: &usize| {
+        let part = |(array, are_in_rows): (&usize, bool)| {
             let Variable { layout, element, .. } = &variables[*array];
             let mut cells = uses(*array)
-                .map(|(draft, cell)| draft.site.domain.apply(&cell.cells(&draft.site)))
+                .filter(|(_, cell, _)| starts_in_row(cell) == are_in_rows)
+                .map(|(site, cell, _)| site.domain.apply(&cell.cells(site)))
                 .reduce(|all, some| all.union(&some))?
                 .intersect_params(&modeller.assumptions.modest);
             if root.is_swapped() {
@@ -226,7 +234,7 @@ fn spans_of<'a>(
         let span = Span {
             base,
             tables: root.tables.clone(),
-            parts: fields.iter().filter_map(part).collect(),
+            parts: fields.iter().cartesian_product([true, false]).filter_map(part).collect(),
             start: 0.into(),
             end: 0.into(),
             is_written: drafts
@@ -234,7 +242,7 @@ fn spans_of<'a>(
                 .flat_map(Draft::writes)
                 .any(|cell| fields.contains(&cell.array)),
             name: describe(base),
-            at: first.body.anchor,
+            at,
         };
         let (start, end) =
             span.bytes(|cells, dimension| range_of(&cells.remove_divs().coalesce(), dimension))?;

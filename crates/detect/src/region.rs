@@ -12,8 +12,8 @@ use crate::domains::Modeller;
 use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
-    Body, Layout, Preliminary, Result, RowCheck, Term, calls, export, memory, opaque_loops,
-    overlap, pragmas, refuse, rows, scalars, target, tidy, writes,
+    Body, Layout, Preliminary, Probe, Result, RowCheck, Term, calls, export, memory, overlap,
+    pragmas, refuse, row_lengths, rows, scalars, skips, target, tidy, writes,
 };
 
 pub struct Region {
@@ -28,6 +28,8 @@ pub struct Region {
     pub parameters: BTreeMap<String, Definition>,
     /// To be tested in this order. If all pass, the JSCoP's context holds and its model is true.
     pub checks: Vec<Check>,
+    /// To be made next. They are in the order of their blocks.
+    pub probes: Vec<Probe>,
     /// One more, to be tested after those.
     pub row_check: Option<RowCheck>,
     /// By the JSCoP's names for them.
@@ -105,7 +107,8 @@ impl Region {
             Definition::Distance(from, to) => vec![from, to],
             Definition::Derived(_) => Vec::new(),
         });
-        let terms = self.bodies.iter().flat_map(|body| &body.terms);
+        let tests = self.probes.iter().map(|probe| &probe.test);
+        let terms = self.bodies.iter().chain(tests).flat_map(|body| &body.terms);
         let used = terms.filter_map(|term| match *term.bare() {
             Term::Counter { base, .. } => base,
             Term::Outside(value) | Term::Bytes { byte: value, .. } => Some(value),
@@ -125,10 +128,10 @@ impl Region {
 pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -> Result<Region> {
     pragmas::screen(chain)?;
     memory::screen(chain)?;
-    if is_cautious {
-        opaque_loops::refuse_skipped(chain)?;
-    }
+    let dense = if is_cautious { skips::assume_none(chain)? } else { None };
+    let chain = dense.as_ref().unwrap_or(chain);
     let mut modeller = Modeller::new(chain)?;
+    let mut probes = row_lengths::probes(&mut modeller)?;
     let memory = memory::find(&mut modeller)?;
     let (mut arrays, cells) = Arrays::infer(&mut modeller, &memory.touches)?;
     rows::check_certain(&modeller, &memory)?;
@@ -139,15 +142,20 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -
     let escapes = statements.escapes(wanted)?;
     let mut drafts = statements.finish()?;
 
+    let tests = skips::test_ahead(&mut modeller, &sites, (&memory, &cells), &drafts)?;
+    probes.extend(tests.probes);
+    probes.sort_by_key(|probe| chain.blocks.iter().position(|block| *block == probe.block));
+
     let variables = arrays.variables;
     // Merging drops stores that restore a cell, which only holds if nothing overlaps that cell.
-    let row_check = overlap::add_checks(&mut modeller, &drafts, &variables)?;
+    let row_check = overlap::add_checks(&mut modeller, &drafts, &tests.reads, &variables)?;
     let context = &modeller.assumptions.context;
     scalars::merge(&mut drafts, &variables, context)?;
     let mut drafts = tidy::tidy(drafts, context)?;
     if drafts.is_empty() && is_cautious {
         return refuse(chain.entry.1.terminator(), "the loop has no effect");
     }
+    skips::bound_idle_iterations(&mut modeller, &drafts)?;
     let jscop = export::to_jscop(&mut modeller, &mut drafts, &variables)?;
     let escape = |(value, source): (Value, Result<Body, usize>)| {
         (
@@ -165,6 +173,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -
         preliminaries: chain.invariants.preliminaries.clone(),
         parameters: modeller.evaluator.parameters.definitions,
         checks: modeller.assumptions.checks,
+        probes,
         row_check,
         escapes: escapes.into_iter().map(escape).collect(),
         storage: variables

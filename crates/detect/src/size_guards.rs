@@ -8,20 +8,34 @@ use std::collections::{HashMap, HashSet};
 use jscop_llvm::{Block, Loop, Opcode, Predicate, Value};
 
 use crate::graph::Graph;
+use crate::row_lengths;
 use crate::symbolic::{Logic, logic};
 
 /// Comparisons with larger constants are the program's own decisions.
 const TINY: i128 = 8;
+/// A mask without this bit takes a remainder.
+const LARGE: i128 = 1 << 20;
 const MAX_DEPTH: usize = 12;
+
+/// What some loops' bounds are computed from.
+#[derive(Default)]
+struct Sizes {
+    all: HashSet<Value>,
+    /// Those that the bounds grow with. A flag that chooses between two bounds is not one.
+    large: HashSet<Value>,
+}
 
 /// For each such test, the successor that it takes for large sizes.
 pub(crate) fn find(graph: &Graph) -> HashMap<Block, Block> {
     // For each block, the values that bound the loops which can only be reached through it.
-    let mut sizes_below = HashMap::<Block, HashSet<Value>>::new();
+    let mut sizes_below = HashMap::<Block, Sizes>::new();
     for inner in graph.loops() {
-        let sizes = sizes_of(graph, *inner);
+        let Some(test) = regular_test(graph, *inner) else { continue };
+        let (all, large) = (roots(graph, test), magnitudes(graph, test));
         for block in graph.dominators.above(inner.header()) {
-            sizes_below.entry(block).or_default().extend(&sizes);
+            let sizes = sizes_below.entry(block).or_default();
+            sizes.all.extend(&all);
+            sizes.large.extend(&large);
         }
     }
     let mut usual = HashMap::new();
@@ -42,27 +56,38 @@ pub(crate) fn find(graph: &Graph) -> HashMap<Block, Block> {
 
 /// What the loop's regular test is computed from.
 pub(crate) fn sizes_of(graph: &Graph, inner: Loop) -> HashSet<Value> {
-    let latch = graph.entry_and_latch(inner).map(|(_, latch)| latch);
-    let condition = latch.and_then(Block::condition);
-    condition.map(|condition| roots(graph, condition)).unwrap_or_default()
+    regular_test(graph, inner).map(|condition| roots(graph, condition)).unwrap_or_default()
+}
+
+fn regular_test(graph: &Graph, inner: Loop) -> Option<Value> {
+    graph.entry_and_latch(inner)?.1.condition()
 }
 
 pub(crate) fn depends_on_counter(graph: &Graph, value: Value) -> bool {
-    ingredients(graph, value).into_iter().any(|part| is_counter(graph, part))
+    ingredients(graph, value, |_, _| true).into_iter().any(|part| is_counter(graph, part))
 }
 
 /// The values that `value` is computed from by integer arithmetic and loop counters.
 pub(crate) fn roots(graph: &Graph, value: Value) -> HashSet<Value> {
-    let is_root =
-        |part: &Value| !(is_arithmetic(*part) || is_counter(graph, *part) || part.is_constant());
-    ingredients(graph, value).into_iter().filter(is_root).collect()
+    let parts = ingredients(graph, value, |_, _| true);
+    parts.into_iter().filter(|part| is_root(graph, *part)).collect()
 }
 
-fn ingredients(graph: &Graph, value: Value) -> HashSet<Value> {
+fn is_root(graph: &Graph, value: Value) -> bool {
+    !(is_arithmetic(value) || is_counter(graph, value) || value.is_constant())
+}
+
+/// `counts` says whether to follow an instruction to one of its operands.
+fn ingredients(
+    graph: &Graph,
+    value: Value,
+    counts: impl Fn(Value, Value) -> bool,
+) -> HashSet<Value> {
     let (mut seen, mut pending) = (HashSet::from([value]), vec![value]);
     while let Some(value) = pending.pop() {
         if is_arithmetic(value) || is_counter(graph, value) {
-            pending.extend(value.operands().into_iter().filter(|operand| seen.insert(*operand)));
+            let operands = value.operands().into_iter();
+            pending.extend(operands.filter(|part| counts(value, *part) && seen.insert(*part)));
         }
     }
     seen
@@ -115,8 +140,27 @@ fn is_made_of(graph: &Graph, value: Value, sizes: &HashSet<Value>, depth: usize)
     }
 }
 
+/// The roots that make the value large when they are. For a condition, those of what it compares.
+fn magnitudes(graph: &Graph, value: Value) -> HashSet<Value> {
+    let is_bit = |part: Value| part.ty().integer_bits() == Some(1);
+    let counts = |user, part| !is_small(part) && (is_bit(user) || !is_bit(part));
+    let parts = (!is_small(value)).then(|| ingredients(graph, value, counts));
+    parts.into_iter().flatten().filter(|part| is_root(graph, *part)).collect()
+}
+
+/// Whether it is a parity, a remainder or one of a few constants.
+fn is_small(value: Value) -> bool {
+    let constant = || value.operands()[1].as_integer();
+    match value.opcode() {
+        Some(Opcode::And) => constant().is_some_and(|mask| mask & LARGE == 0),
+        Some(Opcode::SRem | Opcode::URem) => constant().is_some(),
+        Some(Opcode::Phi) => value.operands().into_iter().all(Value::is_constant),
+        _ => false,
+    }
+}
+
 /// What the condition comes to when whatever it compares with a tiny constant is large.
-fn outcome(graph: &Graph, condition: Value, sizes: &HashSet<Value>, depth: usize) -> Option<bool> {
+fn outcome(graph: &Graph, condition: Value, sizes: &Sizes, depth: usize) -> Option<bool> {
     let of = |part| outcome(graph, part, sizes, depth + 1);
     let condition = graph.usual_value(condition);
     if let Some(constant) = condition.as_integer() {
@@ -127,10 +171,16 @@ fn outcome(graph: &Graph, condition: Value, sizes: &HashSet<Value>, depth: usize
         Logic::Not(part) => of(part).map(|outcome| !outcome),
         Logic::And(a, b) => Some(of(a)? && of(b)?),
         Logic::Or(a, b) => Some(of(a)? || of(b)?),
+        Logic::Compare(predicate, ..) if let Some(ends) = row_lengths::ends_of(condition) => {
+            let is_size =
+                |end: &Value| end.users().iter().any(|number| sizes.large.contains(number));
+            ends.iter().all(is_size).then_some(predicate == Predicate::NE)
+        }
         Logic::Compare(predicate, size, limit) => {
             use Predicate::*;
             let is_guard = limit.as_integer().is_some_and(|limit| limit.abs() <= TINY)
-                && is_made_of(graph, size, sizes, 0);
+                && is_made_of(graph, size, &sizes.all, 0)
+                && !magnitudes(graph, size).is_disjoint(&sizes.large);
             is_guard.then_some(matches!(predicate, NE | SGT | SGE | UGT | UGE))
         }
     }

@@ -1,7 +1,10 @@
 //! The run-time checks. Each is computed in integers wide enough that it cannot overflow.
 
+mod probes;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use itertools::Itertools;
 use jscop_detect::{Definition, PARAMETER_LIMIT, Preliminary, Region, RowCheck};
 use jscop_expr::{Cond, Expr, Var};
 use jscop_llvm::{Block, Builder, Opcode, Predicate, Value};
@@ -144,6 +147,10 @@ impl<'a> Guard<'a> {
         }
         for check in &self.region.checks {
             self.check(&check.condition, &check.failure)?;
+        }
+        if let probes @ [_, ..] = &self.region.probes[..] {
+            let holds = probes::all_hold(Arithmetic::new(self.builder, self.parameters()), probes);
+            self.require(holds, &probes.iter().map(|probe| &probe.failure).unique().join(", or "));
         }
         self.region.row_check.iter().try_for_each(|check| self.check_rows(check))
     }

@@ -80,14 +80,7 @@ impl<'a> Emitter<'a> {
     /// A body that reads no memory, outside all loops.
     pub fn compute_once(&self, body: &Body) -> Value {
         let arithmetic = Arithmetic { lanes: 1, ..self.arithmetic.clone() };
-        Computation {
-            arithmetic: &arithmetic,
-            coordinates: &[],
-            mask: None,
-            cells: None,
-            last_error: None,
-        }
-        .run(body)
+        Computation::without_cells(&arithmetic, &[]).run(body)
     }
 
     fn branch(&mut self, condition: &Cond, then: &Node, otherwise: &Node) {

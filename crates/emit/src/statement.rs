@@ -1,7 +1,7 @@
 //! A statement's operations, for all lanes at once. Each is the original's own operation, so each
 //! lane computes the same bits.
 
-use jscop_detect::{Body, Term};
+use jscop_detect::{Body, Term, effects};
 use jscop_expr::Expr;
 use jscop_llvm::{Block, Effects, Opcode, Predicate, Type, Value};
 
@@ -23,7 +23,12 @@ pub(crate) struct Computation<'a> {
     pub last_error: Option<(LastError<'a>, usize)>,
 }
 
-impl Computation<'_> {
+impl<'a> Computation<'a> {
+    /// For a body that is no statement's.
+    pub fn without_cells(arithmetic: &'a Arithmetic<'a>, coordinates: &'a [Expr]) -> Self {
+        Self { arithmetic, coordinates, mask: None, cells: None, last_error: None }
+    }
+
     /// The value of the body's last term; a scalar if it is the same in all lanes.
     pub fn run(&self, body: &Body) -> Value {
         let (mut values, mut loops, mut results) = (Vec::new(), Vec::<OpenLoop>::new(), Vec::new());
@@ -239,7 +244,7 @@ impl Computation<'_> {
     fn call_with_effects(&self, call: Value, operands: &[Value], mask: Option<Value>) -> Value {
         let builder = self.arithmetic.builder;
         let ty = if call.ty().is_void() { builder.function().integer(8) } else { call.ty() };
-        let last_error = self.last_error.filter(|_| call.effects() == Effects::SetsErrno);
+        let last_error = self.last_error.filter(|_| effects(call) == Effects::SetsErrno);
         let watcher = last_error.map(|(last, statement)| (last, statement, Errno::new(builder)));
         self.lane_by_lane(ty, operands, mask, |operands, lane| {
             let make = || builder.like(call, operands, 1, true);

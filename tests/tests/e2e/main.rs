@@ -11,6 +11,7 @@ mod lint;
 mod random;
 mod scripts;
 mod service;
+mod skips;
 mod stock_polly;
 mod threads;
 mod toolchain;

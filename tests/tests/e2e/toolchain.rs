@@ -177,12 +177,3 @@ fn an_isl_error_in_any_phase_leaves_the_loops_alone(
     assert!(remarks.contains("operations ran out") && !remarks.contains("warning"), "{remarks}");
     assert!(!project.read("product.ll").contains("jscop."));
 }
-
-/// Its new code would go through every iteration, whatever the bound is when the loop is skipped.
-#[rstest]
-fn a_loop_that_data_can_skip_is_not_taken_unasked(#[values("", "--parallel")] option: &str) {
-    let source = PRODUCT.replace("for (int k", "if (b[j] > 0) for (int k");
-    let project = Project::new(&[("product.c", &source)]);
-    let text = printed(&project.run(&format!("explain {option} product.c")));
-    assert!(text.contains("product.c:2: no SCoP") && text.contains("skips a whole loop"), "{text}");
-}
