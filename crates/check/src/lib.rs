@@ -10,7 +10,8 @@
 //! 2. `coverage`: each instance runs once.
 //! 3. `faults`: each added or moved access stays within memory that is certain to be there.
 //! 4. `races`: conflicting accesses are ordered by the tree, so every execution that it allows
-//!    gives the same result, and it is enough to look at the sequential one.
+//!    gives the same result, and it is enough to look at the sequential one. `accumulations`
+//!    has the one exception.
 //! 5. `order` and `values`: each read sees the write that it saw in the original. An array whose
 //!    writes are all unchanged keeps its dependences, which implies this; a read of it that goes
 //!    through copies hands its dependences on to the copy that touches the array. For any other
@@ -21,6 +22,7 @@
 //!
 //! Each rule is a set of counterexamples that must be empty. An isl error is never an empty set.
 
+mod accumulations;
 mod changes;
 mod coverage;
 mod faults;
@@ -39,6 +41,7 @@ use jscop_isl::{Map, Set};
 use jscop_model::{AccessId, Array, Dependence, Execution, Proposal, Scop, Statement, Tree};
 use jscop_schema::{Counterexample, Target, Verdict};
 
+pub use crate::accumulations::Accumulation;
 use crate::changes::Changes;
 
 /// A proposal that is proved to compute what its original does.
@@ -52,6 +55,7 @@ pub struct Checked {
     statements: Vec<Statement>,
     origins: Vec<Option<usize>>,
     moved: BTreeSet<AccessId>,
+    accumulations: Vec<Option<Accumulation>>,
     order: Tree,
 }
 
@@ -89,6 +93,11 @@ impl Checked {
     /// Whether an access is added, private, or touches other cells than in the original.
     pub fn is_moved(&self, statement: usize, position: usize) -> bool {
         self.moved.contains(&AccessId { statement, position })
+    }
+
+    /// For each array, whether `reduce` loops accumulate in it.
+    pub fn accumulations(&self) -> &[Option<Accumulation>] {
+        &self.accumulations
     }
 
     /// The machine that the original is compiled for.
@@ -190,11 +199,14 @@ fn compare(
     coverage::check(&case, &proposal.repeated)?;
     faults::check(&case)?;
     order::check(&case, scop, dependences)?;
-    races::check(&case)?;
+    let accumulations = (0..case.arrays.len()).map(|array| accumulations::find(&case, array));
+    let accumulations = accumulations.collect::<Result<Vec<_>, _>>()?;
+    races::check(&case, &accumulations)?;
     values::check(&case)?;
     Ok(Checked {
         target: scop.target(),
         moved: case.changes.changed().collect(),
+        accumulations,
         when: proposal.when.clone(),
         own_arrays: scop.arrays().len(),
         order: proposal.order.clone(),

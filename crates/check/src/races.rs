@@ -7,9 +7,9 @@ use jscop_model::{AccessId, Carrier, Level, Path};
 use jscop_schema::Rule;
 
 use crate::witness::Violation;
-use crate::{Case, Refusal};
+use crate::{Accumulation, Case, Refusal};
 
-pub(crate) fn check(case: &Case) -> Result<(), Refusal> {
+pub(crate) fn check(case: &Case, accumulations: &[Option<Accumulation>]) -> Result<(), Refusal> {
     for (index, array) in case.arrays.iter().enumerate() {
         let accesses = case.new.accesses_to(index).collect_vec();
         let is_rewritten = case.changes.is_rewritten(index);
@@ -17,11 +17,17 @@ pub(crate) fn check(case: &Case) -> Result<(), Refusal> {
         if !accesses.iter().any(has_changed) {
             continue;
         }
+        let is_excused = |path, level: &Level| match (&accumulations[index], level.carrier) {
+            (Some(own), Carrier::Loop { depth, .. }) => own.excuses(path, depth),
+            _ => false,
+        };
         for (first, second) in case.new.conflicts(&accesses) {
             if (has_changed(&first) || has_changed(&second)) && may_overlap(case, first, second) {
                 for (a, b, pairs) in case.new.meetings(first, second)? {
                     for level in a.levels(b, &pairs)? {
-                        if let Some(concurrent) = level.concurrent() {
+                        if let Some(concurrent) =
+                            level.concurrent().filter(|_| !is_excused(a, &level))
+                        {
                             Violation::new(Rule::Races, concurrency(&level, array.source_name()))
                                 .for_pairs(case, first, second, &concurrent)?;
                         }

@@ -5,11 +5,15 @@ mod independence;
 use std::collections::HashSet;
 
 use jscop_detect::Region;
+use jscop_expr::Var;
 use jscop_llvm::{AccessGroup, Block, Function, LoopProperties, Opcode, Value};
-use jscop_loops::{Loop, Program};
+use jscop_loops::{Cell, Loop, Place, Program};
 use jscop_model::Mark;
 
 use self::independence::is_independent;
+
+/// Up to this, LLVM loads whole vectors and shuffles them.
+const MAX_INTERLEAVED_STRIDE: i128 = 8;
 
 /// A loop whose code is complete.
 pub(crate) struct Emitted<'a> {
@@ -27,6 +31,7 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
     let mut properties = match (inherited, new.node.mark) {
         (Some(inherited), _) => inherited.clone(),
         (_, Some(Mark::Unroll(count))) => unrolled(function, Some(count)),
+        (_, Some(Mark::Reduce)) if reads_whole_rows(new.node, program) => finished(function),
         _ if new.is_in_tile => finished(function),
         _ => LoopProperties::default(),
     };
@@ -37,6 +42,21 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
         properties = properties.and(group.parallel_loop());
     }
     new.latch.set_loop_properties(&properties);
+}
+
+/// Whether the iterations read rows that LLVM's loop vectorizer would gather, cell by cell.
+fn reads_whole_rows(node: &Loop, program: &Program) -> bool {
+    let stride = |place: &Place| {
+        let Place::Memory(Cell { array, subscripts, .. }) = place else { return None };
+        let mut dimensions = subscripts.iter().zip(&program.arrays[*array].sizes);
+        let first = dimensions.next()?.0.clone();
+        let index =
+            dimensions.try_fold(first, |row, (own, size)| Some(row * size.clone()? + own))?;
+        index.constant_stride(&Var::Dim(node.depth))
+    };
+    let runs = node.body.instances();
+    let mut strides = runs.iter().flat_map(|run| &run.places).filter_map(stride);
+    strides.any(|stride| stride.abs() > MAX_INTERLEAVED_STRIDE)
 }
 
 /// For a loop that is in its final shape.

@@ -8,6 +8,7 @@
 mod access;
 mod annotate;
 mod arithmetic;
+mod chunks;
 mod environment;
 mod flow;
 mod fork;

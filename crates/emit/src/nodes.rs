@@ -13,7 +13,7 @@ use crate::last_error::LastError;
 use crate::places::{Places, SLOT_ALIGNMENT, Tile};
 use crate::statement::Computation;
 use crate::storage::Storage;
-use crate::threads::{Team, written_in};
+use crate::threads::Team;
 
 pub(crate) struct Emitter<'a> {
     arithmetic: Arithmetic<'a>,
@@ -97,14 +97,11 @@ impl<'a> Emitter<'a> {
     }
 
     fn for_loop(&mut self, inner: &Loop) {
-        let threaded = self.team.and_then(|team| Some((team, team.plan.private_to(inner)?)));
-        let Some((team, private)) = threaded else {
+        let Some(team) = self.team.filter(|team| team.plan.private_to(inner).is_some()) else {
             let [first, limit] = [&inner.first, &inner.limit].map(|end| self.arithmetic.value(end));
             return self.iterations(inner, first, limit);
         };
-        team.run(&self.arithmetic, inner, |first, limit, team| {
-            let written = written_in(&inner.body);
-            let storage = &self.storage.of_thread(&self.arithmetic, &private, &written, team.seat);
+        team.run(&self.arithmetic, self.storage, inner, |[first, limit], storage, team| {
             let (arithmetic, registers, team) = (self.arithmetic.clone(), Vec::new(), Some(team));
             Emitter { arithmetic, storage, registers, team, ..*self }
                 .iterations(inner, first, limit);

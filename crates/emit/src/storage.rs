@@ -9,6 +9,7 @@ use jscop_loops::Program;
 use jscop_model::Array;
 
 use crate::arithmetic::Arithmetic;
+use crate::chunks::{Copies, MAX_CHUNKS};
 use crate::environment::Errno;
 use crate::guard::Guard;
 
@@ -30,6 +31,8 @@ pub(crate) struct Located {
     /// The number of elements, if there is room for a vector before and after them. Then a load
     /// needs no mask.
     pub padded_length: Option<Expr>,
+    /// If the chunks of a loop accumulate in it.
+    pub copies: Option<Copies>,
 }
 
 /// Where a thread finds its own copy of an array.
@@ -87,16 +90,23 @@ impl Storage {
                     strides: layout.strides.clone(),
                     alignment: layout.alignment,
                     padded_length: None,
+                    copies: None,
                 });
                 continue;
             }
             let (strides, length) = dense_layout(array)?;
             let padded_length = (padding > 0 && !strides.is_empty()).then(|| length.clone());
+            let has_copies = private.is_some() && program.accumulations[arrays.len()].is_some();
+            let unit = if strides.is_empty() { 1 } else { ALIGNMENT / i128::from(element_bytes) };
+            let copies = has_copies.then(|| Copies::new(length.clone(), unit.max(1)));
+            let length = copies.as_ref().map_or(length, |copies| copies.room.clone());
             let bytes = length * i128::from(element_bytes) + 2 * padding;
             let home = &mut homes[arrays.len()];
             match bytes.as_constant() {
                 _ if strides.is_empty() => {
-                    *home = Home::Stack { contents: element, alignment: element_bytes, padding: 0 }
+                    let contents =
+                        if has_copies { element.array(MAX_CHUNKS as u64) } else { element };
+                    *home = Home::Stack { contents, alignment: element_bytes, padding: 0 }
                 }
                 Some(bytes) if stack_bytes + bytes <= MAX_STACK_BYTES => {
                     stack_bytes += bytes;
@@ -118,6 +128,7 @@ impl Storage {
                 strides,
                 alignment: element_bytes,
                 padded_length,
+                copies,
             });
         }
         let parts = team_size.filter(|_| !own_bytes.is_zero()).map(|size| (&own_bytes, size));

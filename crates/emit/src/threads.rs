@@ -5,7 +5,7 @@
 //! their turn. So there is one copy of the code, and never a team within a team.
 //!
 //! A loop with few iterations and nothing in it but another parallel loop, as tiles of tiles are,
-//! is dealt out in slices of that inner loop.
+//! is dealt out in slices of that inner loop. A `reduce` loop is dealt out in its `chunks`.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -17,14 +17,18 @@ use jscop_loops::{Loop, Node, Place, Program, Register};
 use jscop_model::Mark;
 
 use crate::arithmetic::Arithmetic;
+use crate::chunks::{Chunks, Operator};
 use crate::environment::{Errno, FloatMode};
 use crate::flow::Flow;
 use crate::fork::{self, Fork, Inputs};
+use crate::storage::Storage;
 use crate::workload::{Workload, trips};
 
 /// Loading the runtime's settings and creating its threads takes one or two milliseconds. A region
 /// does without until it could have saved about as much.
 const START_CYCLES: i128 = 3_000_000;
+/// A long slice has a multiple of this many iterations, so that its vectors stay aligned.
+const SLICE_UNIT: i128 = 64;
 
 /// What is known of a region's threads when it is compiled.
 pub(crate) struct Plan<'a> {
@@ -40,7 +44,7 @@ impl Plan<'_> {
     /// The arrays that a thread needs a copy of to run iterations of the loop. `None` if the loop
     /// must run in sequence.
     pub fn private_to(&self, inner: &Loop) -> Option<Vec<usize>> {
-        if inner.mark != Some(Mark::Parallel) {
+        if inner.mark != Some(Mark::Parallel) && self.totals(inner).is_none() {
             return None;
         }
         let (mut private, all_users) = (Vec::new(), users(&self.program.body));
@@ -61,6 +65,18 @@ impl Plan<'_> {
         Some(private)
     }
 
+    /// The arrays that a `reduce` loop accumulates in. `None` for any other loop, and if its
+    /// chunks cannot have copies of them.
+    pub fn totals(&self, inner: &Loop) -> Option<Vec<(usize, Operator)>> {
+        let total = |array: usize| {
+            let own = self.program.accumulations[array].as_ref()?;
+            let operator = Operator::named(&own.operator).filter(|_| !self.is_in_program(array));
+            (own.depth == inner.depth).then(|| Some((array, operator?)))
+        };
+        let is_reducing = inner.mark == Some(Mark::Reduce);
+        is_reducing.then(|| written_in(&inner.body).into_iter().filter_map(total).collect())?
+    }
+
     /// Whether the array is in the program's own memory.
     pub fn is_in_program(&self, array: usize) -> bool {
         let own = self.region.storage.get(&self.program.arrays[array].name);
@@ -72,6 +88,9 @@ impl Plan<'_> {
         let mut node = &outer.body;
         loop {
             match node {
+                Node::For(inner) if [outer.mark, inner.mark].contains(&Some(Mark::Reduce)) => {
+                    return None;
+                }
                 Node::For(inner) => return self.private_to(inner).map(|_| &**inner),
                 Node::Hold { .. } => return None,
                 _ => {}
@@ -114,7 +133,7 @@ fn users(node: &Node) -> BTreeMap<usize, BTreeSet<usize>> {
     found
 }
 
-pub(crate) fn written_in(node: &Node) -> Vec<usize> {
+fn written_in(node: &Node) -> Vec<usize> {
     accesses(node, &[]).into_iter().filter_map(|(_, mut arrays)| arrays.pop()).unique().collect()
 }
 
@@ -172,37 +191,52 @@ impl<'a> Team<'a> {
         })
     }
 
-    /// Runs the loop. `iterations` emits those from its first to its second argument.
+    /// Runs the loop. `iterations` emits those between two ends, for a thread with that storage.
     pub fn run(
         &self,
         arithmetic: &Arithmetic<'a>,
+        storage: &Storage,
         inner: &Loop,
-        iterations: impl FnOnce(Value, Value, Self),
+        iterations: impl FnOnce([Value; 2], &Storage, Self),
     ) {
         let builder = arithmetic.builder;
         let constant = |value| arithmetic.integer.constant(value);
+        let private = self.plan.private_to(inner).expect("the loop can run on threads");
+        let storage_at =
+            |seat| storage.of_thread(arithmetic, &private, &written_in(&inner.body), seat);
         if let Some(slice) = self.slice {
-            let [first, limit] = ends_of_slice(arithmetic, inner, slice);
-            return iterations(first, limit, Self { slice: None, ..*self });
+            let ends = ends_of_slice(arithmetic, inner, slice);
+            return iterations(ends, &storage_at(self.seat), Self { slice: None, ..*self });
         }
+        let is_reducing = inner.mark == Some(Mark::Reduce);
+        let chunks = is_reducing.then(|| Chunks::begin(arithmetic, storage, self.plan, inner));
+        let ([first, limit, trips], step) = match &chunks {
+            Some(Chunks { count, .. }) => {
+                ([constant(0), builder.exact_add(*count, constant(-1)), *count], 1)
+            }
+            None => (
+                [&inner.first, &inner.limit, &trips(inner)].map(|own| arithmetic.value(own)),
+                inner.step,
+            ),
+        };
         // Each thread passes values of its own for these, so they must not be constants or shared.
-        let [first, limit] = [&inner.first, &inner.limit].map(|end| arithmetic.value(end));
         let [first, limit, size, seat, slice, slices] =
             [first, limit, self.size, self.seat, constant(0), constant(1)]
                 .map(|value| builder.freeze(value));
         let sliced = self.plan.only_loop_in(inner);
         let part = builder.begin_part();
-        iterations(
-            first,
-            limit,
-            Self { size, seat, slice: sliced.map(|_| [slice, slices]), ..*self },
-        );
+        let team = Self { size, seat, slice: sliced.map(|_| [slice, slices]), ..*self };
+        match &chunks {
+            Some(chunks) => chunks.run([first, limit], &storage_at(seat), |number, own| {
+                iterations(ends_of_slice(arithmetic, inner, [number, chunks.count]), own, team);
+            }),
+            None => iterations([first, limit], &storage_at(seat), team),
+        }
         builder.leave(None);
         builder.substitute(self.plan.copies);
         let body = builder.outline(part, "iterations", builder.function().void());
         crate::link::allow_vectors(body.function, self.plan.region, &inner.body);
 
-        let trips = arithmetic.value(&trips(inner));
         let cuts =
             sliced.map_or(constant(1), |sliced| self.slices(arithmetic, inner, trips, sliced));
         let pieces = builder.binary(Opcode::Mul, trips, cuts);
@@ -212,22 +246,13 @@ impl<'a> Team<'a> {
         builder.move_to(together);
         let Self { float_mode, counters, .. } = *self;
         let inputs = Inputs { first, limit, size, seat, slice, slices };
-        Fork {
-            arithmetic,
-            body: &body,
-            inputs,
-            step: inner.step,
-            pieces,
-            cuts,
-            float_mode,
-            counters,
-        }
-        .emit();
+        Fork { arithmetic, body: &body, inputs, step, pieces, cuts, float_mode, counters }.emit();
         builder.jump(after);
         builder.move_to(alone);
         builder.call_outlined(&body, |input| input);
         builder.jump(after);
         builder.move_to(after);
+        chunks.inspect(Chunks::combine);
     }
 
     /// Into how many to cut `sliced`, the only loop in one of `count` iterations.
@@ -263,7 +288,9 @@ fn ends_of_slice(arithmetic: &Arithmetic, inner: &Loop, [slice, slices]: [Value;
     let (add, times) =
         (|a, b| builder.binary(Opcode::Add, a, b), |a, b| builder.binary(Opcode::Mul, a, b));
     let trips = fork::share(arithmetic, arithmetic.value(&trips(inner)), slices);
-    let length = times(trips, constant(inner.step));
+    let rounded = times(fork::share(arithmetic, trips, constant(SLICE_UNIT)), constant(SLICE_UNIT));
+    let is_long = builder.compare(Predicate::SGE, trips, constant(SLICE_UNIT * SLICE_UNIT));
+    let length = times(builder.select(is_long, rounded, trips), constant(inner.step));
     let first = add(arithmetic.value(&inner.first), times(slice, length));
     let last = add(first, add(length, constant(-1)));
     [first, arithmetic.apply("llvm.smin", last, arithmetic.value(&inner.limit))]

@@ -20,6 +20,8 @@ const STREAM_SLOTS: u32 = 8;
 /// A copy is the first to read its data, and reads short rows.
 const COPY_FACTOR: u32 = 3;
 const CALL_SLOTS: u32 = 40;
+/// A sum that LLVM has vectorized gets through so much of each array in the time of one instance.
+const WIDENED_BYTES: u32 = 16;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Cycles {
@@ -64,6 +66,11 @@ impl Workload<'_> {
         children.reduce(both).expect("a node with loops has children")
     }
 
+    /// On one thread, whatever the team.
+    pub fn alone(&self, inner: &Loop) -> Value {
+        self.ways(inner).in_sequence.alone
+    }
+
     /// Whether the loop itself should start the team. Loops further in must gain clearly more: their
     /// threads wait for each other more often, and read what the others have written.
     pub fn should_fork(&self, inner: &Loop) -> Value {
@@ -76,7 +83,7 @@ impl Workload<'_> {
 
     fn ways(&self, inner: &Loop) -> Ways {
         let (arithmetic, builder) = (&self.arithmetic, self.arithmetic.builder);
-        let trips = arithmetic.value(&trips(inner));
+        let trips = arithmetic.value(&trips(inner).floor_div(self.gain_to_come(inner)));
         let mut middle = self.clone();
         let counter = arithmetic.value(&(&inner.first + &inner.limit).floor_div(2));
         middle.arithmetic.variables.insert(Var::Dim(inner.depth), counter);
@@ -97,6 +104,22 @@ impl Workload<'_> {
         let fork = self.sum(per_thread, self.constant(FORK_CYCLES));
         let forked = self.sum(arithmetic.apply("llvm.smax", share, piece), fork);
         Ways { in_sequence: Cycles { alone, shared }, forked }
+    }
+
+    /// The sums in a chunk get lanes from LLVM, unless they make calls.
+    fn gain_to_come(&self, inner: &Loop) -> i128 {
+        let (Plan { program, region, .. }, runs) = (self.plan, inner.body.instances());
+        let is_update = |origin: usize| region.bodies[origin].is_reduction;
+        let is_widened = program.accumulations.iter().any(Option::is_some)
+            && self.straight_slots(&inner.body).is_some()
+            && runs.iter().all(|run| run.lanes == 1 && self.slots(run) < CALL_SLOTS)
+            && runs.iter().any(|run| program.origins[run.statement].is_some_and(is_update));
+        let bytes = |place: &Place| match place {
+            Place::Memory(cell) => Some(program.arrays[cell.array].element_bytes()),
+            _ => None,
+        };
+        let widest = runs.iter().flat_map(|run| &run.places).filter_map(bytes).max();
+        widest.filter(|_| is_widened).map_or(1, |bytes| WIDENED_BYTES.div_ceil(bytes).into())
     }
 
     /// `None` if there is a loop inside.

@@ -14,7 +14,7 @@ mod range;
 mod registers;
 mod separate;
 
-use jscop_check::Checked;
+use jscop_check::{Accumulation, Checked};
 use jscop_expr::{Cond, Expr};
 use jscop_isl::{Error, Result, Set};
 use jscop_model::{Array, Tree};
@@ -38,6 +38,8 @@ pub struct Program {
     pub origins: Vec<Option<usize>>,
     /// For each array, how many loops are around each place where it is made private.
     pub private_depths: Vec<Vec<usize>>,
+    /// For each array, whether `reduce` loops accumulate in it.
+    pub accumulations: Vec<Option<Accumulation>>,
 }
 
 pub fn generate(checked: &Checked) -> Result<Program> {
@@ -55,6 +57,7 @@ pub fn generate(checked: &Checked) -> Result<Program> {
                 private_depths: (0..checked.arrays().len())
                     .map(|array| private_depths(checked.order(), array, 0))
                     .collect(),
+                accumulations: checked.accumulations().to_vec(),
                 body,
             });
         }

@@ -141,7 +141,8 @@ impl Outline<'_> {
         // Splitting a loop by statement would repeat whole register tiles.
         let has_tiles = self.kernels[first_kernel..].iter().any(|entry| entry.kernel.is_tile());
         for depth in depths.rev() {
-            let is_parallel = self.marks.get(depth) == Some(&Some(Mark::Parallel));
+            let is_parallel =
+                matches!(self.marks.get(depth), Some(Some(mark)) if mark.is_for_threads());
             if is_parallel && self.kernels.len() > first_kernel + 1 {
                 let [before, after] = self.fences(first_kernel, depth)?;
                 body = before.then(&body).then(&after);

@@ -9,7 +9,7 @@ use crate::{Loop, Node};
 pub(crate) fn separate(whole: Loop) -> Node {
     let split = match &whole.body {
         // Threads would wait for each other after each part.
-        _ if whole.mark == Some(Mark::Parallel) => None,
+        _ if whole.mark.is_some_and(Mark::is_for_threads) => None,
         Node::If { condition, .. } if whole.step == 1 => boundary(condition, &whole),
         _ => None,
     };

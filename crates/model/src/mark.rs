@@ -6,6 +6,8 @@ use std::fmt;
 pub enum Mark {
     /// The iterations are independent.
     Parallel,
+    /// The same but for reductions into arrays that are private just outside the loop.
+    Reduce,
     /// The iterations are independent, and this many run as the lanes of a vector.
     Vector(u32),
     /// This many iterations run together, each statement for all of them in turn.
@@ -21,7 +23,12 @@ impl Mark {
     pub const MAX_COPIES: u32 = 64;
 
     pub fn is_parallel(self) -> bool {
-        matches!(self, Self::Parallel | Self::Vector(_))
+        matches!(self, Self::Parallel | Self::Reduce | Self::Vector(_))
+    }
+
+    /// Whether threads may share the loop.
+    pub fn is_for_threads(self) -> bool {
+        matches!(self, Self::Parallel | Self::Reduce)
     }
 
     /// `None` for a word that is not ours.
@@ -35,7 +42,8 @@ impl Mark {
         };
         Some(match word {
             "parallel" if arguments.is_empty() => Ok(Self::Parallel),
-            "parallel" => Err("the mark `parallel` takes no argument".into()),
+            "reduce" if arguments.is_empty() => Ok(Self::Reduce),
+            "parallel" | "reduce" => Err(format!("the mark `{word}` takes no argument")),
             "vector" => count(Self::MAX_LANES).map(Self::Vector),
             "jam" => count(Self::MAX_COPIES).map(Self::Jam),
             "unroll" => count(Self::MAX_COPIES).map(Self::Unroll),
@@ -48,6 +56,7 @@ impl fmt::Display for Mark {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Parallel => write!(formatter, "parallel"),
+            Self::Reduce => write!(formatter, "reduce"),
             Self::Vector(lanes) => write!(formatter, "vector {lanes}"),
             Self::Jam(count) => write!(formatter, "jam {count}"),
             Self::Unroll(count) => write!(formatter, "unroll {count}"),

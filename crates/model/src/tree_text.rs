@@ -234,7 +234,7 @@ impl Reader<'_> {
                 }
                 Mark::Vector(_) => above.in_vector = true,
                 Mark::Jam(count) => above.jammed_copies *= count,
-                Mark::Parallel | Mark::Unroll(_) => {}
+                Mark::Parallel | Mark::Reduce | Mark::Unroll(_) => {}
             }
             if above.jammed_copies > Mark::MAX_COPIES {
                 return Err(invalid(format!(

@@ -153,6 +153,48 @@ fn a_moved_reduction_may_be_reordered(
     validate(&scop(&[summing("sum[]", "[i]")]), &buffer(candidate, "2")).expect(status, words);
 }
 
+/// Two statements in one loop update `sum`, by way of `P`.
+#[rstest]
+#[case::reduce("reduce", "private P", Some("fadd"), 0, "legal")]
+#[case::parallel("parallel", "private P", Some("fadd"), 1, "conflict on `P`")]
+#[case::shared_buffer("reduce", "none", Some("fadd"), 1, "conflict on `P`")]
+#[case::two_operators("reduce", "private P", Some("fmul"), 1, "conflict on `P`")]
+#[case::strict("reduce", "private P", None, 1, "conflict on `P`")]
+fn a_split_sum(
+    #[case] mark: &str,
+    #[case] scope: &str,
+    #[case] second_operator: Option<&str>,
+    #[case] status: i32,
+    #[case] words: &str,
+) {
+    let updates = |cell: &str| {
+        let second = statement("T[i]", "0 <= i < n", "[i, 1]", &[cell, &format!("={cell}")]);
+        let declared = second_operator.map(|own| json!({ "operator": own, "read": 0, "write": 1 }));
+        [summing(cell, "[i, 0]"), with(second, "/reduction", declared)]
+    };
+    let tree = format!(
+        r#"{{ mark: {scope}, child: {{ sequence: [{{ filter: "{{ In[] }}" }},
+            {{ filter: "{{ S[i]; T[i] }}", child: {{ mark: {mark}, child: {{
+                schedule: "[{{ S[i] -> [(i)]; T[i] -> [(i)] }}]",
+                child: {{ sequence: [{{ filter: "{{ S[i] }}" }}, {{ filter: "{{ T[i] }}" }}] }} }} }} }},
+            {{ filter: "{{ Out[] }}" }}] }} }}"#
+    );
+    let copies = [
+        copy("In[]", "n > 0", "[]", ["sum[]", "=P[0]"]),
+        copy("Out[]", "n > 0", "[]", ["P[0]", "=sum[]"]),
+    ];
+    let candidate = buffer(scop(&[updates("P[0]"), copies].concat()), "1");
+    let candidate = with_tree(candidate, "In[]; S[i]; T[i]; Out[]", &tree);
+    validate(&scop(&updates("sum[]")), &candidate).expect(status, words);
+}
+
+#[test]
+fn a_sum_is_not_split_in_the_programs_own_storage() {
+    let original = scop(&[summing("sum[]", "[i]")]);
+    let tree = r#"{ mark: reduce, child: { schedule: "[{ S[i] -> [(i)] }]" } }"#;
+    validate(&original, &with_tree(original.clone(), "S[i]", tree)).expect(1, "conflict on `sum`");
+}
+
 /// Packs `B` anew for each row of `M[i][j] = B[j]`.
 #[rstest]
 #[case::private("private P", "j < n", "n", 0, "legal")]
