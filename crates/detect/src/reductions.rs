@@ -41,6 +41,7 @@ fn operator_of(term: &Term, so_far: usize) -> Option<String> {
         Opcode::FSub => (operands[0] == so_far && is_reassociable).then(|| "fadd".into()),
         Opcode::FAdd | Opcode::FMul => is_reassociable.then_some(name),
         _ if name == "fmuladd" => (operands[2] == so_far && is_reassociable).then(|| "fadd".into()),
+        _ if name == "minnum" || name == "maxnum" => is_reassociable.then_some(name),
         _ => ASSOCIATIVE.contains(&name.as_str()).then_some(name),
     }
 }
