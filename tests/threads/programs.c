@@ -1,16 +1,9 @@
-// `programs NAME SIZE` runs one kernel, and prints a hash of its results. On standard error it says
-// how many threads the process has by then.
-#include <errno.h>
+// Loops whose results on threads are those of clang's build.
+#include "cases.h"
+
 #include <fenv.h>
 #include <math.h>
 #include <pthread.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define KERNEL __attribute__((noinline))
-#define FOR(i, from, to) for (int i = from; i < to; i++)
 
 KERNEL void product(int n, double *c, double *a, double *b) {
   FOR(i, 0, n) FOR(j, 0, n) FOR(k, 0, n) c[i * n + j] += a[i * n + k] * b[j * n + k];
@@ -25,6 +18,16 @@ KERNEL void relaxation(int n, double *c, double *a, double *b) {
   FOR(t, 0, n / 4) FOR(i, 1, n - 1) FOR(j, 1, n - 1) {
     double around = c[(i - 1) * n + j] + c[(i + 1) * n + j] + c[i * n + j - 1] + c[i * n + j + 1];
     c[i * n + j] = around / 4.5;
+  }
+}
+
+// Each cell needs those to its left and those below it.
+KERNEL void intervals(int n, double *c, double *a, double *b) {
+  int64_t *cost = (int64_t *)c;
+  FOR(length, 2, n) FOR(i, 0, n - length) FOR(k, i, i + length) {
+    int j = i + length;
+    int64_t split = (cost[i * n + k] >> 2) + (cost[(k + 1) * n + j] >> 2);
+    cost[i * n + j] = split > cost[i * n + j] ? split : cost[i * n + j];
   }
 }
 
@@ -43,32 +46,6 @@ KERNEL void reused_row(int n, double *c, double *a, double *row) {
 KERNEL void exponentials(int n, double *c, double *a, double *b) {
   FOR(i, 0, n) FOR(j, 0, n) c[i * n + j] = exp(a[i * n + j]) * exp(b[i * n + j]) * exp(a[j]);
 }
-
-typedef void Kernel(int, double *, double *, double *);
-static int size;
-
-// The result and the two operands, in one block.
-static double *new_data(void) {
-  double *data = calloc(3 * size * size, sizeof *data);
-  uint64_t state = 1;
-  FOR(i, 0, 3 * size * size) data[i] = (int64_t)(state = state * 6364136223846793005u + 1) * 0x1p-63;
-  return data;
-}
-
-static uint64_t run_on(Kernel *kernel, double *data) {
-  errno = EINTR;
-  kernel(size, data, data + size * size, data + 2 * size * size);
-  uint64_t hash = errno;
-  FOR(i, 0, 3 * size * size) {
-    uint64_t bits;
-    memcpy(&bits, &data[i], sizeof bits);
-    hash = (hash ^ bits) * 1099511628211u;
-  }
-  free(data);
-  return hash;
-}
-
-static void print(uint64_t hash) { printf("%016llx\n", (unsigned long long)hash); }
 
 // Whichever thread meets the one overflow, the caller sees ERANGE.
 static void overflows(void) {
@@ -113,21 +90,12 @@ void *__wrap_malloc(size_t bytes) {
   return NULL;
 }
 
-static void report_threads(void) {
-  char line[256];
-  FILE *status = fopen("/proc/self/status", "r");
-  while (fgets(line, sizeof line, status))
-    if (!strncmp(line, "Threads:", 8))
-      fprintf(stderr, "threads: %d\n", atoi(line + 8));
-}
-
 int main(int count, char **words) {
   size = atoi(words[2]);
-#define KERNEL_CASE(name) if (!strcmp(words[1], #name)) print(run_on(name, new_data()))
-#define CASE(name) if (!strcmp(words[1], #name)) name()
   KERNEL_CASE(product);
   KERNEL_CASE(triangle);
   KERNEL_CASE(relaxation);
+  KERNEL_CASE(intervals);
   KERNEL_CASE(reused_row);
   KERNEL_CASE(exponentials);
   CASE(overflows);

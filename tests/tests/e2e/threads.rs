@@ -1,4 +1,4 @@
-//! `cc --parallel`, and code for other targets. Most run `tests/threads/programs.c` beside clang's
+//! `cc --parallel`, and code for other targets. Most run a file in `tests/threads` beside clang's
 //! build of it.
 
 use std::fs;
@@ -11,20 +11,25 @@ use rstest::rstest;
 use tempfile::TempDir;
 
 /// Each case, with a size at which threads pay.
-const CASES: [(&str, u32); 7] = [
+const CASES: [(&str, u32); 8] = [
     ("product", 450),
     ("triangle", 600),
     ("relaxation", 450),
+    ("intervals", 700),
     ("reused_row", 450),
     ("exponentials", 600),
     ("overflows", 600),
     ("rounding", 450),
 ];
+/// Those of `sums.c` that may be regrouped, and so round differently.
+const SUMS: [&str; 4] = ["dot", "quadratic_form", "moments", "feedback"];
 /// Leaves a remainder in every vector and tile.
 const SMALL: u32 = 75;
 const AARCH64: &str = "--target=aarch64-linux-gnu -ffp-contract=off";
 
-static REFERENCE: LazyLock<Program> = LazyLock::new(|| Program::build(clang(), ""));
+static REFERENCE: LazyLock<Program> = LazyLock::new(|| Program::build(clang(), "programs", ""));
+static REFERENCE_SUMS: LazyLock<Program> =
+    LazyLock::new(|| Program::build(clang(), "sums", "-ffast-math"));
 
 struct Program {
     _folder: TempDir,
@@ -38,10 +43,10 @@ struct Run {
 }
 
 impl Program {
-    fn build(mut compiler: Command, flags: &str) -> Self {
+    fn build(mut compiler: Command, source: &str, flags: &str) -> Self {
         let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         let path = folder.path().join("program");
-        compiler.arg("-O3").arg(repository().join("tests/threads/programs.c"));
+        compiler.arg("-O3").arg(repository().join(format!("tests/threads/{source}.c")));
         compiler.args(flags.split_whitespace()).args(["-lm", "-o"]).arg(&path);
         let warnings = succeed(&mut compiler).stderr;
         assert!(warnings.is_empty(), "{}", String::from_utf8_lossy(&warnings));
@@ -49,9 +54,13 @@ impl Program {
     }
 
     fn ours(options: &str, flags: &str) -> Self {
+        Self::ours_from("programs", options, flags)
+    }
+
+    fn ours_from(source: &str, options: &str, flags: &str) -> Self {
         let mut compiler = polly_jscop();
         compiler.arg("cc").args(options.split_whitespace());
-        Self::build(compiler, flags)
+        Self::build(compiler, source, flags)
     }
 
     fn run(&self, case: &str, size: u32, threads: u32) -> Run {
@@ -116,6 +125,39 @@ fn thread_sanitizer_finds_no_race() {
         let errors = program.agree(&REFERENCE, case, SMALL, 8);
         assert!(errors.starts_with("threads: ") && errors != "threads: 1\n", "{case}: {errors}");
     }
+}
+
+#[test]
+fn split_sums_have_the_same_bits_on_any_number_of_threads() {
+    const LARGE: u32 = 1101;
+    let program = Program::ours_from("sums", "--parallel", "-ffast-math");
+    for case in SUMS {
+        let alone = program.run(case, LARGE, 1);
+        assert_eq!(alone.errors, "threads: 1\n");
+        for threads in [2, 3, 8] {
+            let Run { hashes, errors } = program.run(case, LARGE, threads);
+            assert_eq!(hashes, alone.hashes, "{case} on {threads} threads");
+            assert_eq!(errors, format!("threads: {threads}\n"), "{case}");
+        }
+        for size in [2, SMALL, 601] {
+            program.agree(&REFERENCE_SUMS, &format!("whole_{case}"), size, 3);
+        }
+    }
+    for case in ["extremes", "integers"] {
+        assert_eq!(program.agree(&REFERENCE_SUMS, case, LARGE, 3), "threads: 3\n", "{case}");
+    }
+    assert_eq!(program.agree(&REFERENCE_SUMS, "strict_sum", LARGE, 3), "threads: 1\n");
+}
+
+#[test]
+fn thread_sanitizer_finds_no_race_in_split_sums() {
+    let flags = "-ffast-math -g -fsanitize=thread -Xclang -llvm-verify-each";
+    let program = Program::ours_from("sums", "--parallel --force", flags);
+    for case in SUMS.map(|case| format!("whole_{case}")).into_iter().chain(["integers".into()]) {
+        program.agree(&REFERENCE_SUMS, &case, 2, 8);
+        assert_ne!(program.agree(&REFERENCE_SUMS, &case, SMALL, 8), "threads: 1\n", "{case}");
+    }
+    program.agree(&REFERENCE_SUMS, "strict_sum", SMALL, 8);
 }
 
 #[test]
@@ -201,7 +243,8 @@ fn options_override_the_target() {
 #[case::one_thread("--trace")]
 #[case::threads("--trace --parallel --force")]
 fn code_for_aarch64_gives_the_same_bits(#[case] options: &str) {
-    let (program, reference) = (Program::ours(options, AARCH64), Program::build(clang(), AARCH64));
+    let (program, reference) =
+        (Program::ours(options, AARCH64), Program::build(clang(), "programs", AARCH64));
     for (case, _) in CASES {
         let trace = program.agree(&reference, case, SMALL, 3);
         assert!(case != "product" || trace.contains("product.0: optimized"), "{trace}");

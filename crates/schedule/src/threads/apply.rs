@@ -5,25 +5,28 @@ use jscop_expr::Expr;
 use jscop_isl::{Result, Set};
 use jscop_model::{AccessId, Execution, Leaf, Mark, Proposal, Scop, Tree, timestamp_map};
 
-use super::choose::{Pick, Strips, mark_of};
+use super::choose::{Along, Pick, Strips, mark_of};
+use super::totals::buffered;
 use crate::buffers::{self, Expansion};
 use crate::privatize::{last_writes, sizes};
 use crate::script::follow;
 
 /// Gives a note on what was done.
 pub(super) fn apply(scop: &Scop, proposal: &mut Proposal, pick: &Pick) -> Result<String> {
-    let Pick { place, across, wave, .. } = pick;
+    let Pick { place, across, wave, totals, .. } = pick;
     let (depth, mut body) = (place.depth(), place.node(&proposal.order).clone());
     let note = describe(proposal, &body, pick);
 
+    let along = wave.as_ref().map(|wave| &wave.along);
     // A loop whose counter a new one determines would have a single iteration.
     let inner_mark = mark_of(&body.children()[0]);
     let replaces_first = across.depth == depth && across.size == 1 && mark_of(&body).is_none();
-    let replaces_second =
-        replaces_first && wave.is_some_and(|wave| wave.along.size == 1) && inner_mark.is_none();
+    let replaces_second = replaces_first
+        && matches!(along, Some(Along::Loop(Strips { size: 1, .. })))
+        && inner_mark.is_none();
     let replaced = usize::from(replaces_first) + usize::from(replaces_second);
     for leaf in body.leaves_mut() {
-        let diagonal = wave.map(|wave| wave.counter(*across, leaf));
+        let diagonal = wave.as_ref().map(|wave| wave.counter(*across, leaf));
         let new = diagonal.into_iter().chain([across.counter(leaf)]).collect_vec();
         leaf.times.splice(depth..depth + replaced, new);
     }
@@ -43,9 +46,12 @@ pub(super) fn apply(scop: &Scop, proposal: &mut Proposal, pick: &Pick) -> Result
         let parts = Tree::sequence([body].into_iter().chain(copies));
         body = Tree::Private { arrays, body: Box::new(parts) };
     }
-    let parallel = Tree::looping(Some(Mark::Parallel), body);
-    *follow(&place.path, &mut proposal.order) =
-        if wave.is_some() { Tree::looping(None, parallel) } else { parallel };
+    let node = match wave {
+        Some(_) => Tree::looping(None, Tree::looping(Some(Mark::Parallel), body)),
+        None if totals.is_empty() => Tree::looping(Some(Mark::Parallel), body),
+        None => buffered(proposal, totals, depth, Tree::looping(Some(Mark::Reduce), body))?,
+    };
+    *follow(&place.path, &mut proposal.order) = node;
     Ok(note)
 }
 
@@ -102,13 +108,22 @@ fn describe(proposal: &Proposal, node: &Tree, pick: &Pick) -> String {
         1 => format!("level {depth}"),
         _ => format!("level {depth} in strips of {size}"),
     };
-    let mut parts = vec![match pick.wave {
-        None => format!("threads share {}", name(pick.across)),
-        Some(wave) => {
-            format!("threads share wavefronts of {} and {}", name(pick.across), name(wave.along))
+    let across = name(pick.across);
+    let mut parts = vec![match pick.wave.as_ref().map(|wave| &wave.along) {
+        None => format!("threads share {across}"),
+        Some(Along::Loop(along)) => {
+            format!("threads share wavefronts of {across} and {}", name(*along))
+        }
+        Some(Along::Cells { size, .. }) => {
+            format!("threads share wavefronts of {across} and of {size} columns")
         }
     }];
     let private = pick.private.iter().map(|array| proposal.arrays[*array].source_name());
     parts.extend(private.map(|array| format!("each with its own `{array}`")));
+    let totals = pick.totals.iter().map(|total| proposal.arrays[total.array].source_name());
+    let totals = totals.unique().map(|array| format!("`{array}`")).join(", ");
+    parts.extend(
+        (!totals.is_empty()).then(|| format!("in chunks with partial results for {totals}")),
+    );
     format!("{names}: {}", parts.join(", "))
 }

@@ -1,12 +1,16 @@
 //! Weighs the ways in which each loop could give work to threads.
 
+mod wavefront;
+
 use itertools::Itertools;
 use jscop_isl::{PwAff, Result};
 use jscop_model::{Execution, Leaf, Mark, Proposal, Scop, Tree};
 
 use super::conflicts::Conflicts;
 use super::sizes::{Size, Sizes};
+use super::totals::Total;
 use super::{Place, group_size, strips};
+pub(super) use wavefront::{Along, Wave};
 
 /// The team that the choice is made for, and the cycles that it takes to start on a loop.
 const THREADS: f64 = 4.0;
@@ -23,9 +27,8 @@ const FEW_TRIPS: f64 = 16.0;
 const MAX_NESTED_MARKS: usize = 3;
 /// Iterations of an innermost loop that one thread takes together, to fill vectors and cache lines.
 const STRIP: u32 = 512;
-/// A piece of a wavefront has at least this much work.
-const PIECE_CYCLES: f64 = 30_000.0;
-const MAX_SLOPE: u32 = 3;
+/// A chunk of a split sum has this much work for each of its partial results.
+const CYCLES_PER_CELL: f64 = 128.0;
 
 /// A loop's depth, and how many of its iterations go together.
 #[derive(Clone, Copy)]
@@ -40,19 +43,6 @@ impl Strips {
     }
 }
 
-/// The sequential loop around a parallel one: `slope` times that one's counter, plus `along`'s.
-#[derive(Clone, Copy)]
-pub(super) struct Wave {
-    pub slope: u32,
-    pub along: Strips,
-}
-
-impl Wave {
-    pub fn counter(self, across: Strips, leaf: &Leaf) -> PwAff {
-        across.counter(leaf).scale(&i128::from(self.slope).into()).add(&self.along.counter(leaf))
-    }
-}
-
 /// A parallel loop that is to stand in the place of a loop.
 pub(super) struct Pick {
     pub place: Place,
@@ -61,8 +51,16 @@ pub(super) struct Pick {
     pub wave: Option<Wave>,
     /// The arrays that each iteration needs a copy of.
     pub private: Vec<usize>,
+    /// If there are any, the iterations are not independent but accumulate in these.
+    pub totals: Vec<Total>,
     /// On one thread.
     pub cycles: f64,
+}
+
+impl Pick {
+    fn has_storage(&self) -> bool {
+        !(self.private.is_empty() && self.totals.is_empty())
+    }
 }
 
 /// For a part of the tree.
@@ -126,8 +124,12 @@ impl<'a> Chooser<'a> {
             let marks_left = if size.trips < PLENTY_OF_TRIPS { marks_left - 1 } else { 0 };
             let inner = self.inside(place, node, marks_left)?;
             let least = if size.trips < FEW_TRIPS { 0.0 } else { LEAST_NESTED_SHARE };
-            let is_heavy = |pick: &Pick| pick.cycles >= size.cycles * least;
-            let picks = inner.picks.into_iter().filter(is_heavy).chain(own.picks).collect();
+            // A sum pays for its chunks even while this loop has the threads.
+            let may_split = size.trips < FEW_TRIPS && !own.picks.iter().any(Pick::has_storage);
+            let is_kept = |pick: &Pick| {
+                pick.cycles >= size.cycles * least && (may_split || pick.totals.is_empty())
+            };
+            let picks = inner.picks.into_iter().filter(is_kept).chain(own.picks).collect();
             return Ok(Plan { cycles: own.cycles.min(inner.cycles), picks });
         }
         let mut best = self.inside(place, node, marks_left)?;
@@ -137,7 +139,11 @@ impl<'a> Chooser<'a> {
         let chain = loops_inside(place, node);
         let moved = chain.iter().map(|(place, node)| self.parallel(&subject, place, node));
         let wavefront = chain.first().map(|(place, node)| self.wavefront(&subject, place, node));
-        for other in moved.chain(wavefront) {
+        let table = std::iter::once_with(|| self.table_wavefront(&subject));
+        let loops =
+            [(place, node)].into_iter().chain(chain.iter().map(|(place, node)| (place, *node)));
+        let split = loops.map(|(place, node)| self.split_sums(&subject, place, node));
+        for other in moved.chain(wavefront).chain(table).chain(split) {
             if let Some(other) = other?.filter(|plan| plan.cycles * REORDERING_COST < best.cycles) {
                 best = Plan { cycles: other.cycles * REORDERING_COST, ..other };
             }
@@ -151,7 +157,7 @@ impl<'a> Chooser<'a> {
             let Plan { mut cycles, mut picks } = self.plan(&place, child, marks_left)?;
             // Nothing can be made private among lanes or copies.
             let is_in_tile = matches!(mark_of(node), Some(Mark::Vector(_) | Mark::Jam(_)));
-            if is_in_tile && picks.iter().any(|pick| !pick.private.is_empty()) {
+            if is_in_tile && picks.iter().any(Pick::has_storage) {
                 (cycles, picks) = (self.sizes.of(&place, child).cycles, Vec::new());
             }
             whole.cycles += cycles;
@@ -163,6 +169,60 @@ impl<'a> Chooser<'a> {
     /// Strips of the loop at `place`, which is the subject or a loop inside it, as a parallel loop
     /// around the subject.
     fn parallel(&self, subject: &Subject, place: &Place, node: &Tree) -> Result<Option<Plan>> {
+        let (across, trips) = self.strips_of(subject, place, node);
+        let cycles = self.shared_cycles(Size { trips, ..subject.size });
+        if !self.gains(cycles, subject.size) {
+            return Ok(None);
+        }
+        let private = self.obstacles(subject, place, node, |_| false)?;
+        Ok(private.map(|private| subject.plan(cycles, across, None, private, Vec::new())))
+    }
+
+    /// The same for a loop that also carries updates which may be reordered.
+    fn split_sums(&self, subject: &Subject, place: &Place, node: &Tree) -> Result<Option<Plan>> {
+        let Subject { conflicts, size, .. } = subject;
+        let commutes = |array| conflicts.commute_on(array);
+        if !conflicts.arrays().into_iter().any(commutes) {
+            return Ok(None);
+        }
+        let Some(arrays) = self.obstacles(subject, place, node, commutes)? else { return Ok(None) };
+        let (summed, private): (Vec<_>, Vec<_>) =
+            arrays.into_iter().partition(|own| commutes(*own));
+        let (depth, mut totals, mut cells) = (subject.place.depth(), Vec::new(), 0.0);
+        for array in summed {
+            for updates in conflicts.groups_on(array) {
+                let total = Total::new(self.scop, self.proposal, &updates, array, depth)?;
+                let (Some(total), true) = (total, self.can_move(&updates, array)?) else {
+                    return Ok(None);
+                };
+                cells += self.sizes.cells(&total)?;
+                totals.push(total);
+            }
+        }
+        // The generated code cuts the loop into chunks, so it needs no strips for its length.
+        let (across, mut trips) = match (place.depth() == depth, mark_of(node)) {
+            (true, None) => (Strips { depth, size: 1 }, size.trips),
+            _ => self.strips_of(subject, place, node),
+        };
+        if !self.force {
+            trips = trips.min(size.cycles / size.entries / (cells * CYCLES_PER_CELL));
+        }
+        let cycles = self.shared_cycles(Size { trips, ..*size });
+        let pays = !totals.is_empty() && self.gains(cycles, *size);
+        Ok(pays.then(|| subject.plan(cycles, across, None, private, totals)))
+    }
+
+    /// Whether these updates of the array can be made in other storage.
+    fn can_move(&self, updates: &[&Leaf], array: usize) -> Result<bool> {
+        let is_whole = |leaf: &&Leaf| self.execution.paths(leaf.statement).len() == 1;
+        let can_move =
+            updates.iter().all(is_whole) && self.proposal.arrays[array].element.is_some();
+        let mut accesses = self.execution.accesses_to(array);
+        accesses.try_fold(can_move, |so_far, id| Ok(so_far && self.execution.is_exact(id)?))
+    }
+
+    /// What threads would take of the loop at `place`, and how many of those it has.
+    fn strips_of(&self, subject: &Subject, place: &Place, node: &Tree) -> (Strips, f64) {
         let (mark, is_moved) = (mark_of(node), place.depth() > subject.place.depth());
         let is_innermost = node.leaves().iter().all(|leaf| leaf.times.len() == place.depth() + 1);
         let needs_length = is_innermost || is_moved && matches!(mark, Some(Mark::Vector(_)));
@@ -173,67 +233,43 @@ impl<'a> Chooser<'a> {
             (true, false) => STRIP.next_multiple_of(group),
         };
         let trips = self.sizes.of(place, node).trips * f64::from(group) / f64::from(size);
-        let cycles = self.shared_cycles(Size { trips, ..subject.size });
-        if !self.gains(cycles, subject.size) {
-            return Ok(None);
-        }
-        let across = Strips { depth: place.depth(), size };
-        // Whatever is true of single iterations is true of strips, and is quicker to prove.
-        let counter = |leaf: &Leaf| Strips { size: group, ..across }.counter(leaf);
-        let is_temporary = |array| {
-            let is_temporary =
-                || subject.conflicts.is_temporary(self.scop, &self.execution, array, &[&counter]);
-            Ok(!is_moved && is_temporary()?)
-        };
-        let private = subject.conflicts.obstacles(&counter, is_temporary)?;
-        Ok(private.map(|private| subject.plan(cycles, across, None, private)))
+        (Strips { depth: place.depth(), size }, trips)
     }
 
-    /// Pieces of the subject and of the loop directly inside it, run diagonal by diagonal.
-    fn wavefront(&self, subject: &Subject, place: &Place, node: &Tree) -> Result<Option<Plan>> {
-        let inner = self.sizes.of(place, node);
-        let piece = inner.cycles / inner.entries / inner.trips;
-        let length = if self.force { 2 } else { (PIECE_CYCLES / piece).ceil() as u32 };
-        let length = length.clamp(1, 1 << 16).next_power_of_two();
-        let across =
-            Strips { depth: subject.place.depth(), size: group_size(mark_of(subject.node)) };
-        let along = Strips { depth: place.depth(), size: length * group_size(mark_of(node)) };
-        let (rows, columns) = (subject.size.trips, inner.trips / f64::from(length));
-        let cycles = |slope: u32| {
-            let waves = f64::from(slope) * (rows - 1.0) + columns;
-            let entries = subject.size.entries * waves;
-            self.shared_cycles(Size { entries, trips: rows * columns / waves, ..subject.size })
-        };
-        if columns < 2.0 || !self.gains(cycles(1), subject.size) {
-            return Ok(None);
-        }
-        let (row, column) = (|leaf: &Leaf| across.counter(leaf), |leaf: &Leaf| along.counter(leaf));
-        let mut private = Vec::new();
-        for array in subject.conflicts.arrays() {
-            let is_scalar = self.proposal.arrays[array].sizes.is_empty();
-            let conflicts = &subject.conflicts;
-            if is_scalar
-                && conflicts.is_temporary(self.scop, &self.execution, array, &[&row, &column])?
-            {
-                private.push(array);
-            }
-        }
-        for slope in (1..=MAX_SLOPE).take_while(|slope| self.gains(cycles(*slope), subject.size)) {
-            let wave = Wave { slope, along };
-            if subject.conflicts.follow(&row, &|leaf| wave.counter(across, leaf), &private)? {
-                return Ok(Some(subject.plan(cycles(slope), across, Some(wave), private)));
-            }
-        }
-        Ok(None)
+    /// The arrays on which iterations of the loop at `place` conflict. `None` unless each is a
+    /// temporary or `is_excused`.
+    fn obstacles(
+        &self,
+        subject: &Subject,
+        place: &Place,
+        node: &Tree,
+        is_excused: impl Fn(usize) -> bool,
+    ) -> Result<Option<Vec<usize>>> {
+        // Whatever is true of single iterations is true of strips, and is quicker to prove.
+        let groups = Strips { depth: place.depth(), size: group_size(mark_of(node)) };
+        let counter = |leaf: &Leaf| groups.counter(leaf);
+        let (conflicts, is_moved) = (&subject.conflicts, place.depth() > subject.place.depth());
+        conflicts.obstacles(&counter, |array| {
+            let is_temporary =
+                || conflicts.is_temporary(self.scop, &self.execution, array, &[&counter]);
+            Ok(is_excused(array) || !is_moved && is_temporary()?)
+        })
     }
 }
 
 impl Subject<'_> {
-    fn plan(&self, cycles: f64, across: Strips, wave: Option<Wave>, private: Vec<usize>) -> Plan {
+    fn plan(
+        &self,
+        cycles: f64,
+        across: Strips,
+        wave: Option<Wave>,
+        private: Vec<usize>,
+        totals: Vec<Total>,
+    ) -> Plan {
         let place = self.place.clone();
         Plan {
             cycles,
-            picks: vec![Pick { place, across, wave, private, cycles: self.size.cycles }],
+            picks: vec![Pick { place, across, wave, private, totals, cycles: self.size.cycles }],
         }
     }
 }

@@ -15,8 +15,17 @@ pub(super) type Counter<'a> = &'a dyn Fn(&Leaf) -> PwAff;
 struct Conflict<'a> {
     array: usize,
     leaves: [&'a Leaf; 2],
+    /// Both are updates with one operator, which may be reordered.
+    commutes: bool,
     /// `{ instance of the first -> instance of the second }`, in either order of time.
     pairs: Map,
+}
+
+impl<'a> Conflict<'a> {
+    fn both_ways(&self) -> [(&'a Leaf, &'a Leaf, Map); 2] {
+        let [a, b] = self.leaves;
+        [(a, b, self.pairs.clone()), (b, a, self.pairs.reverse())]
+    }
 }
 
 pub(super) struct Conflicts<'a> {
@@ -38,10 +47,7 @@ impl<'a> Conflicts<'a> {
             let start = touches.len();
             // The write of `x += y` stands for its read too.
             for access in own.sorted_by_key(|access| !access.is_write()) {
-                let is_twin = |(_, other, _): &(_, &Access, _)| {
-                    other.array == access.array
-                        && other.relation.plain_is_equal(&access.relation) == Ok(true)
-                };
+                let is_twin = |(_, other, _): &(_, &Access, _)| are_twins(access, other);
                 if !private.contains(&access.array) && !touches[start..].iter().any(is_twin) {
                     touches.push((leaf, access, access.relation.intersect_domain(&instances)));
                 }
@@ -53,7 +59,9 @@ impl<'a> Conflicts<'a> {
                     let leaves = [*first, *second];
                     let pairs = found.in_one_run(leaves, &from.apply_range(&to.reverse()));
                     if !pairs.is_empty()? {
-                        found.all.push(Conflict { array: a.array, leaves, pairs });
+                        let own = operator(proposal, first, a);
+                        let commutes = own.is_some() && own == operator(proposal, second, b);
+                        found.all.push(Conflict { array: a.array, leaves, commutes, pairs });
                     }
                 }
             }
@@ -76,7 +84,7 @@ impl<'a> Conflicts<'a> {
         can_be_private: impl Fn(usize) -> Result<bool>,
     ) -> Result<Option<Vec<usize>>> {
         let mut arrays = Vec::new();
-        for Conflict { array, leaves, pairs } in &self.all {
+        for Conflict { array, leaves, pairs, .. } in &self.all {
             let [first, second] = leaves.map(counter);
             if arrays.contains(array)
                 || pairs.intersect(&first.lt_map(&second)).is_empty()?
@@ -94,15 +102,26 @@ impl<'a> Conflicts<'a> {
 
     /// Whether `wave` goes forward wherever `outer` does, for all but the `private` arrays.
     pub fn follow(&self, outer: Counter, wave: Counter, private: &[usize]) -> Result<bool> {
-        for Conflict { leaves: [a, b], pairs, .. } in
-            self.all.iter().filter(|conflict| !private.contains(&conflict.array))
-        {
-            for (from, to, pairs) in [(a, b, pairs.clone()), (b, a, pairs.reverse())] {
-                let forward = pairs.intersect(&outer(from).lt_map(&outer(to)));
-                let one = to.filter.space().universe().constant(&1.into());
-                if !forward.intersect(&wave(from).gt_map(&wave(to).sub(&one))).is_empty()? {
-                    return Ok(false);
-                }
+        let binding = self.all.iter().filter(|conflict| !private.contains(&conflict.array));
+        for (from, to, pairs) in binding.flat_map(Conflict::both_ways) {
+            let forward = pairs.intersect(&outer(from).lt_map(&outer(to)));
+            let one = to.filter.space().universe().constant(&1.into());
+            if !forward.intersect(&wave(from).gt_map(&wave(to).sub(&one))).is_empty()? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether, within one `row`, no conflict leads back to an earlier `column`. Each statement has
+    /// a single leaf.
+    pub fn keep_order(&self, execution: &Execution, row: Counter, column: Counter) -> Result<bool> {
+        for (from, to, pairs) in self.all.iter().flat_map(Conflict::both_ways) {
+            let in_row = pairs.intersect(&row(from).eq_map(&row(to)));
+            let backward = in_row.intersect(&column(from).gt_map(&column(to)));
+            let [from, to] = [from, to].map(|leaf| &execution.paths(leaf.statement)[0]);
+            if !backward.is_empty()? && !from.earlier(to, &backward)?.is_empty()? {
+                return Ok(false);
             }
         }
         Ok(true)
@@ -111,6 +130,23 @@ impl<'a> Conflicts<'a> {
     /// Those with a conflict.
     pub fn arrays(&self) -> Vec<usize> {
         self.all.iter().map(|conflict| conflict.array).unique().collect()
+    }
+
+    /// Whether nothing but updates that may be reordered conflict on the array.
+    pub fn commute_on(&self, array: usize) -> bool {
+        self.all.iter().all(|conflict| conflict.array != array || conflict.commutes)
+    }
+
+    /// The leaves with a conflict on the array, in groups that have none with each other.
+    pub fn groups_on(&self, array: usize) -> Vec<Vec<&'a Leaf>> {
+        let mut groups: Vec<Vec<&Leaf>> = Vec::new();
+        for Conflict { leaves, .. } in self.all.iter().filter(|conflict| conflict.array == array) {
+            let is_end = |leaf: &&Leaf| leaves.iter().any(|end| end.statement == leaf.statement);
+            let met = groups.extract_if(.., |group| group.iter().any(is_end)).flatten();
+            let joined = met.chain(*leaves).unique_by(|leaf| leaf.statement).collect();
+            groups.push(joined);
+        }
+        groups
     }
 
     /// Whether only this loop uses the array, and each read follows a write of its cell for which
@@ -162,7 +198,21 @@ impl<'a> Conflicts<'a> {
     }
 }
 
-fn private_arrays(node: &Tree) -> Vec<usize> {
+/// That of the update whose write this is, if the statement has no other use for the cell.
+fn operator<'a>(proposal: &'a Proposal, leaf: &Leaf, access: &Access) -> Option<&'a str> {
+    let statement = &proposal.statements[leaf.statement];
+    let reduction = statement.reduction.as_ref()?;
+    let is_twin = |other: &Access| are_twins(access, other);
+    let is_update =
+        statement.accesses.iter().positions(is_twin).eq([reduction.read, reduction.write]);
+    (is_update && access.must).then_some(&reduction.operator)
+}
+
+fn are_twins(first: &Access, second: &Access) -> bool {
+    first.array == second.array && first.relation.plain_is_equal(&second.relation) == Ok(true)
+}
+
+pub(super) fn private_arrays(node: &Tree) -> Vec<usize> {
     let own = if let Tree::Private { arrays, .. } = node { arrays.clone() } else { Vec::new() };
     own.into_iter().chain(node.children().iter().flat_map(private_arrays)).collect()
 }

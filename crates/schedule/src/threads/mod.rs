@@ -1,13 +1,15 @@
 //! Marks loops of a finished proposal, or of the original, to run on threads.
 //!
 //! `sizes` tells how much work each loop has, `conflicts` what it carries, `choose` where threads
-//! gain most, and `apply` changes the tree. The choice is made for large sizes: whether a marked
+//! gain most, and `apply` changes the tree, with `totals` for the sums that are split.
+//! The choice is made for large sizes: whether a marked
 //! loop does start threads, or leaves them to a marked loop inside it, is decided at run time.
 
 mod apply;
 mod choose;
 mod conflicts;
 mod sizes;
+mod totals;
 
 use jscop_isl::attempt;
 use jscop_model::{Error, Mark, Proposal, Scop, Tree};
@@ -37,7 +39,7 @@ pub fn with_threads(scop: &Scop, outcome: Outcome, force: bool) -> Result<Outcom
 }
 
 fn has_threads(tree: &Tree) -> bool {
-    matches!(tree, Tree::Loop { mark: Some(Mark::Parallel), .. })
+    choose::mark_of(tree).is_some_and(Mark::is_for_threads)
         || tree.children().iter().any(has_threads)
 }
 

@@ -5,6 +5,8 @@ use jscop_expr::{Cond, Expr};
 use jscop_isl::{Dim, Result, Set};
 use jscop_model::{Leaf, Mark, Proposal, Scop, Tree, timestamp_map};
 
+use super::conflicts::Counter;
+use super::totals::Total;
 use super::{Place, group_size, strips};
 use crate::extents::{Sample, extents, nominal_parameters};
 use crate::profile::Work;
@@ -20,9 +22,12 @@ const LEAST_SHARED_CYCLES: f64 = 40_000.0;
 
 pub(super) struct Sizes {
     leaves: Vec<LeafSize>,
+    /// The one value of each parameter.
+    large: Set,
+    sample: Sample,
 }
 
-struct LeafSize {
+pub(super) struct LeafSize {
     /// Of each loop around the leaf. A vector or jammed loop counts whole groups.
     trips: Vec<f64>,
     /// For each iteration of the innermost of them.
@@ -46,17 +51,17 @@ impl Sizes {
         let mut levels = depths.fold_ok(1, usize::max)?.min(LARGE.len());
         loop {
             let large = large_parameters(scop, &sample, LARGE[levels - 1])?;
-            let sizes = Self::at(scop, proposal, &large, &sample)?;
-            let cycles: f64 = sizes.leaves.iter().map(LeafSize::total).sum();
+            let leaves = Self::at(scop, proposal, &large, &sample)?;
+            let cycles: f64 = leaves.iter().map(LeafSize::total).sum();
             if levels == 1 || cycles >= LEAST_TOTAL_CYCLES || large.dim(Dim::Param)? == 0 {
-                return Ok(sizes);
+                return Ok(Self { leaves, large, sample });
             }
             // Some loops are short whatever the sizes, so the others are likely to be longer.
             levels -= 1;
         }
     }
 
-    fn at(scop: &Scop, proposal: &Proposal, large: &Set, sample: &Sample) -> Result<Self> {
+    fn at(scop: &Scop, proposal: &Proposal, large: &Set, sample: &Sample) -> Result<Vec<LeafSize>> {
         let (mut leaves, mut pending) = (Vec::new(), vec![(Place::default(), &proposal.order)]);
         while let Some((place, node)) = pending.pop() {
             if let Tree::Leaf(leaf) = node {
@@ -66,7 +71,7 @@ impl Sizes {
             }
             pending.extend(place.children(node).into_iter().rev());
         }
-        Ok(Self { leaves })
+        Ok(leaves)
     }
 
     fn inside(&self, place: &Place, node: &Tree) -> &[LeafSize] {
@@ -83,6 +88,37 @@ impl Sizes {
         }
     }
 
+    /// The leaf in the node that has most work.
+    pub fn heaviest<'a>(&self, place: &Place, node: &'a Tree) -> (&'a Leaf, &LeafSize) {
+        let leaves = node.leaves().into_iter().zip(self.inside(place, node));
+        leaves.max_by(|a, b| a.1.total().total_cmp(&b.1.total())).expect("a loop has a leaf")
+    }
+
+    /// The iterations that the innermost would have of loops with these counters around the node.
+    pub fn trips_with(
+        &self,
+        proposal: &Proposal,
+        place: &Place,
+        node: &Tree,
+        counters: &[Counter],
+    ) -> Result<f64> {
+        let leaf = self.heaviest(place, node).0;
+        let outer = leaf.times[..place.depth()].iter().cloned();
+        let times = outer.chain(counters.iter().map(|counter| counter(leaf))).collect();
+        let marks = [&place.marks[..], &vec![None; counters.len()]].concat();
+        let instances = leaf.instances(&proposal.statements).intersect_params(&self.large);
+        let trips = trips(&Leaf { times, ..leaf.clone() }, &instances, &marks, &self.sample)?;
+        Ok(trips[marks.len() - 1])
+    }
+
+    /// The size of its buffer.
+    pub fn cells(&self, total: &Total) -> Result<f64> {
+        let points = total.points.intersect_params(&self.large);
+        let side =
+            |coordinate| Ok(points.dim_max_val(coordinate).integer()?.unwrap_or(0) as f64 + 1.0);
+        total.coordinates().map(side).product()
+    }
+
     /// Parameters outside this set leave the loop at `place` too little work. A product is at most
     /// the power of its factors' mean, which makes that an affine condition.
     pub fn enough_for_threads(
@@ -92,10 +128,7 @@ impl Sizes {
         place: &Place,
     ) -> Result<Option<Set>> {
         let node = place.node(&proposal.order);
-        let sizes = self.inside(place, node);
-        let heaviest = sizes.iter().position_max_by(|a, b| a.total().total_cmp(&b.total()));
-        let heaviest = heaviest.expect("a loop has a leaf");
-        let (leaf, size) = (node.leaves()[heaviest], &sizes[heaviest]);
+        let (leaf, size) = self.heaviest(place, node);
         let iterations = timestamp_map(&leaf.instances(&proposal.statements), &leaf.times).range();
         let share = size.total() / self.of(place, node).cycles;
         let (mut volume, mut open) = (LEAST_SHARED_CYCLES * share / size.cycles, Vec::new());
