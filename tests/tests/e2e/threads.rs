@@ -150,6 +150,17 @@ fn split_sums_have_the_same_bits_on_any_number_of_threads() {
 }
 
 #[test]
+fn the_chunks_of_a_sum_are_vectorized() {
+    let mut compiler = polly_jscop();
+    compiler.args("cc --parallel -O3 -ffast-math -march=x86-64-v3 -S -o -".split(' '));
+    let output = succeed(compiler.arg(repository().join("tests/threads/sums.c")));
+    let assembly = String::from_utf8(output.stdout).unwrap();
+    let (_, chunk) = assembly.split_once("\ndot.iterations:").unwrap();
+    let mut lines = chunk.lines().take_while(|line| !line.contains(".Lfunc_end"));
+    assert!(lines.any(|line| line.contains("vfmadd") && line.contains("ymm")));
+}
+
+#[test]
 fn thread_sanitizer_finds_no_race_in_split_sums() {
     let flags = "-ffast-math -g -fsanitize=thread -Xclang -llvm-verify-each";
     let program = Program::ours_from("sums", "--parallel --force", flags);
