@@ -1,5 +1,5 @@
 ! Assumed-shape, allocatable and module arrays, array syntax and complex numbers.
-! optimized: assumed_shape sections module_arrays components complex_product leading_dimension numeric_parts
+! optimized: assumed_shape sections module_arrays components complex_product leading_dimension numeric_parts downwards
 module kernels
   implicit none
   real(8), allocatable :: left(:, :), right(:, :), total(:, :)
@@ -90,6 +90,24 @@ contains
       end do
     end do
   end subroutine
+
+  subroutine downwards(n, low, high, z, c)
+    integer, intent(in) :: n, low, high
+    complex(8), intent(in) :: z(n, n)
+    real(8), intent(inout) :: c(n, n)
+    integer :: i, j
+    do j = high, low + 1, -1
+      do i = 1, n
+        c(i, j) = c(i, j - 1) + abs(z(i, j))
+      end do
+    end do
+    do j = 1, low
+      print '(z16)', c(1, j)
+    end do
+    do j = high + 1, n
+      print '(z16)', c(1, j)
+    end do
+  end subroutine
 end module
 
 ! Calls each kernel, with whole arrays and with sections of them.
@@ -123,6 +141,8 @@ program main
   call numeric_parts(n, left, c%cells)
   z = cmplx(left, total, 8)
   w = z
+  !dir$ noinline
+  call downwards(n, 3, n - 2, z, c%cells)
   !dir$ noinline
   call complex_product(n, z, w)
   print '(z16)', c%cells, w

@@ -12,6 +12,9 @@ const FORTRAN_HELPERS: [&str; 3] = ["_FortranAExponent", "_FortranAFraction", "_
 /// The same, but they call the C library, which may set `errno`.
 const FORTRAN_MATH: [&str; 4] =
     ["_FortranAErfcScaled", "_FortranAScale", "_FortranASetExponent", "_FortranASpacing"];
+/// Functions of the C library whose effects LLVM does not know, or does not note where it has made
+/// the call itself, as it does `exp2(x)` of `pow(2, x)`.
+const C_MATH: [&str; 9] = ["cabs", "carg", "erfc", "exp", "exp2", "exp10", "ldexp", "log", "sqrt"];
 /// What LLVM turns some calls of the first function into.
 const SIMPLER_FORMS: [(&str, &[&str]); 2] = [
     ("printf", &["puts", "putchar", "__printf_chk"]),
@@ -31,13 +34,24 @@ pub fn effects(call: Value) -> Effects {
     let known = call.effects();
     let Some(name) = call.callee().filter(|_| known == Effects::Other) else { return known };
     let stem = name.trim_end_matches(|end: char| end.is_ascii_digit() || end == '_');
+    let is_c_math = || {
+        C_MATH.iter().any(|stem| is_form_of(&name, stem))
+            && call.calls_library()
+            && call.ty().is_float()
+            && !call.operands().iter().any(|operand| operand.ty().is_pointer())
+    };
     if COMPLEX_HELPERS.contains(&name.as_str()) || FORTRAN_HELPERS.contains(&stem) {
         Effects::None
-    } else if FORTRAN_MATH.contains(&stem) {
+    } else if FORTRAN_MATH.contains(&stem) || is_c_math() {
         Effects::SetsErrno
     } else {
         known
     }
+}
+
+/// Whether it names the C library's function for `double` or for `float`.
+fn is_form_of(name: &str, stem: &str) -> bool {
+    name.strip_prefix(stem).is_some_and(|suffix| ["", "f"].contains(&suffix))
 }
 
 /// Whether the user has said that the call may run in any order, and changes nothing that we use.
@@ -55,9 +69,7 @@ pub(crate) fn is_debug_call(graph: &Graph, instruction: Value) -> bool {
 fn order_decides_errno(calls: &[Value]) -> bool {
     let class = |call: &Value| {
         let name = call.callee().unwrap_or_default();
-        let is_named =
-            |stem: &&str| name.strip_prefix(stem).is_some_and(|suffix| ["", "f"].contains(&suffix));
-        ERRNO_CLASSES.iter().position(|class| class.iter().any(is_named))
+        ERRNO_CLASSES.iter().position(|class| class.iter().any(|stem| is_form_of(&name, stem)))
     };
     let first = calls.first().and_then(class);
     calls.iter().any(|call| first.is_none() || class(call) != first)

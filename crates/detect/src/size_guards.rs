@@ -38,6 +38,12 @@ pub(crate) fn find(graph: &Graph) -> HashMap<Block, Block> {
             sizes.large.extend(&large);
         }
     }
+    // A loop that counts down may run when a difference is below zero, however large the sizes are.
+    let goes_around_loop = |test: Block, join: Block| {
+        let leads_to_loop =
+            |other: &Block| graph.predecessors(*other) == [test] && sizes_below.contains_key(other);
+        graph.predecessors(join).len() > 1 && test.successors().iter().any(leads_to_loop)
+    };
     let mut usual = HashMap::new();
     for (&block, sizes) in &sizes_below {
         for &test in graph.predecessors(block) {
@@ -46,6 +52,7 @@ pub(crate) fn find(graph: &Graph) -> HashMap<Block, Block> {
                 && graph.function.loop_of(test) == graph.function.loop_of(block)
                 && test.successors()[0] != test.successors()[1]
                 && outcome(graph, condition, sizes, 0) == Some(test.successors()[0] == block)
+                && !(goes_around_loop(test, block) && has_difference(graph, condition))
             {
                 usual.insert(test, block);
             }
@@ -71,6 +78,11 @@ pub(crate) fn depends_on_counter(graph: &Graph, value: Value) -> bool {
 pub(crate) fn roots(graph: &Graph, value: Value) -> HashSet<Value> {
     let parts = ingredients(graph, value, |_, _| true);
     parts.into_iter().filter(|part| is_root(graph, *part)).collect()
+}
+
+fn has_difference(graph: &Graph, value: Value) -> bool {
+    let parts = ingredients(graph, value, |_, _| true);
+    parts.iter().any(|part| matches!(part.opcode(), Some(Opcode::Sub | Opcode::Xor)))
 }
 
 fn is_root(graph: &Graph, value: Value) -> bool {

@@ -2,11 +2,12 @@
 
 use std::ffi::{CStr, c_char};
 
-use inkwell::llvm_sys::LLVMAtomicOrdering;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
+use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex};
 use inkwell::values::InstructionValue;
 
+use crate::function::attribute_kind;
 use crate::shim::*;
 use crate::{Block, Opcode, Predicate, Type, text};
 
@@ -186,6 +187,17 @@ impl Value {
             0 => Effects::None,
             1 => Effects::SetsErrno,
             _ => Effects::Other,
+        }
+    }
+
+    /// Whether the callee is only declared here, and may be taken for the library's of that name.
+    pub fn calls_library(self) -> bool {
+        let (call, index) = (self.expect(&[Opcode::Call]), LLVMAttributeFunctionIndex);
+        unsafe {
+            let callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+            !callee.is_null()
+                && LLVMIsDeclaration(callee) != 0
+                && LLVMGetCallSiteEnumAttribute(call, index, attribute_kind("nobuiltin")).is_null()
         }
     }
 

@@ -101,7 +101,7 @@ fn obstacles(block: Block) -> impl Iterator<Item = Value> {
     block.instructions().filter(move |call| {
         returns
             && call.opcode() == Some(Opcode::Call)
-            && call.effects() == Effects::Other
+            && jscop_detect::effects(*call) == Effects::Other
             && !call.callee().is_some_and(|name| name.starts_with("llvm."))
     })
 }
