@@ -97,11 +97,14 @@ impl Assumptions {
         cause: Cause,
     ) -> Result<()> {
         let condition = condition.map(&mut |value| parameters.linearize(value));
+        // The model does not build on what a test for an error says.
+        let is_error = cause.kind == AssumptionKind::NoError;
         match &condition {
             _ if condition.is_true() => Ok(()),
             _ if condition.is_quasi_affine() => {
                 let violations = self.violations(&condition, domain, parameters)?;
-                self.exclude(&violations, parameters, cause)
+                let assume = if is_error { Self::rule_out } else { Self::exclude };
+                assume(self, &violations, parameters, cause)
             }
             Cond::NonNegative(value) => {
                 let Some((least, _)) = extent(value, domain)? else {
@@ -113,25 +116,19 @@ impl Assumptions {
             Cond::All(parts) => {
                 parts.iter().try_for_each(|part| self.require(part, domain, parameters, cause))
             }
+            // An index that is only tested for reaching the length has to stay below it.
+            Cond::Any(parts)
+                if is_error && let Some(bound) = parts.iter().find(|part| is_upper_bound(part)) =>
+            {
+                self.require(bound, domain, parameters, cause)
+            }
             _ => refuse(cause.at, cause.failure),
         }
     }
 
-    /// As `require`, for a condition that the model does not build on. So the context, whose cases
-    /// would multiply, need not hold it.
-    pub fn rule_out(
-        &mut self,
-        condition: &Cond,
-        domain: &Set,
-        parameters: &mut Parameters,
-        cause: Cause,
-    ) -> Result<()> {
-        let condition = condition.map(&mut |value| parameters.linearize(value));
-        if !condition.is_quasi_affine() {
-            return self.require(upper_bound(&condition), domain, parameters, cause);
-        }
-        let violations = self.violations(&condition, domain, parameters)?;
-        if self.context.is_subset(&violations)? {
+    /// As `exclude`, but the context, whose cases would multiply, does not learn of it.
+    fn rule_out(&mut self, violations: &Set, parameters: &Parameters, cause: Cause) -> Result<()> {
+        if self.context.is_subset(violations)? {
             return refuse(cause.at, cause.failure);
         }
         let fails = Cond::from_set(&violations.gist(&self.context).coalesce())?;
@@ -217,16 +214,10 @@ impl Assumptions {
     }
 }
 
-/// An index that is only tested for reaching the length has to stay below it. Any other condition
-/// stays as it is.
-fn upper_bound(condition: &Cond) -> &Cond {
-    let Cond::Any(parts) = condition else { return condition };
-    let falls = |(atoms, factor): (&Monomial, i128)| {
-        factor < 0 || Expr::from_iter([(atoms.clone(), 1)]).is_parametric()
-    };
-    let is_bound =
-        |part: &&Cond| matches!(part, Cond::NonNegative(value) if value.terms().all(falls));
-    parts.iter().find(is_bound).unwrap_or(condition)
+fn is_upper_bound(condition: &Cond) -> bool {
+    let falls =
+        |(atoms, factor): (&Monomial, i128)| factor < 0 || Expr::product(atoms).is_parametric();
+    matches!(condition, Cond::NonNegative(value) if value.terms().all(falls))
 }
 
 /// Splits a polynomial into affine functions of the counters, each with a parametric factor.

@@ -276,7 +276,7 @@ impl<'a> Modeller<'a> {
         let failure = format!("the test{line} may lead to an error or a call");
         let cause = Cause { kind: AssumptionKind::NoError, at, failure: &failure };
         let domain = &self.blocks[&block];
-        self.assumptions.rule_out(&passes, domain, &mut self.evaluator.parameters, cause)
+        self.assumptions.require(&passes, domain, &mut self.evaluator.parameters, cause)
     }
 
     /// Records the iterations in which the edge is taken.
