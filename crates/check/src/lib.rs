@@ -39,7 +39,7 @@ use std::collections::BTreeSet;
 
 use jscop_isl::{Map, Set};
 use jscop_model::{AccessId, Array, Dependence, Execution, Proposal, Scop, Statement, Tree};
-use jscop_schema::{Counterexample, Target, Verdict};
+use jscop_schema::{Counterexample, Target};
 
 pub use crate::accumulations::Accumulation;
 use crate::changes::Changes;
@@ -120,15 +120,6 @@ pub enum Refusal {
 impl From<jscop_isl::Error> for Refusal {
     fn from(error: jscop_isl::Error) -> Self {
         Self::Unknown(error.to_string())
-    }
-}
-
-impl From<Refusal> for Verdict {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::Illegal(counterexample) => Self::Illegal { counterexample },
-            Refusal::Unknown(reason) => Self::Unknown { reason },
-        }
     }
 }
 

@@ -85,7 +85,6 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(chain: &'a Chain<'a>) -> Self {
-        let instructions = || chain.blocks.iter().flat_map(|block| block.instructions());
         let sources = |mut pending: Vec<Value>| {
             let mut found = HashSet::new();
             while let Some(value) = pending.pop() {
@@ -101,11 +100,15 @@ impl<'a> Search<'a> {
                 chain.guard(block).is_none() && chain.successors(block).into_iter().all(stays)
             })
         };
-        let steering = sources(instructions().flat_map(steering_operands).collect());
-        let vital = instructions().filter(|step| !is_predicate(step)).flat_map(steering_operands);
+        let steering = sources(chain.instructions().flat_map(steering_operands).collect());
+        let vital =
+            chain.instructions().filter(|step| !is_predicate(step)).flat_map(steering_operands);
         Self {
             chain,
-            writers: instructions().filter(|instruction| is_writer(chain, *instruction)).collect(),
+            writers: chain
+                .instructions()
+                .filter(|instruction| is_writer(chain, *instruction))
+                .collect(),
             steering,
             vital: sources(vital.collect()),
             found: Invariants::default(),

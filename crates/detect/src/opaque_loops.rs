@@ -56,7 +56,7 @@ fn count(chain: &Chain, evaluator: &mut Evaluator, inner: Loop) -> Result<()> {
         if !is_nest && graph.function.loop_of(to) != inner.parent() {
             return refuse(at, "several loops can be left at once");
         }
-        if !stops.map(&mut |value| evaluator.parameters.linearize(value)).is_quasi_affine() {
+        if !evaluator.parameters.linearize_condition(&stops).is_quasi_affine() {
             return refuse(
                 at,
                 format!(

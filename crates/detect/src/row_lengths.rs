@@ -83,7 +83,7 @@ fn fragile_input(chain: &Chain) -> Option<Value> {
     }
     let tested = |block: &Block| block.condition().or_else(|| Some(block.cases()?.0));
     pending.extend(chain.blocks.iter().filter_map(tested));
-    let instructions = chain.blocks.iter().flat_map(|block| block.instructions());
+    let instructions = chain.instructions();
     let (writes, mut seen) =
         (instructions.filter(|step| is_plain_write(*step)).collect_vec(), HashSet::new());
     while let Some(value) = pending.pop() {

@@ -80,9 +80,9 @@ pub(crate) fn assume_none<'a>(whole: &Chain<'a>) -> Result<Option<Chain<'a>>> {
             return refuse_skip(edge, NO_PROBE);
         };
         let array = |access: Value| access.operands().pop().map(base_of);
-        let instructions = chain.blocks.iter().flat_map(|block| block.instructions());
-        let mut stores = instructions.filter(|step| step.opcode() == Some(Opcode::Store));
-        if stores.any(|store| slice.loads().any(|load| array(load) == array(store))) {
+        let is_tested = |store| slice.loads().any(|load| array(load) == array(store));
+        if chain.instructions().any(|step| step.opcode() == Some(Opcode::Store) && is_tested(step))
+        {
             return refuse_skip(edge, IS_WRITTEN);
         } else if chain.headed_loops().count() < whole.headed_loops().count() {
             return refuse_skip(edge, "its other side has a loop too");

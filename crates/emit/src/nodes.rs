@@ -68,12 +68,14 @@ impl<'a> Emitter<'a> {
         let runs: Vec<_> = runs.collect::<Option<_>>().unwrap_or_default();
         // LLVM does better with a plain loop that is left as it is.
         let target = self.region.jscop.target.filter(|_| self.is_in_tile);
-        let Some(tile) = target.and_then(|target| Tile::new(&runs, target)) else {
+        let tile =
+            target.and_then(|target| Tile::new(&runs, target, &self.arithmetic, self.storage));
+        let Some(tile) = tile else {
             return children.iter().for_each(|child| self.node(child));
         };
         for (position, instance) in runs.into_iter().enumerate() {
             self.instance(instance, Some(&tile));
-            tile.store(&self.arithmetic, self.storage, position);
+            tile.store(position);
         }
     }
 

@@ -22,7 +22,7 @@ pub(crate) struct Places<'a> {
     /// The slot and the type of each register of the enclosing `Hold`.
     pub registers: &'a [(Value, Type)],
     pub places: &'a [Place],
-    pub tile: Option<&'a Tile>,
+    pub tile: Option<&'a Tile<'a>>,
 }
 
 impl Places<'_> {
@@ -30,7 +30,7 @@ impl Places<'_> {
         match &self.places[access] {
             Place::Memory(cell) => self
                 .tile
-                .and_then(|tile| tile.read(self.arithmetic, self.storage, cell))
+                .and_then(|tile| tile.read(cell))
                 .unwrap_or_else(|| Access::under(mask, self.arithmetic, self.storage, cell).load()),
             Place::Register { index, .. } => {
                 let (slot, ty) = self.registers[*index];
@@ -43,8 +43,7 @@ impl Places<'_> {
     pub fn write(&self, access: usize, value: Value, mask: Option<Value>) {
         let builder = self.arithmetic.builder;
         match &self.places[access] {
-            Place::Memory(cell)
-                if self.tile.is_some_and(|tile| tile.write(self.arithmetic, cell, value)) => {}
+            Place::Memory(cell) if self.tile.is_some_and(|tile| tile.write(cell, value)) => {}
             Place::Memory(cell) => {
                 Access::under(mask, self.arithmetic, self.storage, cell).store(value)
             }

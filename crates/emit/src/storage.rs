@@ -77,7 +77,7 @@ impl Storage {
         let padding = padding(region, program);
         for array in &program.arrays {
             let element = element_type(region, array)?;
-            let element_bytes = function.size_of(element).unwrap_or(1) as u32;
+            let element_bytes = function.bytes_of(element);
             if let Some(layout) =
                 region.storage.get(&array.name).and_then(|own| own.layout.as_ref())
             {

@@ -41,7 +41,7 @@ fn boundary(condition: &Cond, whole: &Loop) -> Option<(Expr, bool)> {
     for part in moving {
         let Cond::NonNegative(value) = part else { return None };
         let (slope, rest) = (
-            value.stride(&counter)?.as_constant().filter(|slope| *slope != 0)?,
+            value.constant_stride(&counter).filter(|slope| *slope != 0)?,
             value.with(&counter, &0.into()),
         );
         if slope < 0 {

@@ -27,7 +27,7 @@ pub use execution::{AccessId, Coverage, Execution};
 pub use flow::Sources;
 pub use mark::Mark;
 pub use naming::unused_name;
-pub use path::{Carrier, Level, Path, Step, timestamp_map};
+pub use path::{Carrier, Level, Path, Step};
 pub use scop::{Access, Array, Proposal, Scop, Statement};
 pub use split::{Part, Split};
 pub use tree::{Leaf, Point, Tree};

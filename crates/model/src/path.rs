@@ -164,7 +164,7 @@ impl Path {
 
     pub(crate) fn may_repeat_timestamps(&self) -> Result<bool> {
         let anywhere = self.instances.space().universe();
-        Ok(!timestamp_map(&anywhere, self.times()).is_injective()?)
+        Ok(!anywhere.map_by(self.times()).is_injective()?)
     }
 
     /// Where the array is made private, if it is.
@@ -223,12 +223,6 @@ impl Path {
         };
         self.steps.iter().filter_map(coordinate).collect()
     }
-}
-
-/// `{ instance -> [times] }`
-pub fn timestamp_map<'a>(instances: &Set, times: impl IntoIterator<Item = &'a PwAff>) -> Map {
-    let start = instances.map_to_nothing();
-    times.into_iter().fold(start, |map, time| map.flat_range_product(&time.to_map()))
 }
 
 /// `above` holds each node on the way down, with the child that was taken.

@@ -42,8 +42,10 @@ struct Uses {
     last_writer: usize,
 }
 
-pub(crate) struct Tile {
-    lanes: u32,
+pub(crate) struct Tile<'a> {
+    /// With the lanes of the instances.
+    arithmetic: Arithmetic<'a>,
+    storage: &'a Storage,
     target: Target,
     /// Only cells that nothing in the tile reaches by other subscripts while one of them writes.
     rows: BTreeMap<Row, Uses>,
@@ -96,9 +98,14 @@ fn block_starts(offsets: &BTreeSet<i128>, width: i128) -> Vec<i128> {
     starts
 }
 
-impl Tile {
+impl<'a> Tile<'a> {
     /// `None` unless the instances are all in full and have the same lanes.
-    pub fn new(instances: &[&Instance], target: Target) -> Option<Self> {
+    pub fn new(
+        instances: &[&Instance],
+        target: Target,
+        arithmetic: &Arithmetic<'a>,
+        storage: &'a Storage,
+    ) -> Option<Self> {
         let lanes = instances.iter().map(|instance| instance.lanes).all_equal_value().ok()?;
         if instances.iter().any(|instance| !instance.guard.is_true()) {
             return None;
@@ -145,49 +152,52 @@ impl Tile {
                 uses.loaded.insert(key.1);
             }
         }
-        Some(Self { lanes, target, rows, values: RefCell::default() })
+        let arithmetic = Arithmetic { lanes, ..arithmetic.clone() };
+        Some(Self { arithmetic, storage, target, rows, values: RefCell::default() })
     }
 
     /// `None` if the cell is not one of the tile's own.
-    pub fn read(&self, arithmetic: &Arithmetic, storage: &Storage, cell: &Cell) -> Option<Value> {
+    pub fn read(&self, cell: &Cell) -> Option<Value> {
         let key = key(cell);
         let uses = self.uses(&key)?;
         if !self.values.borrow().contains_key(&key) {
             let loaded = match key.0.lanes() {
-                Lanes::Along => self.by_shifting(arithmetic, storage, &key, uses),
-                Lanes::Across => self.by_transposing(arithmetic, storage, &key, uses),
+                Lanes::Along => self.by_shifting(&key, uses),
+                Lanes::Across => self.by_transposing(&key, uses),
                 Lanes::Otherwise => None,
             };
-            let loaded = loaded.unwrap_or_else(|| Access::new(arithmetic, storage, cell).load());
+            let loaded =
+                loaded.unwrap_or_else(|| Access::new(&self.arithmetic, self.storage, cell).load());
             self.values.borrow_mut().insert(key.clone(), loaded);
         }
         Some(self.values.borrow()[&key])
     }
 
     /// Says whether the cell is one of the tile's own. If so, `store` will store it.
-    pub fn write(&self, arithmetic: &Arithmetic, cell: &Cell, value: Value) -> bool {
+    pub fn write(&self, cell: &Cell, value: Value) -> bool {
         let key = key(cell);
         let is_own = self.uses(&key).is_some();
         if is_own {
-            self.values.borrow_mut().insert(key, arithmetic.builder.splat(value, self.lanes));
+            self.values
+                .borrow_mut()
+                .insert(key, self.arithmetic.builder.splat(value, self.arithmetic.lanes));
         }
         is_own
     }
 
     /// Stores the rows that no instance after the one at `position` writes.
-    pub fn store(&self, arithmetic: &Arithmetic, storage: &Storage, position: usize) {
+    pub fn store(&self, position: usize) {
         for (row, uses) in self.rows.iter().filter(|(_, uses)| uses.last_writer == position) {
             let value = |offset| self.values.borrow()[&(row.clone(), offset)];
             let mut rest = uses.stored.clone();
-            if let Some(width) = self.block_width(arithmetic, storage, row) {
+            if let Some(width) = self.block_width(row) {
                 for start in block_starts(&uses.stored, width) {
                     let columns = (start..start + width).inspect(|offset| _ = rest.remove(offset));
-                    Columns { arithmetic, storage, first: &row.cell(start) }
-                        .store(columns.map(value).collect());
+                    self.columns(&row.cell(start)).store(columns.map(value).collect());
                 }
             }
             for offset in rest {
-                Access::new(arithmetic, storage, &row.cell(offset)).store(value(offset));
+                Access::new(&self.arithmetic, self.storage, &row.cell(offset)).store(value(offset));
             }
         }
     }
@@ -198,32 +208,31 @@ impl Tile {
             .filter(|uses| uses.loaded.contains(offset) || uses.stored.contains(offset))
     }
 
-    fn element_bytes(arithmetic: &Arithmetic, storage: &Storage, row: &Row) -> u32 {
-        arithmetic.builder.function().bytes_of(storage.arrays[row.array].element)
+    fn columns<'b>(&'b self, first: &'b Cell) -> Columns<'b> {
+        Columns { arithmetic: &self.arithmetic, storage: self.storage, first }
+    }
+
+    fn element_bytes(&self, row: &Row) -> u32 {
+        self.arithmetic.builder.function().bytes_of(self.storage.arrays[row.array].element)
     }
 
     /// How many columns move at once, if the lanes are in different rows and that is more than one.
-    fn block_width(&self, arithmetic: &Arithmetic, storage: &Storage, row: &Row) -> Option<i128> {
-        let width = self
-            .target
-            .transposed_columns(Self::element_bytes(arithmetic, storage, row))
-            .min(self.lanes);
-        let is_dense = storage.arrays[row.array].strides.last() == Some(&1.into());
-        (row.lanes() == Lanes::Across && is_dense && width > 1 && self.lanes.is_power_of_two())
-            .then_some(width.into())
+    fn block_width(&self, row: &Row) -> Option<i128> {
+        let width =
+            self.target.transposed_columns(self.element_bytes(row)).min(self.arithmetic.lanes);
+        let is_dense = self.storage.arrays[row.array].strides.last() == Some(&1.into());
+        (row.lanes() == Lanes::Across
+            && is_dense
+            && width > 1
+            && self.arithmetic.lanes.is_power_of_two())
+        .then_some(width.into())
     }
 
-    fn by_transposing(
-        &self,
-        arithmetic: &Arithmetic,
-        storage: &Storage,
-        (row, offset): &Key,
-        uses: &Uses,
-    ) -> Option<Value> {
-        let width = self.block_width(arithmetic, storage, row)?;
+    fn by_transposing(&self, (row, offset): &Key, uses: &Uses) -> Option<Value> {
+        let width = self.block_width(row)?;
         let mut starts = block_starts(&uses.loaded, width).into_iter();
         let start = starts.find(|start| (*start..start + width).contains(offset))?;
-        let columns = Columns { arithmetic, storage, first: &row.cell(start) }.load(width as u32);
+        let columns = self.columns(&row.cell(start)).load(width as u32);
         let mut values = self.values.borrow_mut();
         for (offset, column) in (start..).zip(columns) {
             values.entry((row.clone(), offset)).or_insert(column);
@@ -233,17 +242,9 @@ impl Tile {
 
     /// Takes a vector from the two loaded ones that it straddles. As the widest vectors are whole cache
     /// lines, nearly every load of one touches two, and costs more than a shuffle.
-    fn by_shifting(
-        &self,
-        arithmetic: &Arithmetic,
-        storage: &Storage,
-        (row, offset): &Key,
-        uses: &Uses,
-    ) -> Option<Value> {
-        let lanes = i128::from(self.lanes);
-        if !self.target.shifts_vectors(Self::element_bytes(arithmetic, storage, row))
-            || !uses.stored.is_empty()
-        {
+    fn by_shifting(&self, (row, offset): &Key, uses: &Uses) -> Option<Value> {
+        let lanes = i128::from(self.arithmetic.lanes);
+        if !self.target.shifts_vectors(self.element_bytes(row)) || !uses.stored.is_empty() {
             return None;
         }
         // The loaded vectors are spread over a run of the wanted ones, as far apart as they can be.
@@ -254,9 +255,8 @@ impl Tile {
         let anchors = std::iter::successors(uses.loaded.first().copied(), next);
         let (low, high) =
             anchors.tuple_windows().find(|(low, high)| low < offset && offset < high)?;
-        let [first, second] =
-            [low, high].map(|anchor| self.read(arithmetic, storage, &row.cell(anchor)));
+        let [first, second] = [low, high].map(|anchor| self.read(&row.cell(anchor)));
         let source = |at: i128| if at < low + lanes { at - low } else { lanes + at - high };
-        Some(arithmetic.builder.mix(first?, second?, (*offset..offset + lanes).map(source)))
+        Some(self.arithmetic.builder.mix(first?, second?, (*offset..offset + lanes).map(source)))
     }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use jscop_expr::Expr;
 use jscop_isl::{Result, Set};
-use jscop_model::{AccessId, Execution, Leaf, Mark, Proposal, Scop, Tree, timestamp_map};
+use jscop_model::{AccessId, Execution, Leaf, Mark, Proposal, Scop, Tree};
 
 use super::choose::{Along, Pick, Strips, mark_of};
 use super::totals::buffered;
@@ -91,7 +91,7 @@ fn privatize(
     };
     let last_writes = last_writes(scop, array, &cells, |write| {
         let leaf = leaves.iter().find(|leaf| leaf.statement == write.statement);
-        Ok(leaf.map(|leaf| timestamp_map(&leaf.filter, &leaf.times[..outer_loops])))
+        Ok(leaf.map(|leaf| leaf.filter.map_by(&leaf.times[..outer_loops])))
     })?;
     let last_writes = last_writes.as_ref();
     let expansion = Expansion { users, array, sizes: &sizes, spread: &[], last_writes };

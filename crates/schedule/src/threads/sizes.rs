@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr};
 use jscop_isl::{Dim, Result, Set};
-use jscop_model::{Leaf, Mark, Proposal, Scop, Tree, timestamp_map};
+use jscop_model::{Leaf, Mark, Proposal, Scop, Tree};
 
 use super::conflicts::Counter;
 use super::totals::Total;
@@ -129,15 +129,12 @@ impl Sizes {
     ) -> Result<Option<Set>> {
         let node = place.node(&proposal.order);
         let (leaf, size) = self.heaviest(place, node);
-        let iterations = timestamp_map(&leaf.instances(&proposal.statements), &leaf.times).range();
+        let iterations = leaf.instances(&proposal.statements).map_by(&leaf.times).range();
         let share = size.total() / self.of(place, node).cycles;
         let (mut volume, mut open) = (LEAST_SHARED_CYCLES * share / size.cycles, Vec::new());
         for depth in place.depth()..leaf.times.len() {
-            let length = {
-                let [least, most] = [iterations.dim_min(depth), iterations.dim_max(depth)]
-                    .map(|end| Expr::from_function(&end.coalesce()));
-                most? - least? + 1
-            };
+            let (least, most) = Expr::range_of(&iterations, depth)?;
+            let length = most - least + 1;
             if length.variables().is_empty() {
                 volume /= size.trips[depth];
             } else {
@@ -182,7 +179,7 @@ fn large_parameters(scop: &Scop, sample: &Sample, large: i128) -> Result<Set> {
 /// Each parameter of `instances` has one value.
 fn trips(leaf: &Leaf, instances: &Set, marks: &[Option<Mark>], any: &Sample) -> Result<Vec<f64>> {
     let groups = leaf.times.iter().zip(marks).map(|(time, mark)| strips(time, group_size(*mark)));
-    let iterations = timestamp_map(instances, &groups.collect_vec()).range();
+    let iterations = instances.map_by(&groups.collect_vec()).range();
     let iterations = iterations.project_out(Dim::Param, 0, iterations.dim(Dim::Param)?);
     Ok(extents(&iterations, any)?.iter().map(|extent| extent.trips).collect())
 }
