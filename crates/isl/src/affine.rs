@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use crate::binding::{Argument, Raw, Returned};
 use crate::context::{context, failure};
-use crate::{Dim, Error, Id, Map, Result, Set, Space};
+use crate::{Dim, Error, Id, Map, Result, Set};
 
 object!(pub Val: isl_val_copy, isl_val_free, isl_val_to_str);
 object!(pub Aff: isl_aff_copy, isl_aff_free, isl_aff_to_str);
@@ -93,10 +93,6 @@ impl Constraint {
 }
 
 impl MultiAff {
-    taking! {
-        pub fn to_map(&self) -> Map = isl_map_from_multi_aff;
-    }
-
     keeping! {
         pub fn size(&self) -> Result<usize> = isl_multi_aff_size;
         pub fn at(&self, position: usize) -> Aff = isl_multi_aff_get_at;
@@ -146,9 +142,7 @@ impl PwAff {
         pub fn floor(&self) -> PwAff = isl_pw_aff_floor;
         pub fn domain(&self) -> Set = isl_pw_aff_domain;
         pub fn intersect_domain(&self, set: &Set) -> PwAff = isl_pw_aff_intersect_domain;
-        pub fn gist(&self, context: &Set) -> PwAff = isl_pw_aff_gist;
         pub fn coalesce(&self) -> PwAff = isl_pw_aff_coalesce;
-        pub fn align_params(&self, model: &Space) -> PwAff = isl_pw_aff_align_params;
         pub fn with_tuple(&self, kind: Dim, name: &Id) -> PwAff = isl_pw_aff_set_tuple_id;
         pub fn non_negative(&self) -> Set = isl_pw_aff_nonneg_set;
         pub fn zero(&self) -> Set = isl_pw_aff_zero_set;
@@ -177,7 +171,6 @@ impl PwMultiAff {
     }
 
     taking! {
-        pub fn gist(&self, context: &Set) -> PwMultiAff = isl_pw_multi_aff_gist;
         pub fn coalesce(&self) -> PwMultiAff = isl_pw_multi_aff_coalesce;
     }
 
@@ -191,10 +184,6 @@ impl UnionPwAff {
     taking! {
         pub fn union_add(&self, other: &UnionPwAff) -> UnionPwAff = isl_union_pw_aff_union_add;
         pub fn to_multi(&self) -> MultiUnionPwAff = isl_multi_union_pw_aff_from_union_pw_aff;
-    }
-
-    keeping! {
-        pub fn space(&self) -> Space = isl_union_pw_aff_get_space;
     }
 }
 

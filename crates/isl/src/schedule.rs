@@ -1,6 +1,6 @@
 //! isl's schedule trees and its scheduler.
 
-use crate::{Id, MultiUnionPwAff, Result, SchedulerOptions, Set, UnionMap, UnionSet};
+use crate::{Id, MultiUnionPwAff, Result, SchedulerOptions, UnionMap, UnionSet};
 
 object!(pub Schedule: isl_schedule_copy, isl_schedule_free, isl_schedule_to_str);
 object!(pub ScheduleNode: isl_schedule_node_copy, isl_schedule_node_free);
@@ -82,7 +82,6 @@ impl ScheduleConstraints {
     }
 
     taking! {
-        pub fn with_context(&self, context: &Set) -> ScheduleConstraints = isl_schedule_constraints_set_context;
         pub fn with_validity(&self, pairs: &UnionMap) -> ScheduleConstraints = isl_schedule_constraints_set_validity;
         pub fn with_proximity(&self, pairs: &UnionMap) -> ScheduleConstraints = isl_schedule_constraints_set_proximity;
         pub fn with_coincidence(&self, pairs: &UnionMap) -> ScheduleConstraints = isl_schedule_constraints_set_coincidence;

@@ -56,7 +56,6 @@ impl Set {
         pub fn simple_hull(&self) -> BasicSet = isl_set_simple_hull;
         pub fn gist(&self, context: &Set) -> Set = isl_set_gist;
         pub fn gist_params(&self, context: &Set) -> Set = isl_set_gist_params;
-        pub fn lexmax(&self) -> Set = isl_set_lexmax;
         pub fn add_dims(&self, kind: Dim, count: usize) -> Set = isl_set_add_dims;
         pub fn project_out(&self, kind: Dim, first: usize, count: usize) -> Set = isl_set_project_out;
         /// Frees dimensions of their constraints, and keeps them in the space.
@@ -118,17 +117,12 @@ impl Map {
         pub fn flat_range_product(&self, other: &Map) -> Map = isl_map_flat_range_product;
         pub fn domain(&self) -> Set = isl_map_domain;
         pub fn range(&self) -> Set = isl_map_range;
-        pub fn params(&self) -> Set = isl_map_params;
         pub fn wrap(&self) -> Set = isl_map_wrap;
         pub fn deltas(&self) -> Set = isl_map_deltas;
         pub fn coalesce(&self) -> Map = isl_map_coalesce;
         pub fn detect_equalities(&self) -> Map = isl_map_detect_equalities;
-        pub fn remove_redundancies(&self) -> Map = isl_map_remove_redundancies;
-        /// A superset without existential variables.
-        pub fn remove_divs(&self) -> Map = isl_map_remove_divs;
         pub fn gist_domain(&self, context: &Set) -> Map = isl_map_gist_domain;
         pub fn gist_range(&self, context: &Set) -> Map = isl_map_gist_range;
-        pub fn gist_params(&self, context: &Set) -> Map = isl_map_gist_params;
         pub fn lexmax(&self) -> Map = isl_map_lexmax;
         pub fn add_dims(&self, kind: Dim, count: usize) -> Map = isl_map_add_dims;
         pub fn project_out(&self, kind: Dim, first: usize, count: usize) -> Map = isl_map_project_out;
@@ -171,11 +165,6 @@ impl UnionSet {
 impl UnionMap {
     taking! {
         pub fn union(&self, other: &UnionMap) -> UnionMap = isl_union_map_union;
-        pub fn domain(&self) -> UnionSet = isl_union_map_domain;
-    }
-
-    keeping! {
-        pub fn space(&self) -> Space = isl_union_map_get_space;
     }
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_uint};
 
 use crate::binding::{Argument, Raw, Returned, c_text};
 use crate::context::context;
-use crate::{Map, MultiAff, PwAff, Result, Set, UnionMap};
+use crate::{Map, PwAff, Result, Set, UnionMap};
 
 /// A kind of dimension. The dimensions of a set are `Out`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,13 +74,11 @@ impl Space {
         pub fn universe_map(&self) -> Map = isl_map_universe;
         pub fn empty_map(&self) -> Map = isl_map_empty;
         pub fn empty_union_map(&self) -> UnionMap = isl_union_map_empty;
-        pub fn identity(&self) -> MultiAff = isl_multi_aff_identity_on_domain_space;
     }
 
     keeping! {
         pub fn dim(&self, kind: Dim) -> Result<usize> = isl_space_dim;
         pub fn dim_name(&self, kind: Dim, position: usize) -> Option<String> = isl_space_get_dim_name;
-        pub fn tuple_name(&self, kind: Dim) -> Option<String> = isl_space_get_tuple_name;
         pub fn is_params(&self) -> Result<bool> = isl_space_is_params;
         pub fn is_wrapping(&self) -> Result<bool> = isl_space_is_wrapping;
         pub fn has_equal_tuples(&self, other: &Space) -> Result<bool> = isl_space_has_equal_tuples;
