@@ -96,7 +96,7 @@ impl Assumptions {
         parameters: &mut Parameters,
         cause: Cause,
     ) -> Result<()> {
-        let condition = condition.map(&mut |value| parameters.linearize(value));
+        let condition = parameters.linearize_condition(condition);
         // The model does not build on what a test for an error says.
         let is_error = cause.kind == AssumptionKind::NoError;
         match &condition {
@@ -251,13 +251,12 @@ pub(crate) fn extent(value: &Expr, domain: &Set) -> Result<Option<(Expr, Expr)>>
         };
         // What shares a factor is bounded as one, as the domain may well do: `(i + k - r) * n`.
         let factor = if factor.as_constant().is_some() { 1.into() } else { factor };
-        let is_affine =
-            |atoms: &Monomial, _| Expr::from_iter([(atoms.clone(), 1)]).is_quasi_affine();
+        let is_affine = |atoms: &Monomial, _| Expr::product(atoms).is_quasi_affine();
         let all = rest.divide(&factor).0.filter(is_affine);
         let multiplier = if all.is_parametric() { one } else { all };
         rest = rest - &multiplier * &factor;
         let values = domain.apply(&relation(&domain.space(), None, &[multiplier]));
-        let (low, high) = range_of(&values, 0)?;
+        let (low, high) = Expr::range_of(&values, 0)?;
         let (low, high) = (low * &factor, high * &factor);
         least = least
             + if factor == 1.into() { low.clone() } else { low.clone().minimum(high.clone()) };
@@ -266,16 +265,10 @@ pub(crate) fn extent(value: &Expr, domain: &Set) -> Result<Option<(Expr, Expr)>>
     Ok(None)
 }
 
-/// The least and the greatest value of one dimension, where the set is not empty.
-pub(crate) fn range_of(set: &Set, dimension: usize) -> Result<(Expr, Expr)> {
-    let bound = |bound: jscop_isl::PwAff| Expr::from_function(&bound.coalesce());
-    Ok((bound(set.dim_min(dimension))?, bound(set.dim_max(dimension))?))
-}
-
 /// The most iterations that each of a domain's loops has, from the one at depth `first` inwards.
 pub(crate) fn lengths_of(domain: &Set, first: usize) -> Result<Vec<Expr>> {
     let hull = domain.remove_divs().coalesce();
-    (first..domain.dim(Dim::Out)?).map(|depth| Ok(range_of(&hull, depth)?.1 + 1)).collect()
+    (first..domain.dim(Dim::Out)?).map(|depth| Ok(Expr::range_of(&hull, depth)?.1 + 1)).collect()
 }
 
 pub(crate) fn parameter_names(value: &Expr) -> impl Iterator<Item = String> + use<> {

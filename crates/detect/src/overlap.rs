@@ -6,7 +6,7 @@ use jscop_isl::{Dim, Set};
 use jscop_llvm::{Opcode, Value};
 use jscop_schema::{Assumption, AssumptionKind};
 
-use crate::assumptions::{Cause, range_of};
+use crate::assumptions::Cause;
 use crate::chains::Chain;
 use crate::domains::Modeller;
 use crate::draft::{Draft, Reach, Reference, Site, Variable};
@@ -244,8 +244,9 @@ fn spans_of<'a>(
             name: describe(base),
             at,
         };
-        let (start, end) =
-            span.bytes(|cells, dimension| range_of(&cells.remove_divs().coalesce(), dimension))?;
+        let (start, end) = span.bytes(|cells, dimension| {
+            Ok(Expr::range_of(&cells.remove_divs().coalesce(), dimension)?)
+        })?;
         spans.push(Span { start, end, ..span });
     }
     Ok(spans)

@@ -14,7 +14,6 @@ use jscop_expr::{Cond, Expr, Var, relation};
 use jscop_isl::{Dim, Id, Set};
 use jscop_llvm::Value;
 
-use crate::assumptions::range_of;
 use crate::domains::Modeller;
 use crate::layout::Table;
 use crate::memory::{Memory, Touch};
@@ -84,7 +83,7 @@ pub(crate) fn stretches(span: &Span, watches_table: bool) -> Result<Vec<Stretche
         let (mut first, mut last, mut is_used) = (Vec::new(), Vec::new(), Vec::new());
         for (_, _, cells) in parts {
             let rows = cells.project_out(Dim::Out, depth + 1, cells.dim(Dim::Out)? - depth - 1);
-            let (least, most) = range_of(&rows.coalesce(), depth)?;
+            let (least, most) = Expr::range_of(&rows.coalesce(), depth)?;
             first.push(least);
             last.push(most);
             is_used.push(Cond::from_set(&rows.coalesce())?);
@@ -124,7 +123,7 @@ fn range_in_row(cells: &Set, rows: usize, dimension: usize) -> Result<(Expr, Exp
     };
     let named = names.iter().enumerate().fold(cells.remove_divs().coalesce(), name);
     let (least, most) =
-        range_of(&named.move_dims(Dim::Param, 0, Dim::Out, 0, rows), dimension - rows)?;
+        Expr::range_of(&named.move_dims(Dim::Param, 0, Dim::Out, 0, rows), dimension - rows)?;
     let row = |variable: &Var| {
         names.iter().position(|name| *variable == Var::Param(name.as_str().into())).map(Expr::dim)
     };

@@ -135,8 +135,7 @@ fn is_arithmetic(value: Value) -> bool {
 }
 
 fn is_counter(graph: &Graph, value: Value) -> bool {
-    let is_header =
-        |block| graph.function.loop_of(block).is_some_and(|inner| inner.header() == block);
+    let is_header = |block| graph.function.loop_headed_by(block).is_some();
     value.opcode() == Some(Opcode::Phi) && value.block().is_some_and(is_header)
 }
 

@@ -185,7 +185,7 @@ impl<'a> Computation<'a> {
 
     fn repeated(&self, byte: Value, ty: Type) -> Value {
         let (builder, function) = (self.arithmetic.builder, self.arithmetic.builder.function());
-        let bytes = function.size_of(ty).unwrap_or(1) as u32;
+        let bytes = function.bytes_of(ty);
         let bits =
             builder.cast(Opcode::BitCast, builder.splat(byte, bytes), function.integer(8 * bytes));
         builder.cast(if ty.is_pointer() { Opcode::IntToPtr } else { Opcode::BitCast }, bits, ty)

@@ -106,7 +106,8 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
     Ok(Sample { point: sample, values })
 }
 
-fn nearest(parameters: &Set, position: usize, wish: i128) -> Result<Set> {
+/// Fixes a parameter to the greatest value up to `wish` that it can have, or else to its least.
+pub(crate) fn nearest(parameters: &Set, position: usize, wish: i128) -> Result<Set> {
     let values = parameters.to_zero_dimensional().move_dims(Dim::Out, 0, Dim::Param, position, 1);
     let below = values.upper_bound(Dim::Out, 0, &wish.into()).dim_max_val(0).integer()?;
     Ok(match below.map_or_else(|| values.dim_min_val(0).integer(), |below| Ok(Some(below)))? {

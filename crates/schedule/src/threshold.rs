@@ -31,9 +31,8 @@ const ROW_PER_START: u32 = 3;
 fn open_loops(member: &Member) -> Result<(Vec<usize>, Vec<Expr>)> {
     let open = (0..member.extents.len()).filter(|depth| member.extents[*depth].bound.is_none());
     let with_length = |depth| {
-        let [least, most] = [member.iterations.dim_min(depth), member.iterations.dim_max(depth)]
-            .map(|end| Expr::from_function(&end.coalesce()));
-        Ok((depth, most? - least? + 1))
+        let (least, most) = Expr::range_of(&member.iterations, depth)?;
+        Ok((depth, most - least + 1))
     };
     open.map(with_length).collect()
 }

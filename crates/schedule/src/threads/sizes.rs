@@ -8,7 +8,7 @@ use jscop_model::{Leaf, Mark, Proposal, Scop, Tree};
 use super::conflicts::Counter;
 use super::totals::Total;
 use super::{Place, group_size, strips};
-use crate::extents::{Sample, extents, nominal_parameters};
+use crate::extents::{Sample, extents, nearest, nominal_parameters};
 use crate::profile::Work;
 
 /// The length of each loop in nests of 1, 2, 3, 4 and more levels that take about a second.
@@ -165,13 +165,7 @@ fn large_parameters(scop: &Scop, sample: &Sample, large: i128) -> Result<Set> {
     for (position, name) in point.space().parameter_names()?.iter().enumerate() {
         let nominal = sample.value_of(&Expr::param(name));
         let wish = if nominal < LEAST_SIZE { nominal } else { nominal.max(large) };
-        let values = point.to_zero_dimensional().move_dims(Dim::Out, 0, Dim::Param, position, 1);
-        let [below, above] = [
-            values.upper_bound(Dim::Out, 0, &wish.into()).dim_max_val(0),
-            values.lower_bound(Dim::Out, 0, &wish.into()).dim_min_val(0),
-        ];
-        let nearest = below.integer()?.or(above.integer()?).unwrap_or(wish);
-        point = point.fix(Dim::Param, position, &nearest.into());
+        point = nearest(&point, position, wish)?;
     }
     Ok(point)
 }
