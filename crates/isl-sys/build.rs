@@ -18,6 +18,9 @@ const ARITHMETIC: [&str; 6] = [
     "imath_wrap/imrat.c",
 ];
 
+/// isl makes and frees small objects all the time, and mimalloc is much quicker at that.
+const ALLOCATION: [&str; 5] = ["malloc", "calloc", "realloc", "strdup", "free"];
+
 const CONFIG: &str = "\
 #define USE_IMATH_FOR_MP 1
 #define USE_SMALL_INT_OPT 1
@@ -41,6 +44,7 @@ fn main() {
         .files(library_files(&sources))
         .includes([&headers, &sources])
         .includes(["include", "imath_wrap"].map(|folder| sources.join(folder)))
+        .flags(["-include", "allocation.h"])
         // libLLVM holds Polly's copy of isl under the same names.
         .flag("-fvisibility=hidden")
         .opt_level(2)
@@ -83,6 +87,8 @@ fn write_headers(folder: &Path) -> std::io::Result<()> {
     fs::create_dir_all(folder.join("isl"))?;
     fs::write(folder.join("isl/stdint.h"), "#include <stdint.h>\n")?;
     fs::write(folder.join("isl_config.h"), CONFIG)?;
+    let renamed = ALLOCATION.map(|name| format!("#pragma redefine_extname {name} mi_{name}\n"));
+    fs::write(folder.join("allocation.h"), renamed.concat())?;
     let version = format!("#define GIT_HEAD_ID \"isl-{VERSION}\"\n");
     fs::write(folder.join("gitversion.h"), version)
 }

@@ -96,10 +96,10 @@ impl Returned for Result<String> {
         Err(failure())
     }
     unsafe fn receive(raw: *mut c_char) -> Self {
-        // SAFETY: the text is read before it is freed, and isl allocates it with malloc.
+        // SAFETY: the text is read before it is freed, and isl has it from this allocator.
         unsafe {
             let text = <Option<String>>::receive(raw);
-            call!(free(raw => *mut c_char));
+            jscop_isl_sys::allocator::mi_free(raw.cast());
             text.ok_or_else(failure)
         }
     }

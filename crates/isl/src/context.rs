@@ -1,9 +1,12 @@
 //! The thread's isl context: its errors, its options and its budget.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{c_char, c_int, c_ulong};
+use std::ffi::{c_char, c_int, c_long, c_ulong};
+use std::sync::Once;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
+
+use jscop_isl_sys::allocator::{mi_option_arena_reserve, mi_option_set};
 
 use crate::binding::{Raw, Returned};
 
@@ -25,6 +28,8 @@ const ERROR_NONE: c_int = 0;
 const ERROR_ABORT: c_int = 1;
 const ERROR_QUOTA: c_int = 6;
 const ON_ERROR_CONTINUE: c_int = 1;
+/// What the allocator reserves at a time. Its own gibibyte would count against memory limits.
+const ARENA_KIB: c_long = 32 << 10;
 
 struct Context {
     raw: Raw,
@@ -34,6 +39,9 @@ struct Context {
 
 impl Context {
     fn new() -> Self {
+        static ALLOCATOR: Once = Once::new();
+        // SAFETY: no thread has used the allocator yet.
+        ALLOCATOR.call_once(|| unsafe { mi_option_set(mi_option_arena_reserve, ARENA_KIB) });
         // SAFETY: isl_ctx_alloc has no precondition, and its result is checked.
         let raw = unsafe {
             let raw = call!(isl_ctx_alloc() -> Raw);

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use jscop_isl::{Map, Result, Set};
 
+use crate::path::Parting;
 use crate::{Access, Array, Carrier, Path, Statement, Step, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,7 +38,7 @@ pub(crate) struct Index {
     /// By statement and access: the subscripts that are constants.
     constants: Vec<Vec<Vec<Option<i128>>>>,
     /// Those found so far. Dataflow asks for the same pairs of writes for each read.
-    successions: RefCell<BTreeMap<(AccessId, AccessId), Map>>,
+    successions: RefCell<BTreeMap<(AccessId, AccessId, usize), Map>>,
 }
 
 impl Index {
@@ -197,21 +198,51 @@ impl<'a> Execution<'a> {
     /// `{ first instance -> second instance }` where the second access touches the first's cell
     /// later, perhaps within the same instance.
     pub fn succession(&self, first: AccessId, second: AccessId) -> Result<Map> {
-        if let Some(known) = self.index.successions.borrow().get(&(first, second)) {
+        self.succession_from(first, second, 0)
+    }
+
+    /// The part of that which agrees on the first `shared` steps.
+    pub(crate) fn succession_from(
+        &self,
+        first: AccessId,
+        second: AccessId,
+        shared: usize,
+    ) -> Result<Map> {
+        if let Some(known) = self.index.successions.borrow().get(&(first, second, shared)) {
             return Ok(known.clone());
         }
         let space = |id: AccessId| self.statements[id.statement].domain.space();
         let mut pairs = space(first).universe().map_to(&space(second).empty_set());
-        for (a, b, meeting) in self.meetings(first, second)? {
-            pairs = pairs.union(&a.earlier(b, &meeting)?);
-            if first.statement == second.statement && first.position < second.position {
-                pairs = pairs.union(&meeting.intersect(&a.instances.identity()));
+        for (_, part) in self.partings(first, second, shared)? {
+            if !part.is_empty()? {
+                pairs = pairs.union(&part);
             }
         }
         let pairs = pairs.coalesce();
         // The result of a failed operation answers no question, and must not be kept.
         pairs.plain_is_empty()?;
-        self.index.successions.borrow_mut().insert((first, second), pairs.clone());
+        self.index.successions.borrow_mut().insert((first, second, shared), pairs.clone());
         Ok(pairs)
+    }
+
+    /// The same in pieces, some perhaps empty, by where the two instances part.
+    pub(crate) fn partings(
+        &self,
+        first: AccessId,
+        second: AccessId,
+        shared: usize,
+    ) -> Result<Vec<(Parting, Map)>> {
+        let mut pieces = Vec::new();
+        for (a, b, meeting) in self.meetings(first, second)? {
+            for level in a.levels(b, &meeting)? {
+                let parting = a.parting(b, level.carrier).filter(|parting| parting.step >= shared);
+                pieces.extend(parting.and_then(|parting| Some((parting, level.earlier()?))));
+            }
+            if first.statement == second.statement && first.position < second.position {
+                let within = Parting { step: usize::MAX, branch: first.position };
+                pieces.push((within, meeting.intersect(&a.instances.identity())));
+            }
+        }
+        Ok(pieces)
     }
 }

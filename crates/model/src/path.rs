@@ -37,6 +37,15 @@ pub enum Carrier<'a> {
     Nothing,
 }
 
+/// Where an instance's way leaves that of a later one. Of two instances that come before the same
+/// one, that with the greater parting is the later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Parting {
+    pub step: usize,
+    /// The one that it takes there, if the step is no loop.
+    pub branch: usize,
+}
+
 #[derive(Clone, Debug)]
 pub struct Level<'a> {
     /// `{ first -> second }`: the pairs that no outer level separates.
@@ -126,6 +135,20 @@ impl Path {
             }
         }
         Ok(levels)
+    }
+
+    /// Of the pairs that one of the two paths' carriers orders.
+    pub(crate) fn parting(&self, other: &Self, carrier: Carrier) -> Option<Parting> {
+        let steps = self.steps.iter().zip(&other.steps).enumerate();
+        let mut partings = steps.filter_map(|(step, both)| match (carrier, both) {
+            (Carrier::Loop { .. }, (Step::Loop { .. }, _)) => Some(Parting { step, branch: 0 }),
+            (
+                Carrier::Sequence { .. },
+                (Step::Branch { index, .. }, Step::Branch { index: other, .. }),
+            ) if index != other => Some(Parting { step, branch: *index }),
+            _ => None,
+        });
+        partings.nth(if let Carrier::Loop { depth, .. } = carrier { depth } else { 0 })
     }
 
     /// The part of `pairs` whose first instance runs earlier.

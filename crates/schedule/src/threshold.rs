@@ -126,7 +126,9 @@ pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Optio
 
 fn in_context(problem: &Problem, conditions: Vec<Cond>) -> Result<Option<Set>> {
     let context = problem.scop.context();
-    let when = Cond::all(conditions).to_set(&context.space()).gist(context).coalesce();
+    // Against a context with several cases, the condition would get those cases too.
+    let known = context.simple_hull().to_set();
+    let when = Cond::all(conditions).to_set(&context.space()).gist(&known).coalesce();
     Ok((!when.plain_is_universe()? && !when.is_disjoint(context)?).then_some(when))
 }
 
