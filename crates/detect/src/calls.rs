@@ -54,6 +54,13 @@ fn is_form_of(name: &str, stem: &str) -> bool {
     name.strip_prefix(stem).is_some_and(|suffix| ["", "f"].contains(&suffix))
 }
 
+/// Whether it is the C library's square root, which is one instruction but for its `errno`.
+pub fn is_square_root(call: Value) -> bool {
+    call.callee().is_some_and(|name| is_form_of(&name, "sqrt"))
+        && call.effects() == Effects::SetsErrno
+        && matches!(call.operands()[..], [operand] if operand.ty() == call.ty())
+}
+
 /// Whether the user has said that the call may run in any order, and changes nothing that we use.
 pub(crate) fn is_debug_call(graph: &Graph, instruction: Value) -> bool {
     let Some(callee) = instruction.callee() else { return false };

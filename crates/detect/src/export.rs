@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::domains::Modeller;
 use crate::draft::{self, Draft, Variable};
-use crate::{Body, Result, Term, reductions, target};
+use crate::{Body, Result, Term, is_square_root, reductions, target};
 
 pub(crate) fn to_jscop(
     modeller: &mut Modeller,
@@ -104,6 +104,7 @@ fn operations(body: &Body) -> BTreeMap<String, u32> {
     for term in &body.terms {
         let name = match term.bare() {
             Term::Enter(_) => "loop".into(),
+            Term::Operation { instruction, .. } if is_square_root(*instruction) => "sqrt".into(),
             Term::Operation { instruction, .. } => operation_name(*instruction),
             Term::Select(_) => "select".into(),
             _ => continue,

@@ -71,7 +71,7 @@ use crate::graph::Graph;
 
 pub use assumptions::PARAMETER_LIMIT;
 pub use body::{Body, Term};
-pub use calls::effects;
+pub use calls::{effects, is_square_root};
 pub use invariants::Preliminary;
 pub use layout::{Layout, Root, Table};
 pub use pragmas::{Pragmas, Request, Transformation};

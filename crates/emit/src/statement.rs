@@ -1,7 +1,7 @@
 //! A statement's operations, for all lanes at once. Each is the original's own operation, so each
 //! lane computes the same bits.
 
-use jscop_detect::{Body, Term, effects};
+use jscop_detect::{Body, Term, effects, is_square_root};
 use jscop_expr::Expr;
 use jscop_llvm::{Block, Effects, Opcode, Predicate, Type, Value};
 
@@ -12,6 +12,9 @@ use crate::last_error::LastError;
 use crate::opaque::OpenLoop;
 use crate::places::Places;
 use crate::reinterpret::reinterpret;
+
+/// Signalling and quiet ones, among the classes of `llvm.is.fpclass`.
+const NANS: i128 = 0b11;
 
 pub(crate) struct Computation<'a> {
     pub arithmetic: &'a Arithmetic<'a>,
@@ -206,7 +209,9 @@ impl<'a> Computation<'a> {
         }
         let varies = |value: &Value| value.ty().is_vector();
         let stays_scalar = |position: &usize| instruction.operand_stays_scalar(*position);
-        if instruction.opcode() == Some(Call) && instruction.effects() != Effects::None {
+        if is_square_root(instruction) {
+            self.square_root(instruction, operands[0], mask)
+        } else if instruction.opcode() == Some(Call) && instruction.effects() != Effects::None {
             self.call_with_effects(instruction, &operands, mask)
         } else if mask.is_none() && !operands.iter().any(varies) {
             builder.like(instruction, &operands, 1, keeps_flags)
@@ -223,6 +228,23 @@ impl<'a> Computation<'a> {
                 builder.like(instruction, operands, 1, keeps_flags)
             })
         }
+    }
+
+    /// The library is only called where the instruction gives no number, as `errno` may then change.
+    fn square_root(&self, call: Value, operand: Value, mask: Option<Value>) -> Value {
+        let (builder, function) = (self.arithmetic.builder, self.arithmetic.builder.function());
+        let lanes = self.arithmetic.lanes;
+        let operand = builder.splat(operand, lanes);
+        let root = builder.intrinsic("llvm.sqrt", operand.ty(), &[operand]);
+        let (truth, classes) =
+            (function.integer(1).vector(lanes), function.integer(32).constant(NANS));
+        // Lanes outside the mask may be poison.
+        let failed = builder.freeze(builder.intrinsic("llvm.is.fpclass", truth, &[root, classes]));
+        let before = builder.block();
+        let called =
+            self.call_with_effects(call, &[operand], self.arithmetic.both(mask, Some(failed)));
+        function.expect_false(before.terminator());
+        builder.select(failed, called, root)
     }
 
     /// The library's complex product is under a mask, and only infinities need it.
