@@ -80,6 +80,9 @@ pub fn replace(
     match catch_unwind(AssertUnwindSafe(|| build(&builder, region, program, settings))) {
         Ok(Ok(code)) => {
             link::link(&builder, region, &code);
+            if !program.when.is_true() {
+                link::align_originals(function, region);
+            }
             Ok(())
         }
         failure => {

@@ -6,8 +6,12 @@ use jscop_loops::Node;
 use jscop_model::Mark;
 
 use crate::Detached;
+use crate::annotate::finished;
 
 const LEGAL_VECTOR_WIDTH: &str = "min-legal-vector-width";
+const LOOP_ALIGNMENT: &str = "llvm.loop.align";
+const REMAINDER: &str = "llvm.loop.unroll.followup_remainder";
+const CACHE_LINE: u32 = 64;
 
 pub(crate) fn link(builder: &Builder, region: &Region, code: &Detached) {
     let ((before, header), (latch, after)) = (region.entry, region.exit);
@@ -28,6 +32,20 @@ pub(crate) fn link(builder: &Builder, region: &Region, code: &Detached) {
     }
     region.local_objects.iter().for_each(|object| object.drop_lifetime_markers());
     update_attributes(builder.function(), code.calls_library);
+}
+
+/// A loop of a few iterations runs a fifth slower where it lies across two cache lines, and our
+/// test of the sizes moves the original loops from where they would have been.
+pub(crate) fn align_originals(function: Function, region: &Region) {
+    for latch in region.loops.iter().filter_map(|original| original.latch()) {
+        let properties = latch.loop_properties();
+        if properties.number(LOOP_ALIGNMENT).is_none() && properties.follow_up(REMAINDER).is_none()
+        {
+            let aligned = function.loop_property(LOOP_ALIGNMENT, Some(CACHE_LINE));
+            let remainder = function.follow_up(REMAINDER, finished(function).and(aligned.clone()));
+            latch.set_loop_properties(&properties.and(aligned).and(remainder));
+        }
+    }
 }
 
 fn update_attributes(function: Function, calls_library: bool) {

@@ -41,10 +41,10 @@ impl Function {
     pub(crate) fn named_property(
         self,
         name: &str,
-        value: Option<LLVMMetadataRef>,
+        values: impl IntoIterator<Item = LLVMMetadataRef>,
     ) -> LoopProperties {
         let name = self.string(name);
-        LoopProperties(vec![self.node(&[name].into_iter().chain(value).collect::<Vec<_>>())])
+        LoopProperties(vec![self.node(&[name].into_iter().chain(values).collect::<Vec<_>>())])
     }
 }
 

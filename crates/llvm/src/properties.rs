@@ -70,6 +70,11 @@ impl Function {
         });
         self.named_property(name, number)
     }
+
+    /// The properties for a loop that one of LLVM's transformations makes.
+    pub fn follow_up(self, name: &str, LoopProperties(all): LoopProperties) -> LoopProperties {
+        self.named_property(name, all)
+    }
 }
 
 // SAFETY, throughout: the block is live and finished.
