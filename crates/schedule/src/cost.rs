@@ -19,6 +19,8 @@ const WINDOW_OPERATIONS: f64 = 400.0;
 pub(crate) const SHUFFLED_STRIDE: f64 = 4.0;
 /// Stores that take turns between rows cannot share their cache lines, and cost so much more.
 const INTERLEAVED_STORES: f64 = 4.0;
+/// So do stores down a column.
+const SCATTERED_STORES: f64 = 2.0;
 /// For each lane.
 const GATHER_SLOTS: f64 = 6.0;
 const SHUFFLE_SLOTS: f64 = 0.6;
@@ -116,7 +118,11 @@ impl Nest<'_> {
         let Some((vector, _)) =
             self.tile.vector.filter(|_| self.in_lanes(pattern) && !self.packed.contains(&position))
         else {
-            return (fresh, 0.0);
+            let leaves_line = |inner: &Loop| {
+                pattern.strides[inner.dimension] * pattern.element_bytes >= LINE_BYTES
+            };
+            let is_scattered = pattern.is_write && self.loops.last().is_some_and(leaves_line);
+            return (if is_scattered { SCATTERED_STORES * fresh } else { fresh }, 0.0);
         };
         let (lanes, bytes) = (self.lanes() / self.vectors(), pattern.element_bytes as u32);
         let along_row = |along: Option<(usize, u32)>| {
@@ -130,6 +136,8 @@ impl Nest<'_> {
         // A full vector that is not aligned takes two cache lines.
         let unaligned = 1.0 + f64::from(self.target.vector_bits) / 512.0 * 0.8;
         let shifts = self.target.shifts_vectors(bytes) && !pattern.is_write;
+        let takes_turns = pattern.is_write && self.in_copies(pattern) && self.stay(pattern) == 1.0;
+        let turns = if takes_turns { INTERLEAVED_STORES } else { 1.0 };
         match (pattern.strides[vector], along_row(self.tile.unroll)) {
             (1.0, Some(count)) if shifts => (
                 unaligned * fresh * (1.0 + 1.0 / self.vectors()) / f64::from(count),
@@ -138,12 +146,7 @@ impl Nest<'_> {
             (1.0, _) if shifts && is_beside(self.tile.vector) => {
                 (unaligned * fresh / self.vectors() / 2.0, SHUFFLE_SLOTS * fresh)
             }
-            (1.0, _)
-                if pattern.is_write && self.in_copies(pattern) && self.stay(pattern) == 1.0 =>
-            {
-                (INTERLEAVED_STORES * unaligned * fresh, 0.0)
-            }
-            (1.0, _) => (unaligned * fresh, 0.0),
+            (1.0, _) => (turns * unaligned * fresh, 0.0),
             (..=SHUFFLED_STRIDE, _) => (3.0 * pattern.strides[vector] * fresh, 0.0),
             _ if self.is_uncertain(pattern.array) => (GATHER_SLOTS * lanes * pieces, 0.0),
             // What the last iteration wrote is still in its register.
@@ -151,8 +154,12 @@ impl Nest<'_> {
                 (lanes / f64::from(columns) * fresh, 0.0)
             }
             _ if is_transposed => {
-                let pieces_of_rows =
-                    lanes / f64::from(columns) * if pattern.is_write { 1.0 } else { 2.0 };
+                let pieces_of_rows = lanes / f64::from(columns)
+                    * match (pattern.is_write, self.is_updated(pattern)) {
+                        (true, true) => 1.0,
+                        (true, false) => turns,
+                        (false, _) => 2.0,
+                    };
                 (pieces_of_rows * fresh, (f64::from(columns.ilog2()) + 1.0) * SHUFFLE_SLOTS * fresh)
             }
             _ => (1.5 * lanes * fresh, lanes * SHUFFLE_SLOTS * fresh),
@@ -163,6 +170,11 @@ impl Nest<'_> {
     fn is_uncertain(&self, array: usize) -> bool {
         let mut own = self.patterns.iter().filter(|pattern| pattern.array == array);
         own.any(|pattern| !pattern.must && self.stay(pattern) == 1.0)
+    }
+
+    /// Whether its cell is read too, so that a store finds the line at hand.
+    fn is_updated(&self, write: &Pattern) -> bool {
+        self.patterns.iter().any(|read| !read.is_write && read.is_same_cell(write))
     }
 
     fn follows_write(&self, read: &Pattern) -> bool {

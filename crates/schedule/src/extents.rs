@@ -17,6 +17,8 @@ const GRIDS: [i128; 3] = [1 << 18, 1500, 200];
 /// The length of a sliding window, and the side of one with several dimensions.
 const WINDOW: i128 = 32;
 const WINDOW_SIDE: i128 = 3;
+/// What only shortens loops: where a range starts, or the width of a border.
+const START: i128 = 1;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Extent {
@@ -30,6 +32,8 @@ pub(crate) struct Extent {
     pub is_exact: bool,
     /// Whether the other counters leave this one little room, as a hand-made tile does to its number.
     pub is_tied: bool,
+    /// An outer loop that moves both ends of this one, as the rows of a band matrix do.
+    pub slides_with: Option<usize>,
 }
 
 /// One value for each parameter, within the context.
@@ -52,7 +56,7 @@ impl Sample {
 
 pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
     let (mut windows, mut large, mut long) = (Vec::new(), BTreeSet::new(), LARGE);
-    let mut grids = Vec::new();
+    let (mut grids, mut starts) = (Vec::new(), BTreeSet::new());
     for statement in scop.statements() {
         let sliding = window_dimensions(statement)?;
         let grid = grid_side(statement, &sliding)?;
@@ -63,7 +67,9 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
         }
         let bounds = Cond::from_set(&statement.domain.remove_divs().simple_hull().to_set())?;
         for dimension in 0..statement.domain.dim(Dim::Out)? {
-            let sizes = sizes_of(&bounds, dimension);
+            let sizes = parameters_in(&bounds, dimension, [-1, 1]);
+            starts
+                .extend([1, -1].map(|side| parameters_in(&bounds, dimension, [side, -1])).concat());
             if sliding.contains(&dimension) {
                 windows.extend(
                     sizes
@@ -77,7 +83,8 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
             }
         }
     }
-    windows.retain(|(size, _)| !large.contains(size));
+    // A window's padding lengthens the other loops at one end, and shortens them at the other.
+    windows.retain(|(size, _)| !large.contains(size) || starts.contains(size));
     // A border is a grid of fewer dimensions, and must not decide.
     grids.retain(|(size, _)| !large.contains(size));
     grids.sort_by_key(|(_, side)| *side);
@@ -85,8 +92,9 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
     let names = scop.context().space().parameter_names()?;
     let others = names.iter().map(|name| (Var::Param(name.as_str().into()), LARGE));
     let mut sample = scop.context().clone();
+    let sizes = windows.into_iter().chain(large.into_iter().map(|size| (size, long)));
     for (parameter, wish) in
-        windows.into_iter().chain(large.into_iter().map(|size| (size, long))).chain(others)
+        sizes.chain(starts.into_iter().map(|start| (start, START))).chain(others)
     {
         let Some(position) = names.iter().position(|name| *name == parameter.to_string()) else {
             continue;
@@ -158,15 +166,23 @@ fn window_dimensions(statement: &Statement) -> Result<BTreeSet<usize>> {
         .collect())
 }
 
-/// The parameters that raise a dimension's upper bound.
-fn sizes_of(bounds: &Cond, dimension: usize) -> Vec<Var> {
-    let factor = |value: &Expr, variable: &Var| value.constant_stride(variable).unwrap_or(0);
+fn sign(value: &Expr, variable: &Var) -> i128 {
+    value.stride(variable).and_then(|stride| stride.as_constant()).unwrap_or(0).signum()
+}
+
+/// The parameters with the second sign in the bounds that have the dimension with the first. So
+/// `[-1, 1]` gives those that raise an upper bound.
+fn parameters_in(bounds: &Cond, dimension: usize, signs: [i128; 2]) -> Vec<Var> {
     match bounds {
-        Cond::All(parts) => parts.iter().flat_map(|part| sizes_of(part, dimension)).collect(),
-        Cond::NonNegative(value) if factor(value, &Var::Dim(dimension)) < 0 => value
+        Cond::All(parts) => {
+            parts.iter().flat_map(|part| parameters_in(part, dimension, signs)).collect()
+        }
+        Cond::NonNegative(value) if sign(value, &Var::Dim(dimension)) == signs[0] => value
             .variables()
             .into_iter()
-            .filter(|variable| matches!(variable, Var::Param(_)) && factor(value, variable) > 0)
+            .filter(|variable| {
+                matches!(variable, Var::Param(_)) && sign(value, variable) == signs[1]
+            })
             .collect(),
         _ => Vec::new(),
     }
@@ -185,6 +201,13 @@ pub(crate) fn extents(domain: &Set, sample: &Sample) -> Result<Vec<Extent>> {
         slice = slice.fix(Dim::Out, dimension, &middle.into());
         middles.push((middle, most - least + 1));
     }
+    let bounds = Cond::from_set(domain)?;
+    let moves_end = |dimension: usize, outer: usize, end: i128| {
+        bounds.conjuncts().iter().any(|bound| {
+            matches!(bound, Cond::NonNegative(value)
+                if sign(value, &Var::Dim(dimension)) == end && sign(value, &Var::Dim(outer)) == -end)
+        })
+    };
     let extent = |(dimension, (middle, trips)): (usize, &(i128, i128))| {
         let others = middles.iter().enumerate().filter(|(other, _)| *other != dimension);
         let line = others.fold(nominal.clone(), |set, (other, (middle, _))| {
@@ -199,6 +222,8 @@ pub(crate) fn extents(domain: &Set, sample: &Sample) -> Result<Vec<Extent>> {
             bound: bound.map(|(_, most)| most as u32 + 1),
             is_exact: bound.is_some_and(|(_, most)| most + 1 == *trips),
             is_tied: room * 4 <= *trips,
+            slides_with: (0..dimension)
+                .rfind(|outer| [1, -1].into_iter().all(|end| moves_end(dimension, *outer, end))),
         })
     };
     middles.iter().enumerate().map(extent).collect()

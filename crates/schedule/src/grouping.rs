@@ -76,7 +76,7 @@ impl Problem<'_> {
             }
         }
         let waiting =
-            own.last().filter(|last| !parallel.contains(last) && self.carries(members, **last));
+            own.last().filter(|last| !parallel.contains(last) && self.waits(members, **last));
         let mut work =
             members.iter().map(|member| self.member(*member).work).fold(Work::default(), Work::and);
         if waiting.is_some_and(|last| patterns.iter().any(|w| w.is_write && w.moves_with(*last))) {
@@ -161,6 +161,7 @@ fn widest(a: Vec<Extent>, b: Vec<Extent>) -> Vec<Extent> {
         bound: a.bound.zip(b.bound).map(|(a, b)| a.max(b)),
         is_exact: a.is_exact && b.is_exact,
         is_tied: a.is_tied || b.is_tied,
+        slides_with: a.slides_with.or(b.slides_with),
         ..a
     };
     a.into_iter().zip(b).map(both).collect()

@@ -6,6 +6,8 @@ use crate::profile::Pattern;
 
 /// What each row loop inside the jammed one adds.
 const BATCH_RISK: f64 = 0.1;
+/// What the two ends of a band cost for each lane, in iterations.
+const CHANGING_MASKS: f64 = 8.0;
 const MOST_ROWS: f64 = 16.0;
 /// What generating more code must gain.
 const COST_PER_REGISTER: f64 = 0.001;
@@ -113,7 +115,8 @@ impl Group {
                 * shape.jam.map_or(1, |(_, copies)| copies)
                 * shape.unroll.unwrap_or(1),
         );
-        (nest.cycles() * self.masking(shape) * self.branching(lanes) + packing.sum::<f64>())
+        (nest.cycles() * self.masking(shape) * self.sliding(shape) * self.branching(lanes)
+            + packing.sum::<f64>())
             * self.batch_risk(shape)
             * self.row_streams(shape)
             * (1.0
@@ -125,14 +128,17 @@ impl Group {
                     })
     }
 
+    /// Whether some access has its lanes in different rows.
+    pub fn crosses_rows(&self, shape: &Shape) -> bool {
+        self.patterns.iter().enumerate().any(|(position, pattern)| {
+            !shape.packed.contains(&position)
+                && shape.vector.is_some_and(|(vector, _)| pattern.strides[vector] > SHUFFLED_STRIDE)
+        })
+    }
+
     /// Each lane that walks along a row of its own is a stream to prefetch, and a line to keep.
     fn row_streams(&self, shape: &Shape) -> f64 {
-        let is_across = |(position, pattern): &(usize, &Pattern)| {
-            !shape.packed.contains(position)
-                && shape.vector.is_some_and(|(vector, _)| pattern.strides[vector] > SHUFFLED_STRIDE)
-        };
-        let is_strided = self.patterns.iter().enumerate().any(|each| is_across(&each));
-        let lanes = shape.vector.filter(|_| is_strided).map_or(0, |(_, lanes)| lanes);
+        let lanes = shape.vector.filter(|_| self.crosses_rows(shape)).map_or(0, |(_, lanes)| lanes);
         (f64::from(lanes) / MOST_ROWS).max(1.0)
     }
 
@@ -161,6 +167,17 @@ impl Group {
         };
         1.0 + extra
             * (1.0 - shape.vector.into_iter().chain(shape.jam).map(full_share).product::<f64>())
+    }
+
+    /// Where the lanes' inner loops are staggered, both ends of each run under ever new masks.
+    fn sliding(&self, shape: &Shape) -> f64 {
+        let Some((vector, lanes)) = shape.vector else { return 1.0 };
+        let width = |inner: &usize| {
+            let band = self.extents[vector.max(*inner)];
+            (band.slides_with == Some(vector.min(*inner))).then_some(band.trips)
+        };
+        let ends = |width: f64| 1.0 + CHANGING_MASKS * f64::from(lanes - 1) / width;
+        shape.inner.iter().find_map(width).map_or(1.0, ends)
     }
 
     fn packing_cycles(

@@ -83,6 +83,7 @@ impl<'a> Problem<'a> {
         self.all_edges.iter().any(|edge| {
             is_within(edge, members)
                 && edge.crosses == [last]
+                && !self.follows_text(edge)
                 && !is_reduction(edge)
                 && !is_scalar(edge)
         })
@@ -112,6 +113,23 @@ impl<'a> Problem<'a> {
 
     pub fn carries(&self, members: &[usize], depth: usize) -> bool {
         self.open_edges(members, depth).any(|edge| edge.crosses.first() == Some(&depth))
+    }
+
+    /// Whether the loop at `depth` carries an edge that makes each iteration wait for an earlier one.
+    pub fn waits(&self, members: &[usize], depth: usize) -> bool {
+        let mut edges = self.open_edges(members, depth);
+        edges.any(|edge| edge.crosses.first() == Some(&depth) && !self.follows_text(edge))
+    }
+
+    /// Whether the source also comes first in a loop's body, so that LLVM's vectors keep the order.
+    fn follows_text(&self, edge: &Edge) -> bool {
+        let patterns = &self.member(edge.from).patterns;
+        // A read stands for the write of its cell too.
+        let source = &patterns[edge.accesses[0]];
+        let is_only_read = || {
+            !source.is_write && !patterns.iter().any(|own| own.is_write && own.is_same_cell(source))
+        };
+        edge.from < edge.to || (edge.from == edge.to && is_only_read())
     }
 
     pub fn share_loop(&self, members: &[usize], depth: usize) -> bool {

@@ -183,7 +183,9 @@ impl Work {
             };
             work.slots += slots * f64::from(*count);
             work.lane_slots += lane_slots * f64::from(*count);
-            work.latency = work.latency.max(f64::min(latency, ACCUMULATION_CYCLES));
+            // A remainder is mostly taken of the sum itself.
+            let on_chain = if operation.ends_with("rem") { latency } else { ACCUMULATION_CYCLES };
+            work.latency = work.latency.max(f64::min(latency, on_chain));
             chain += latency * f64::from(*count);
         }
         work.chain = chain * SHARE_ON_CHAIN;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use jscop_expr::{Atom, Expr, Var, relation};
+use jscop_expr::{Atom, Cond, Expr, Var, relation};
 use jscop_isl::{Map, Result, Set};
 use jscop_model::{Leaf, Scop, Statement, Tree};
 
@@ -146,7 +146,7 @@ impl Skeleton {
                 .chunk_by_mut(|a, b| a.shared_loops(b) > depth)
                 .filter(|nest| nest[0].loops.len() > depth && is_plain(&nest[0]))
             {
-                if let Some(offset) = natural_offset(nest, depth) {
+                if let Some(offset) = natural_offset(nest, depth)? {
                     nest.iter_mut()
                         .try_for_each(|member| member.skew(scop, depth, &offset, sample))?;
                 }
@@ -221,7 +221,7 @@ fn number_loops<'a>(
 
 /// Loops count from zero, so `for (j = i; ...)` gives subscripts `i + j`, which hide what the rows
 /// share. This finds the `i` to add to the counter, if the subscripts mostly agree on one.
-fn natural_offset(nest: &[Member], depth: usize) -> Option<Expr> {
+fn natural_offset(nest: &[Member], depth: usize) -> Result<Option<Expr>> {
     let mut votes = BTreeMap::<Expr, (usize, bool)>::new();
     for pattern in nest.iter().flat_map(|member| &member.patterns) {
         for subscript in pattern.subscripts.iter().flatten() {
@@ -233,6 +233,27 @@ fn natural_offset(nest: &[Member], depth: usize) -> Option<Expr> {
         }
     }
     let plain = votes.remove(&Expr::default());
-    let (offset, (count, is_written)) = votes.into_iter().max_by_key(|(_, votes)| *votes)?;
-    plain.is_none_or(|(plain, _)| is_written && count > plain).then_some(offset)
+    let Some((offset, (count, is_written))) = votes.into_iter().max_by_key(|(_, votes)| *votes)
+    else {
+        return Ok(None);
+    };
+    let is_natural = match plain {
+        Some((plain, _)) => is_written && count > plain,
+        // A window that only slides over what is read has the same length everywhere.
+        None => is_written || !has_fixed_length(nest, depth, &offset)?,
+    };
+    Ok(is_natural.then_some(offset))
+}
+
+/// Whether no bound of the loop at `depth` has a counter of `offset` in it.
+fn has_fixed_length(nest: &[Member], depth: usize, offset: &Expr) -> Result<bool> {
+    let couples = |bound: &Cond| {
+        bound.uses(&Var::Dim(depth)) && offset.variables().iter().any(|outer| bound.uses(outer))
+    };
+    for member in nest {
+        if Cond::from_set(&member.iterations)?.conjuncts().iter().any(couples) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

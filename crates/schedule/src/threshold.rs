@@ -80,9 +80,14 @@ fn beyond_cache(problem: &Problem, member: usize) -> Result<Option<Set>> {
     large(problem, member, &sides, cells.powf(1.0 / sides.len().max(1) as f64) as i128)
 }
 
-/// Judged by the costliest kernel: each of its loops must have some length, and all together more.
+/// Judged by the kernel that saves most: each of its loops must have some length, and all together more.
 pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Option<Set>> {
-    let Some(kernel) = arrangement.costliest() else { return Ok(None) };
+    let saving = |kernel: &Kernel| {
+        let before = problem.unchanged(&kernel.members);
+        before.cycles(&before.unmarked()) - kernel.cycles
+    };
+    let kernels = arrangement.kernels().into_iter().map(|kernel| (saving(kernel), kernel));
+    let Some((_, kernel)) = kernels.max_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
     let member = problem.member(kernel.members[0]);
     let (open, lengths) = open_loops(member)?;
     let is_in_cache = |depth| open.contains(&depth).then_some(f64::from(IN_CACHE));
@@ -118,7 +123,13 @@ pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Optio
             Some((_, copies)) if inner.contains(&own) => ROW_PER_START * copies * (skew + 1),
             _ => 0,
         };
-        let least = alone.max((lanes / MAX_IDLE_LANES).max(trailing).into());
+        // What does not fill a transposed tile is gathered.
+        let whole = match kernel.shape.unroll.filter(|_| kernel.group.crosses_rows(&kernel.shape)) {
+            Some(columns) if inner.last() == Some(&own) => columns,
+            Some(_) => lanes,
+            None => 0,
+        };
+        let least = alone.max((lanes / MAX_IDLE_LANES).max(trailing).max(whole).into());
         conditions.push(Cond::at_most(least.min(nominal(own) as i128), length));
     }
     in_context(problem, conditions)

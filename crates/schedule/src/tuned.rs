@@ -25,9 +25,11 @@ pub fn tuned(scop: &Scop, dependences: &[Dependence], force: bool) -> Result<Out
     let Some(source) = search.candidate(scop.order())? else {
         return Ok(declined("the order is not one of plain loop nests".into()));
     };
-    let other = search.better(&source)?;
+    let unchanged = source.problem.unchanged_cycles();
+    let could_pay = force || unchanged > LEAST_GAIN * ENTRY_CYCLES;
+    let other = if could_pay { search.better(&source)? } else { None };
     let cycles = other.as_ref().map_or(source.arrangement.cycles(), |found| found.cycles);
-    let gain = source.problem.unchanged_cycles() / (cycles + ENTRY_CYCLES);
+    let gain = unchanged / (cycles + ENTRY_CYCLES);
     if gain < LEAST_GAIN && !force {
         return Ok(declined(format!(
             "no schedule is expected to be much faster (the best, {gain:.1}x)"

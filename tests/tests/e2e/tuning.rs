@@ -15,7 +15,7 @@ fn explain(source: &Path, level: &str) -> String {
 fn explain_loops(loops: &str) -> String {
     let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
     let prelude = "#define FOR(i, n) for (int i = 0; i < n; i++)\n";
-    let signature = "void f(int n, double *a, double *b, double *c, double *restrict t)";
+    let signature = "void f(int n, int m, double *a, double *b, double *c, double *restrict t)";
     fs::write(&source, format!("{prelude}{signature} {{ {loops} }}")).unwrap();
     explain(source.path(), "x86-64-v4")
 }
@@ -90,8 +90,34 @@ fn products_and_filters_get_a_vector_kernel(
     "FOR(i, n) FOR(j, n) FOR(k, n / 64) c[i * n + j] += b[k] * a[i * n + (j + k < n ? j + k : n - 1)];",
     "the borders are cut off"
 )]
+#[case::range_of_rows(
+    "for (int i = m; i < n; i++) FOR(j, n) FOR(k, n) c[i * n + j] += a[i * n + k] * b[k * n + j];",
+    "loop 0 jammed"
+)]
+#[case::window_without_weights(
+    "FOR(i, n) FOR(j, n) FOR(y, m) FOR(x, m) t[i * n + j] += a[(i + y) * (n + m) + j + x];",
+    "loop 0 jammed"
+)]
+#[case::padded_window(
+    "FOR(i, n) FOR(k, m) if (i + k - m / 2 >= 0 && i + k - m / 2 < n) t[i] += b[k] * a[i + k - m / 2];",
+    "loop 0 in"
+)]
+#[case::roots_that_may_set_errno(
+    "FOR(i, n) FOR(j, n) t[i] += __builtin_sqrt(a[i] - b[j]);",
+    "loop 0 in"
+)]
+#[case::transpose_with_whole_stores(
+    "FOR(i, n) FOR(j, m) t[j * n + i] = a[i * m + j];",
+    "loop 0 in"
+)]
 #[case::stream("FOR(i, n) FOR(j, n) c[i * n + j] = a[i * n + j] + b[j];", "is left alone")]
 fn each_mechanism_is_chosen_where_it_pays(#[case] loops: &str, #[case] expected: &str) {
     let report = explain_loops(loops);
     assert!(report.contains(expected), "{report}");
+}
+
+#[test]
+fn a_sweep_that_only_reads_ahead_is_no_recurrence() {
+    let report = explain_loops("FOR(s, n) FOR(j, n - s) t[j] = 0.4 * t[j] + 0.6 * t[j + 1];");
+    assert!(report.contains("f.0") && !report.contains("trailing"), "{report}");
 }
