@@ -269,7 +269,9 @@ impl Splitter<'_, '_> {
         must_be_certain: bool,
     ) -> Result<Option<i128>> {
         if !self.is_written {
-            return Ok(Some(0));
+            // A row that is read backwards would seem to be the next, and the array a row longer.
+            let is_negative = column.terms().all(|(_, factor)| factor < 0);
+            return Ok(Some((is_negative && column.constant_term() < 0).into()));
         }
         let Modeller { assumptions, evaluator, .. } = &mut *self.modeller;
         for carry in [0, 1, -1] {
