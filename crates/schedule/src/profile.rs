@@ -194,8 +194,9 @@ impl Work {
         } else if reads_earlier_results(statement) {
             work.latency = work.latency.max(work.chain);
         }
+        // A second operation needs a register for its result, and mostly one for a constant.
         work.temporaries =
-            if work.slots > 1.0 { 1.0 } else { 0.0 } + if work.slots > 4.0 { 2.0 } else { 0.0 };
+            if work.slots > 1.0 { 2.0 } else { 0.0 } + if work.slots > 4.0 { 1.0 } else { 0.0 };
         work
     }
 
