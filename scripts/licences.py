@@ -61,9 +61,10 @@ def packages_named(name: str, packages: list[dict[str, Any]]) -> list[dict[str, 
 def main() -> None:
     packages = json.loads(cargo("metadata", "--format-version=1"))["packages"]
     isl = Path(packages_named("isl-rs", packages)[0]["manifest_path"]).with_name("isl")
+    allocator = Path(packages_named("libmimalloc-sys", packages)[0]["manifest_path"])
     works: dict[str, list[str]] = defaultdict(list)
-    for name, folder in [("isl", isl), ("imath", isl / "imath")]:
-        works[texts_in(folder)[0]].append(name)
+    for folder in [isl, isl / "imath", allocator.with_name("mimalloc")]:
+        works[texts_in(folder)[0]].append(folder.name)
     wanted = linked()
     for package in packages:
         if package["source"] and (package["name"], package["version"]) in wanted:
