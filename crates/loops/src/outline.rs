@@ -65,12 +65,9 @@ impl Outline<'_> {
     /// The kernels for a run of leaves, and how many of the loops around them are left to isl.
     fn innermost(&mut self, body: &Tree, outer: usize) -> Result<(Option<Schedule>, usize)> {
         let depth = self.marks.len();
-        let accesses = body
-            .leaves()
-            .into_iter()
-            .flat_map(|leaf| &self.checked.statements()[leaf.statement].accesses);
-        let widest =
-            accesses.map(|access| self.checked.arrays()[access.array].element_bytes()).max();
+        let statements =
+            body.leaves().into_iter().map(|leaf| &self.checked.statements()[leaf.statement]);
+        let widest = statements.map(|own| own.widest_element(self.checked.arrays())).max();
         let lanes = self.checked.target().lanes(widest.unwrap_or(1));
         // Statements that run at different positions would take turns by whole groups of iterations.
         let has_lanes = self.marks.iter().any(|mark| matches!(mark, Some(Mark::Vector(_))));

@@ -132,6 +132,11 @@ pub struct Statement {
 }
 
 impl Statement {
+    /// In bytes. It decides how many lanes fill a register.
+    pub fn widest_element(&self, arrays: &[Array]) -> u32 {
+        self.accesses.iter().map(|access| arrays[access.array].element_bytes()).max().unwrap_or(1)
+    }
+
     /// A statement that moves the value of one cell to another.
     pub fn copy(domain: Set, read: (usize, Map), write: (usize, Map)) -> Self {
         let access = |kind, (array, relation)| Access { kind, must: true, array, relation };

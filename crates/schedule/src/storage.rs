@@ -122,10 +122,12 @@ impl<'a> Builder<'a> {
                 let own = self.cells[member][position].1.take().unwrap_or_default();
                 self.cells[member][position] = (array, Some([expansion.offsets(), own].concat()));
             }
-            self.notes.push(format!(
-                "`{}` is private to each iteration",
-                self.proposal.arrays[temporary.array].source_name()
-            ));
+            let name = self.proposal.arrays[temporary.array].source_name();
+            let note = format!("`{name}` is private to each iteration");
+            // LLVM often has several scalars for one variable.
+            if self.notes.last() != Some(&note) {
+                self.notes.push(note);
+            }
             arrays.push(array);
             copies.extend(copy);
         }

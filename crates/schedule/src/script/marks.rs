@@ -37,8 +37,8 @@ fn copies(words: &mut Words) -> Result<u32, Error> {
 /// How many of the widest elements in the loop fill one register.
 pub(super) fn native_lanes(Draft { scop, proposal, .. }: &Draft, marked: &Loop) -> u32 {
     let leaves = marked.leaves_in(&proposal.order).into_iter();
-    let accesses = leaves.flat_map(|leaf| &proposal.statements[leaf.statement].accesses);
-    let widest = accesses.map(|access| proposal.arrays[access.array].element_bytes()).max();
+    let statements = leaves.map(|leaf| &proposal.statements[leaf.statement]);
+    let widest = statements.map(|own| own.widest_element(&proposal.arrays)).max();
     scop.target().lanes(widest.unwrap_or(1))
 }
 

@@ -181,10 +181,9 @@ fn trips(leaf: &Leaf, instances: &Set, marks: &[Option<Mark>], any: &Sample) -> 
 fn cycles(scop: &Scop, proposal: &Proposal, leaf: &Leaf, marks: &[Option<Mark>]) -> f64 {
     let statement = &proposal.statements[leaf.statement];
     let work = Work::new(statement, scop.target());
-    let bytes =
-        statement.accesses.iter().map(|access| proposal.arrays[access.array].element_bytes());
     let has_lanes = marks.iter().any(|mark| matches!(mark, Some(Mark::Vector(_))));
-    let lanes = if has_lanes { scop.target().lanes(bytes.max().unwrap_or(1)) } else { 1 };
+    let lanes =
+        if has_lanes { scop.target().lanes(statement.widest_element(&proposal.arrays)) } else { 1 };
     // With no loop inside the lanes, each vector comes from memory or goes there.
     let streams = matches!(marks.last(), Some(Some(Mark::Vector(_))));
     let traffic = if streams || statement.is_copy { STREAM_SLOTS } else { 0.0 };
