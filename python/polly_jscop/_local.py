@@ -11,8 +11,9 @@ from ._binary import Error, binary, run
 
 TOKEN_VARIABLE = "POLLY_JSCOP_TOKEN"
 
-# The shell stops the server when its input ends, which it does however this process dies.
-_KEEPER = '"$@" & exec >&-; read _; kill $!; wait'
+# A subshell stops the server when its input ends, which it does however this process dies. The
+# server takes the shell's place, so that whoever kills our children, as Ray does, kills it too.
+_KEEPER = 'exec 3<&0; (exec >&-; read _ <&3; kill $$) & exec "$@" 3<&- </dev/null'
 _READY = "listening on "
 
 

@@ -1,4 +1,6 @@
+import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
@@ -112,7 +114,8 @@ def test_fortran_is_exported():
     assert max(len(scop.loops()) for scop in scops) >= 3
 
 
-def test_a_pickled_scop_works_in_a_process_whose_server_dies_with_it():
+@pytest.mark.parametrize("children_first", [False, True])
+def test_a_pickled_scop_works_in_a_process_whose_server_dies_with_it(children_first):
     child = """
 import pickle, sys
 from polly_jscop import _local
@@ -126,6 +129,12 @@ import time; time.sleep(100)
         process.stdin.write(pickle.dumps(scop))
         process.stdin.close()
         verdict, url = process.stdout.readline().decode().split()
+        # As Ray ends its workers.
+        if children_first:
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            assert children
+            for child in children:
+                os.kill(int(child), signal.SIGKILL)
         process.kill()
     assert verdict == "illegal"
     with pytest.raises(ConnectionError):
