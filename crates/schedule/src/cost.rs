@@ -203,8 +203,7 @@ impl Nest<'_> {
     fn tile_cycles(&self) -> f64 {
         let (mut loads, mut stores, mut shuffles, mut is_in_memory) = (0.0, 0.0, 0.0, false);
         for (position, pattern) in self.patterns.iter().enumerate() {
-            let is_kept = pattern.is_write
-                || self.patterns.iter().any(|write| write.is_write && write.is_same_cell(pattern));
+            let is_kept = pattern.is_written_by(self.patterns);
             let (slots, shuffling) = self.memory_slots(position);
             let stay =
                 if is_kept || self.pieces(pattern) <= 2.0 { self.stay(pattern) } else { 1.0 };

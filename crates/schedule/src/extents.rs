@@ -167,7 +167,7 @@ fn window_dimensions(statement: &Statement) -> Result<BTreeSet<usize>> {
 }
 
 fn sign(value: &Expr, variable: &Var) -> i128 {
-    value.stride(variable).and_then(|stride| stride.as_constant()).unwrap_or(0).signum()
+    value.constant_stride(variable).unwrap_or(0).signum()
 }
 
 /// The parameters with the second sign in the bounds that have the dimension with the first. So

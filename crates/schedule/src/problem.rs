@@ -125,10 +125,7 @@ impl<'a> Problem<'a> {
     fn follows_text(&self, edge: &Edge) -> bool {
         let patterns = &self.member(edge.from).patterns;
         // A read stands for the write of its cell too.
-        let source = &patterns[edge.accesses[0]];
-        let is_only_read = || {
-            !source.is_write && !patterns.iter().any(|own| own.is_write && own.is_same_cell(source))
-        };
+        let is_only_read = || !patterns[edge.accesses[0]].is_written_by(patterns);
         edge.from < edge.to || (edge.from == edge.to && is_only_read())
     }
 

@@ -133,6 +133,11 @@ impl Pattern {
             && own.iter().zip(others).all(is_near)
     }
 
+    /// Whether it is a write, or one of `patterns` writes its cell.
+    pub fn is_written_by(&self, patterns: &[Self]) -> bool {
+        self.is_write || patterns.iter().any(|write| write.is_write && write.is_same_cell(self))
+    }
+
     pub fn is_same_cell(&self, other: &Self) -> bool {
         self.array == other.array
             && self.subscripts.is_some()
