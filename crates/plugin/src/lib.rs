@@ -5,8 +5,10 @@
 mod census;
 mod decide;
 mod directed;
+mod eligibility;
 mod exchange;
 mod inlining;
+mod install;
 mod report;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,11 +16,12 @@ use std::sync::LazyLock;
 
 use jscop_detect::{Pragmas, Region, Selection};
 use jscop_llvm::{Function, Module, Pass, Simplifier};
-use jscop_loops::Program;
 use jscop_ops::{Budgets, PLUGIN_OPTIONS, PluginOptions};
 
 use crate::decide::Decision;
+use crate::eligibility::reason_to_skip;
 use crate::exchange::Folder;
+use crate::install::install;
 use crate::report::Reporter;
 
 struct Plugin;
@@ -135,22 +138,6 @@ fn selection(options: &PluginOptions) -> Selection {
     }
 }
 
-fn reason_to_skip(function: Function) -> Option<&'static str> {
-    if function.has_attribute("optnone") {
-        Some(census::NOT_OPTIMIZED)
-    } else if function.has_attribute("strictfp") {
-        Some(
-            "the function has strict floating-point semantics; keep `FENV_ACCESS` and `-ffp-model=strict` to the code that needs them",
-        )
-    } else if ![32, 64].contains(&function.pointer_bits()) {
-        Some("the target's pointers are neither 32 nor 64 bits wide")
-    } else if function.has_attribute("optsize") || function.has_attribute("minsize") {
-        Some("the function is optimized for size; use -O2 or -O3, and no `cold` or `minsize`")
-    } else {
-        None
-    }
-}
-
 fn optimize(reporter: &Reporter, region: &mut Region) -> bool {
     let Reporter { function, options } = *reporter;
     let [imports, saved] = [&options.import, &options.schedules]
@@ -178,23 +165,7 @@ fn optimize(reporter: &Reporter, region: &mut Region) -> bool {
         decision => decision,
     };
     match decision.unwrap_or_else(|| decide(imports)) {
-        Decision::Replace(program, _) if !has_lanes_for(&program, &region.pragmas.vectorized) => {
-            let reason =
-                "a pragma asks for vectorization, which LLVM does and our schedule does not";
-            reporter.left_alone(region, reason.into());
-        }
-        Decision::Replace(program, notes) => {
-            let PluginOptions { trace, parallel, force, .. } = *options;
-            let settings = jscop_emit::Settings { trace, parallel, force };
-            match jscop_emit::replace(function, region, &program, settings) {
-                Ok(()) => {
-                    reporter.optimized(region, &program, notes);
-                    region.pragmas.settle();
-                    return true;
-                }
-                Err(reason) => reporter.left_alone(region, reason),
-            }
-        }
+        Decision::Replace(program, notes) => return install(reporter, region, &program, notes),
         Decision::Keep(reason) => reporter.left_alone(region, reason),
         Decision::Fail { status, message } if options.import.is_some() || options.strict => {
             reporter.fail(status, message)
@@ -205,10 +176,4 @@ fn optimize(reporter: &Reporter, region: &mut Region) -> bool {
         }
     }
     false
-}
-
-fn has_lanes_for(program: &Program, statements: &[usize]) -> bool {
-    let in_lanes = program.body.instances().into_iter().filter(|instance| instance.lanes > 1);
-    let in_lanes: Vec<_> = in_lanes.filter_map(|run| program.origins[run.statement]).collect();
-    statements.iter().all(|statement| in_lanes.contains(statement))
 }
