@@ -1,10 +1,8 @@
 // Registers the pass, and gives it LLVM's analyses and diagnostics.
 
-#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -134,29 +132,6 @@ Loop *jscop_loop_parent(Loop *L) { return L->getParentLoop(); }
 BasicBlock *jscop_loop_header(Loop *L) { return L->getHeader(); }
 
 BasicBlock *jscop_loop_latch(Loop *L) { return L->getLoopLatch(); }
-
-bool jscop_never_alias(FunctionAnalysisManager *Analyses, Function *F, Value *A, Value *B) {
-  return Analyses->getResult<AAManager>(*F).isNoAlias(MemoryLocation::getBeforeOrAfter(A),
-                                                      MemoryLocation::getBeforeOrAfter(B));
-}
-
-// In any pair of iterations: so sizes and alias scopes, which speak of one iteration, are left out.
-bool jscop_may_overwrite(FunctionAnalysisManager *Analyses, Instruction *Writer, Instruction *Load) {
-  auto Around = [](Value *Address, Instruction *Access) {
-    AAMDNodes Tags;
-    Tags.TBAA = Access->getMetadata(LLVMContext::MD_tbaa);
-    return MemoryLocation::getBeforeOrAfter(Address, Tags);
-  };
-  AAResults &Aliases = Analyses->getResult<AAManager>(*Load->getFunction());
-  MemoryLocation Read = Around(getLoadStorePointerOperand(Load), Load);
-  if (isa<LoadInst>(Load) && !isModSet(Aliases.getModRefInfoMask(Read)))
-    return false;
-  if (auto *Store = dyn_cast<StoreInst>(Writer))
-    return !Aliases.isNoAlias(Around(Store->getPointerOperand(), Store), Read);
-  if (auto *Sweep = dyn_cast<MemIntrinsic>(Writer))
-    return !Aliases.isNoAlias(Around(Sweep->getRawDest(), Sweep), Read);
-  return isModSet(Aliases.getModRefInfo(Writer, Read));
-}
 
 bool jscop_wants_remarks(LLVMContext *Context) {
   return OptimizationRemarkEmitter::allowExtraAnalysis(*Context, PassName);
