@@ -1,7 +1,10 @@
 // Registers the pass, and gives it LLVM's analyses and diagnostics.
 
+#include <llvm/Analysis/CallGraph.h>
+#include <llvm/Analysis/GlobalsModRef.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
@@ -40,6 +43,22 @@ struct StagePass : PassInfoMixin<StagePass> {
   }
 };
 
+// GlobalsAA holds that no argument and no loaded pointer leads into a static whose address was never
+// taken, and we pass such addresses to the functions that we make. It is an analysis of the module,
+// which a pass on one function cannot invalidate, so it is computed again where it stands.
+void refreshGlobalsAA(Function &F, FunctionAnalysisManager &Analyses) {
+  Module &M = *F.getParent();
+  auto *Globals = Analyses.getResult<ModuleAnalysisManagerFunctionProxy>(F).getCachedResult<GlobalsAA>(M);
+  if (!Globals)
+    return;
+  auto Library = [&Analyses](Function &Any) -> const TargetLibraryInfo & {
+    return Analyses.getResult<TargetLibraryAnalysis>(Any);
+  };
+  CallGraph Calls(M);
+  Globals->~GlobalsAAResult();
+  new (Globals) GlobalsAAResult(GlobalsAAResult::analyzeModule(M, Library, Calls));
+}
+
 struct JscopPass : PassInfoMixin<JscopPass> {
   static StringRef name() { return PassName; }
 
@@ -47,6 +66,7 @@ struct JscopPass : PassInfoMixin<JscopPass> {
     if (Analyses.getResult<LoopAnalysis>(F).empty() || !Run(&F, &Analyses))
       return PreservedAnalyses::all();
     Analyses.invalidate(F, PreservedAnalyses::none());
+    refreshGlobalsAA(F, Analyses);
     // The new code keeps registers in stack slots and repeats shared loads, and nothing later in
     // the pipeline would undo the second.
     FunctionPassManager Cleanup;
