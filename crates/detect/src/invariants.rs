@@ -182,11 +182,15 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Whether the original runs the block before anything that comes later in the chain's order.
+    /// To run before the chain ends is not enough: if the first iteration of a loop can go around
+    /// the block, it may meet an error exit, an endless loop or a store that we have not yet seen.
     fn is_certain(&self, block: Block) -> bool {
-        // It may not run in the first iteration, which is all that a row's length is known for.
+        let chain = self.chain;
+        let latches = chain.loops(block).iter().map(|inner| chain.entry_and_latch(*inner).1);
         self.is_sure
             && self.found.row_lengths.is_empty()
-            && self.chain.dominators.dominates(block, self.chain.exit.0)
+            && latches.chain([chain.exit.0]).all(|end| chain.dominators.dominates(block, end))
     }
 
     /// Whether the chain has a store to the very address, so that no check could pass.
