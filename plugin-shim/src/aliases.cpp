@@ -28,6 +28,11 @@ MemoryLocation around(Value *Address, Instruction *Access) {
 
 extern "C" {
 
+bool jscop_is_own_object(Value *Pointer) {
+  auto *Global = dyn_cast<GlobalVariable>(Pointer);
+  return Global ? !Global->isDeclaration() : isIdentifiedFunctionLocal(Pointer);
+}
+
 bool jscop_never_alias(FunctionAnalysisManager *Analyses, Function *F, Value *A, Value *B) {
   return AnyIterations(Analyses, F)
       .isNoAlias(MemoryLocation::getBeforeOrAfter(A), MemoryLocation::getBeforeOrAfter(B));

@@ -22,6 +22,15 @@ pub struct Root {
     pub tables: Vec<Table>,
 }
 
+/// What a stretch of memory is reached from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Base {
+    /// One from before the region.
+    Pointer(Value),
+    /// That of the thread at hand, which the region's calls write.
+    Errno,
+}
+
 /// An array of pointers to rows, which the region does not change, or a formula for them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Table {

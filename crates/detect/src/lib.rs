@@ -73,7 +73,7 @@ pub use assumptions::PARAMETER_LIMIT;
 pub use body::{Body, Term};
 pub use calls::{effects, is_square_root};
 pub use invariants::Preliminary;
-pub use layout::{Layout, Root, Table};
+pub use layout::{Base, Layout, Root, Table};
 pub use pragmas::{Pragmas, Request, Transformation};
 pub use probes::Probe;
 pub use region::{Check, Definition, Escape, Region, Storage};

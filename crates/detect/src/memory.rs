@@ -316,16 +316,14 @@ impl Memory<Address> {
 }
 
 impl Memory {
+    /// Any other pointer that may lead to `errno` is left to the checks of overlap.
     fn check_errno(&self) -> Result<()> {
-        let may_be_errno = |touch: &&Touch| {
-            matches!(touch.extent, Extent::One(ty) if ty.integer_bits() == Some(32))
-                && touch.place.offset.is_parametric()
+        let names_errno = |touch: &&Touch| {
+            touch.place.root.buffers[0].callee().is_some_and(|name| name.contains("errno"))
         };
-        if let (Some(_), Some(touch)) =
-            (self.errno_calls.first(), self.touches.iter().find(may_be_errno))
-        {
-            return refuse(touch.instruction, "the loop may use errno, which its calls set");
+        match self.touches.iter().find(names_errno).filter(|_| !self.errno_calls.is_empty()) {
+            Some(touch) => refuse(touch.instruction, "the loop may use errno, which its calls set"),
+            None => Ok(()),
         }
-        Ok(())
     }
 }

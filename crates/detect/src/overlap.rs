@@ -11,20 +11,21 @@ use crate::chains::Chain;
 use crate::domains::Modeller;
 use crate::draft::{Draft, Reach, Reference, Site, Variable};
 use crate::invariants::is_plain_write;
-use crate::layout::{Layout, Table};
+use crate::layout::{Base, Layout, Table};
 use crate::names::describe;
 use crate::roots::refuse_if_watched;
 use crate::rows::{self, RowCheck, Stretches, outermost};
 use crate::{Result, refuse};
 
 const MAX_PAIRS: usize = 200;
+const ERRNO_BYTES: i128 = 4;
 /// Offsets are only known modulo the pointers' width, so they must stay short of half of that, and
 /// of this, to tell cells apart.
 const MAX_OFFSET: i128 = 1 << 60;
 
 /// The memory that the region reaches from one pointer.
 pub(crate) struct Span<'a> {
-    pub base: Value,
+    pub base: Base,
     pub tables: Vec<Table>,
     /// The arrays there, each with the size of an element and the cells in use.
     pub parts: Vec<(&'a Layout, i128, Set)>,
@@ -32,6 +33,7 @@ pub(crate) struct Span<'a> {
     pub start: Expr,
     pub end: Expr,
     pub is_written: bool,
+    has_integers: bool,
     name: String,
     at: Value,
 }
@@ -57,11 +59,13 @@ impl Span<'_> {
 }
 
 /// Also gives the check that must follow all others, if some array has tables of rows.
+/// `errno_call` is one of the region's calls that may set `errno`.
 pub(crate) fn add_checks(
     modeller: &mut Modeller,
     drafts: &[Draft],
     other_reads: &[(Site, Reference, Value)],
     variables: &[Variable],
+    errno_call: Option<Value>,
 ) -> Result<Option<RowCheck>> {
     let function = modeller.chain.graph.function;
     let mut spans = Vec::new();
@@ -70,18 +74,36 @@ pub(crate) fn add_checks(
         spans.extend(spans_of(modeller, drafts, other_reads, variables, fields)?);
     }
     spans.extend(modeller.chain.invariants.watched.iter().map(|&(load, pointer)| Span {
-        base: pointer,
+        base: Base::Pointer(pointer),
         tables: Vec::new(),
         parts: Vec::new(),
         name: "a size or pointer that the loop loads".into(),
         start: 0.into(),
         end: i128::from(function.bytes_of(load.ty())).into(),
         is_written: false,
+        has_integers: false,
         at: load,
+    }));
+    // To the model a call writes nothing, so no array may be `errno` under another name.
+    let errno_call = errno_call.filter(|_| spans.iter().any(|span| span.has_integers));
+    spans.extend(errno_call.map(|call| Span {
+        base: Base::Errno,
+        tables: Vec::new(),
+        parts: Vec::new(),
+        name: "errno".into(),
+        start: 0.into(),
+        end: ERRNO_BYTES.into(),
+        is_written: true,
+        has_integers: true,
+        at: call,
     }));
     let has_rows = spans.iter().any(|span| !span.tables.is_empty());
     let may_overlap = |(a, b): &(&Span, &Span)| {
-        (a.is_written || b.is_written) && !function.never_alias(a.base, b.base)
+        let may_alias = match (a.base, b.base) {
+            (Base::Pointer(a), Base::Pointer(b)) => !function.never_alias(a, b),
+            _ => a.has_integers && b.has_integers,
+        };
+        (a.is_written || b.is_written) && may_alias
     };
     let flat = spans.iter().filter(|span| span.tables.is_empty());
     let pairs = flat.tuple_combinations().filter(may_overlap).collect_vec();
@@ -232,7 +254,10 @@ fn spans_of<'a>(
             Some((layout.as_ref()?, bytes.into(), cells))
         };
         let span = Span {
-            base,
+            base: Base::Pointer(base),
+            has_integers: fields
+                .iter()
+                .any(|array| variables[*array].element.integer_bits().is_some()),
             tables: root.tables.clone(),
             parts: fields.iter().cartesian_product([true, false]).filter_map(part).collect(),
             start: 0.into(),

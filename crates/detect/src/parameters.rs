@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use jscop_expr::{Cond, Expr, Names, Var};
 use jscop_llvm::Value;
 
-use crate::Definition;
+use crate::{Base, Definition};
 
 /// Words of isl's notation, which it matches without regard to case.
 const KEYWORDS: [&str; 17] = [
@@ -77,8 +77,13 @@ impl Parameters {
         self.define(Definition::Value(value), &value.name())
     }
 
-    pub fn address(&mut self, pointer: Value) -> Expr {
-        self.define(Definition::Address(pointer), &format!("address_{}", pointer.name()))
+    pub fn address(&mut self, base: Base) -> Expr {
+        match base {
+            Base::Pointer(pointer) => {
+                self.define(Definition::Address(pointer), &format!("address_{}", pointer.name()))
+            }
+            Base::Errno => self.define(Definition::Errno, "address_errno"),
+        }
     }
 
     /// In bytes. The two directions share one parameter.
@@ -118,7 +123,7 @@ impl Parameters {
             Definition::Value(value) | Definition::Address(value) => {
                 source_name(*value).unwrap_or_else(|| name.to_string())
             }
-            Definition::Distance(..) => name.to_string(),
+            Definition::Errno | Definition::Distance(..) => name.to_string(),
             Definition::Derived(product) => Names(&|factor| self.describe(factor)).expr(product),
         }
     }

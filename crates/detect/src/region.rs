@@ -56,6 +56,8 @@ pub enum Definition {
     Value(Value),
     /// A pointer, read as an unsigned integer.
     Address(Value),
+    /// The address of this thread's `errno`, likewise.
+    Errno,
     /// The bytes from one pointer to another, modulo two to the 64, read as signed.
     Distance(Value, Value),
     /// A product of other parameters.
@@ -105,7 +107,7 @@ impl Region {
         let parameters = self.parameters.values().flat_map(|definition| match *definition {
             Definition::Value(value) | Definition::Address(value) => vec![value],
             Definition::Distance(from, to) => vec![from, to],
-            Definition::Derived(_) => Vec::new(),
+            Definition::Errno | Definition::Derived(_) => Vec::new(),
         });
         let tests = self.probes.iter().map(|probe| &probe.test);
         let terms = self.bodies.iter().chain(tests).flat_map(|body| &body.terms);
@@ -148,7 +150,9 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -
 
     let variables = arrays.variables;
     // Merging drops stores that restore a cell, which only holds if nothing overlaps that cell.
-    let row_check = overlap::add_checks(&mut modeller, &drafts, &tests.reads, &variables)?;
+    let errno_call = memory.errno_calls.first().copied();
+    let row_check =
+        overlap::add_checks(&mut modeller, &drafts, &tests.reads, &variables, errno_call)?;
     let context = &modeller.assumptions.context;
     scalars::merge(&mut drafts, &variables, context)?;
     let mut drafts = tidy::tidy(drafts, context)?;

@@ -12,10 +12,9 @@
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var, relation};
 use jscop_isl::{Dim, Id, Set};
-use jscop_llvm::Value;
 
 use crate::domains::Modeller;
-use crate::layout::Table;
+use crate::layout::{Base, Table};
 use crate::memory::{Memory, Touch};
 use crate::names::describe;
 use crate::overlap::Span;
@@ -34,7 +33,7 @@ pub struct RowCheck {
 /// level `d`.
 #[derive(Clone)]
 pub struct Stretches {
-    pub base: Value,
+    pub base: Base,
     pub levels: Vec<Level>,
     /// In bytes, from the row's pointer.
     pub start: Expr,

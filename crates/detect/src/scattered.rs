@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use jscop_expr::{Cond, Expr};
-use jscop_llvm::{Block, Flag, Opcode, Value};
+use jscop_llvm::{Block, Effects, Flag, Opcode, Value};
 
 use crate::arrays::Arrays;
 use crate::chains::{Chain, base_of};
@@ -16,7 +16,7 @@ use crate::invariants::is_plain_write;
 use crate::memory::{Touch, is_plain_type};
 use crate::names::describe;
 use crate::symbolic::{Evaluator, steps_of};
-use crate::{Result, refuse};
+use crate::{Result, calls, refuse};
 
 /// A run that is longer would seem to overlap its neighbours.
 const MAX_SLACK: i128 = 1 << 20;
@@ -177,6 +177,19 @@ impl Scattered {
     fn check_apart(&self, chain: &Chain, mut is_own: impl FnMut(Value) -> bool) -> Result<()> {
         let (function, own) = (chain.graph.function, self.instruction);
         for other in chain.instructions() {
+            if other.opcode() == Some(Opcode::Call)
+                && calls::effects(other) == Effects::SetsErrno
+                && accessed(own).ty().integer_bits().is_some()
+                && function.may_overwrite(other, own)
+                && !self.base.is_own_object()
+            {
+                let name = describe(self.base);
+                let reason = format!(
+                    "a subscript of {name} has no known bound, so {name} may be errno, which the \
+                     loop's calls set; -fno-math-errno would help"
+                );
+                return refuse(own, reason);
+            }
             let mut pointers = other.operands().into_iter().filter(|value| value.ty().is_pointer());
             let pointer = match other.opcode() {
                 Some(Opcode::Store) => {

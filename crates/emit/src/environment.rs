@@ -23,6 +23,10 @@ impl<'a> Errno<'a> {
         Self { builder, address }
     }
 
+    pub fn address(&self) -> Value {
+        self.address
+    }
+
     pub fn get(&self) -> Value {
         self.builder.load(self.builder.function().integer(32), self.address, INT_BYTES, None)
     }

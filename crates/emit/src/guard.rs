@@ -11,6 +11,7 @@ use jscop_llvm::{Block, Builder, Opcode, Predicate, Value};
 use jscop_loops::Program;
 
 use crate::arithmetic::Arithmetic;
+use crate::environment::Errno;
 use crate::rows;
 use crate::storage::allocate;
 use crate::trace::Trace;
@@ -57,6 +58,7 @@ impl<'a> Guard<'a> {
             let (value, bits) = match definition {
                 Definition::Value(value) => (*value, value.ty().integer_bits()? - 1),
                 Definition::Address(pointer) => (address(*pointer), 64),
+                Definition::Errno => (address(Errno::new(builder).address()), 64),
                 Definition::Distance(from, to) => {
                     (builder.binary(Opcode::Sub, address(*to), address(*from)), 63)
                 }
@@ -84,6 +86,10 @@ impl<'a> Guard<'a> {
     fn definition(&self, variable: &Var) -> Option<&Definition> {
         let Var::Param(name) = variable else { return None };
         self.region.parameters.get(&**name)
+    }
+
+    fn is_address(&self, variable: &Var) -> bool {
+        matches!(self.definition(variable), Some(Definition::Address(_) | Definition::Errno))
     }
 
     /// Replaces derived parameters by what they stand for.
@@ -125,8 +131,7 @@ impl<'a> Guard<'a> {
                 false
             });
         }
-        limited
-            .retain(|variable| !matches!(self.definition(variable), Some(Definition::Address(_))));
+        limited.retain(|variable| !self.is_address(variable));
         let (leaves, derived): (Vec<_>, Vec<_>) =
             limited.into_iter().partition(|variable| self.leaves.contains_key(variable));
         for variables in [leaves, derived] {
@@ -186,8 +191,7 @@ impl<'a> Guard<'a> {
     fn arithmetic(&self, bits: u32, is_wanted: impl Fn(&Var) -> bool) -> Arithmetic<'a> {
         let integer = self.builder.function().integer(bits);
         let widened = |(variable, (value, _)): (&Var, &(Value, f64))| {
-            let is_address =
-                matches!(self.definition(variable), Some(Definition::Address(_))) && bits > 64;
+            let is_address = self.is_address(variable) && bits > 64;
             let value = if is_address {
                 self.builder.cast(Opcode::ZExt, *value, integer)
             } else {

@@ -3,11 +3,12 @@
 //! It lists the stretches of memory, sorts them by merging the runs that are in order already, and
 //! compares neighbours. Rows that were allocated one after the other take a few steps each.
 
-use jscop_detect::{Level, RowCheck, Stretches};
+use jscop_detect::{Base, Level, RowCheck, Stretches};
 use jscop_expr::{Expr, Var};
 use jscop_llvm::{Builder, Opcode, Predicate, Type, Value};
 
 use crate::arithmetic::Arithmetic;
+use crate::environment::Errno;
 use crate::flow::{Flow, Variable};
 
 /// A stretch is listed as three words: its start, its end, and its end again if it is written.
@@ -29,15 +30,23 @@ pub(crate) fn are_apart(arithmetic: &Arithmetic, check: &RowCheck, room: Value) 
     let builder = arithmetic.builder;
     let list = List { builder, flow: Flow(builder), word: arithmetic.integer };
     let (end, passes) = (list.flow.variable(room), list.flow.variable(list.flow.truth(true)));
-    let bounds = |fragile: &Stretches| list.bounds(arithmetic, fragile, fragile.base);
+    let bounds =
+        |fragile: &Stretches| list.bounds(arithmetic, fragile, pointer_of(builder, fragile.base));
     let fragile = &check.fragile.iter().map(bounds).collect::<Vec<_>>();
     for stretches in &check.stretches {
         let listing = Listing { list: &list, stretches, fragile, end: &end, passes: &passes };
-        listing.descend(arithmetic, stretches.base, 0);
+        listing.descend(arithmetic, pointer_of(builder, stretches.base), 0);
     }
     let (start, end) = list.sort(room, end.get());
     list.compare_neighbours(start, end, &passes);
     passes.get()
+}
+
+fn pointer_of(builder: &Builder, base: Base) -> Value {
+    match base {
+        Base::Pointer(pointer) => pointer,
+        Base::Errno => Errno::new(builder).address(),
+    }
 }
 
 struct Listing<'a> {

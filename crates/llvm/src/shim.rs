@@ -32,6 +32,7 @@ unsafe extern "C" {
         writer: LLVMValueRef,
         load: LLVMValueRef,
     ) -> bool;
+    pub(crate) fn jscop_is_own_object(pointer: LLVMValueRef) -> bool;
     pub(crate) fn jscop_wants_remarks(context: LLVMContextRef) -> bool;
     pub(crate) fn jscop_remark(
         function: LLVMValueRef,

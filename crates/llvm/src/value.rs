@@ -81,6 +81,12 @@ impl Value {
         self.is_a(LLVMIsAConstant)
     }
 
+    /// Whether it is the address of a variable that this module defines, or of new memory, or a
+    /// `restrict` parameter.
+    pub fn is_own_object(self) -> bool {
+        unsafe { jscop_is_own_object(self.0) }
+    }
+
     /// A constant of at most 64 bits, sign-extended.
     pub fn as_integer(self) -> Option<i128> {
         let fits = self.is_a(LLVMIsAConstantInt)
