@@ -12,8 +12,8 @@ use crate::domains::Modeller;
 use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
-    Body, Layout, Preliminary, Probe, Result, RowCheck, Term, calls, export, memory, overlap,
-    pragmas, refuse, row_lengths, rows, scalars, skips, target, tidy, writes,
+    Body, Layout, Preliminary, Probe, Result, RowCheck, Term, calls, export, floats, memory,
+    overlap, pragmas, refuse, row_lengths, rows, scalars, skips, target, tidy, writes,
 };
 
 pub struct Region {
@@ -130,6 +130,7 @@ impl Region {
 pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -> Result<Region> {
     pragmas::screen(chain)?;
     memory::screen(chain)?;
+    floats::screen(chain)?;
     let dense = if is_cautious { skips::assume_none(chain)? } else { None };
     let chain = dense.as_ref().unwrap_or(chain);
     let mut modeller = Modeller::new(chain)?;

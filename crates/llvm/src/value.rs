@@ -87,6 +87,12 @@ impl Value {
         unsafe { jscop_is_own_object(self.0) }
     }
 
+    /// Whether it is the address of a constant whose contents are known.
+    pub fn is_constant_table(self) -> bool {
+        self.is_a(LLVMIsAGlobalVariable)
+            && unsafe { LLVMIsGlobalConstant(self.0) != 0 && LLVMIsDeclaration(self.0) == 0 }
+    }
+
     /// A constant of at most 64 bits, sign-extended.
     pub fn as_integer(self) -> Option<i128> {
         let fits = self.is_a(LLVMIsAConstantInt)
