@@ -13,7 +13,7 @@ use crate::addresses::is_still_there;
 use crate::chains::{Chain, base_of};
 use crate::first_iteration::FirstIteration;
 use crate::memory::is_plain_type;
-use crate::{calls, row_lengths};
+use crate::{Harmless, calls, harmless, row_lengths};
 
 /// Each load is compared with every write, and each step with those before it.
 const MAX_STEPS: usize = 256;
@@ -155,12 +155,20 @@ impl<'a> Search<'a> {
                 self.found.representatives.insert(instruction, earlier);
             }
             return;
-        } else if (is_load && self.admit(instruction, operands[0], block)) || is_pure(instruction) {
+        } else if (is_load && self.admit(instruction, operands[0], block))
+            || self.may_repeat(instruction, block)
+        {
             self.found.representatives.insert(instruction, instruction);
         } else {
             return;
         }
         self.found.preliminaries.push(Preliminary::Repeat { instruction, operands });
+    }
+
+    /// An operation that the original does not get to must leave no floating-point flag behind.
+    fn may_repeat(&self, instruction: Value, block: Block) -> bool {
+        is_pure(instruction)
+            && (harmless(instruction) == Harmless::Always || self.is_certain(block))
     }
 
     fn visit_row_length(&mut self, length: Value, block: Block) {

@@ -18,7 +18,7 @@ use crate::forks::Arm;
 use crate::memory::is_plain_type;
 use crate::pending::Pending;
 use crate::sites::Sites;
-use crate::{Result, Term, refuse};
+use crate::{Harmless, Result, Term, harmless, refuse};
 
 const MAX_STATEMENTS: usize = 150;
 pub(crate) const MAX_TERMS: usize = 1000;
@@ -228,14 +228,22 @@ impl<'a, 'b> Statements<'a, 'b> {
         if ty == stored { term } else { pending.push(Term::Resize(term, stored)) }
     }
 
-    /// It needs no guard: where its block does not run, nothing uses the scalar.
+    /// The write needs no guard: where its block does not run, nothing uses the scalar. But
+    /// floating-point operations must be known to be idle there, so their result is chosen.
     fn write_scalar(
         &mut self,
         scalar: Scalar,
-        term: usize,
+        mut term: usize,
         mut pending: Pending,
         anchor: Value,
     ) -> Result<()> {
+        let may_raise = |term: &Term| matches!(term, Term::Operation { instruction, .. } if harmless(*instruction) != Harmless::Always);
+        if pending.terms.iter().any(may_raise)
+            && let Some(runs) = self.runs(pending.site.block, None, &mut pending)?
+        {
+            let unused = pending.push(Term::Outside(self.types(scalar).1.zero()));
+            term = pending.push(Term::Select([runs, term, unused]));
+        }
         let (cell, term) = (self.scalar(scalar), self.widened(scalar, term, &mut pending));
         self.push(pending.assign(cell, term, None, anchor))
     }
