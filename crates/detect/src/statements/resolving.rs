@@ -1,11 +1,14 @@
 //! How a statement gets each value that it needs: as a counter, from a cell that still holds it,
 //! from a scalar, or by computing it.
 
+use std::collections::HashSet;
+
 use jscop_expr::Cond;
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
 use crate::availability::Holder;
 use crate::draft::{Reach, Reference, Site};
+use crate::invariants::is_pure;
 use crate::pending::Pending;
 use crate::{Result, Term, refuse};
 
@@ -83,6 +86,8 @@ impl Statements<'_, '_> {
             }
             Some(Opcode::Phi | Opcode::Load) => Scalar::Saved(value),
             Some(Opcode::Call) if value.effects() != Effects::None => Scalar::Saved(value),
+            // Each copy of a `freeze` may choose another value for poison.
+            Some(Opcode::Freeze) if !feeds_one_store(value) => Scalar::Saved(value),
             Some(Opcode::ExtractElement)
                 if self.availability.pieces.contains_key(&value.operands()[0]) =>
             {
@@ -225,4 +230,19 @@ fn is_costly(instruction: Value) -> bool {
         }
         opcode => matches!(opcode, Some(FDiv | FRem | SDiv | UDiv | SRem | URem)),
     }
+}
+
+/// Whether the value goes into one store and nowhere else, so that only one statement computes it.
+fn feeds_one_store(value: Value) -> bool {
+    let (mut seen, mut pending, mut stores) = (HashSet::new(), vec![value], 0);
+    while let Some(value) = pending.pop() {
+        for user in value.users().into_iter().filter(|user| seen.insert(*user)) {
+            match user.opcode() {
+                Some(Opcode::Store) => stores += 1,
+                _ if user.block() == value.block() && is_pure(user) => pending.push(user),
+                _ => return false,
+            }
+        }
+    }
+    stores == 1
 }
