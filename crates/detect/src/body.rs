@@ -113,6 +113,16 @@ impl Term {
         }
     }
 
+    /// The original's operation or call that it repeats.
+    pub fn operation(&self) -> Option<Value> {
+        match *self.bare() {
+            Self::Operation { instruction, .. } | Self::Part { call: instruction, .. } => {
+                Some(instruction)
+            }
+            _ => None,
+        }
+    }
+
     /// Without its guard.
     pub fn bare(&self) -> &Self {
         if let Self::If { term, .. } = self { term } else { self }

@@ -12,7 +12,7 @@ use crate::domains::Modeller;
 use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
-    Body, Layout, Preliminary, Probe, Result, RowCheck, Term, calls, export, floats, memory,
+    Base, Body, Layout, Preliminary, Probe, Result, RowCheck, Term, calls, export, floats, memory,
     overlap, pragmas, refuse, row_lengths, rows, scalars, skips, target, tidy, writes,
 };
 
@@ -84,19 +84,24 @@ pub enum Escape {
 }
 
 impl Region {
-    /// Whether new code for it would compute the same bits on the function's target.
-    pub fn suits_target(&self, function: Function) -> bool {
+    /// Of the statements, the probes and the escaping values.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let computed = self.escapes.iter().filter_map(|(_, escape)| match escape {
             Escape::Computed(body) => Some(body),
             Escape::Scalar(_) => None,
         });
-        let terms = self.bodies.iter().chain(computed).flat_map(|body| &body.terms);
-        let computed = terms.filter_map(|term| match term.bare() {
-            Term::Operation { instruction, .. } => {
-                Some(instruction.operands().into_iter().chain([*instruction]))
-            }
-            _ => None,
-        });
+        let tests = self.probes.iter().map(|probe| &probe.test);
+        self.bodies.iter().chain(computed).chain(tests).flat_map(|body| &body.terms)
+    }
+
+    /// The original's instructions that the new code repeats on values of its own.
+    pub fn operations(&self) -> impl Iterator<Item = Value> {
+        self.terms().filter_map(Term::operation)
+    }
+
+    /// Whether new code for it would compute the same bits on the function's target.
+    pub fn suits_target(&self, function: Function) -> bool {
+        let computed = self.operations().map(|own| own.operands().into_iter().chain([own]));
         let stored = self.storage.values().map(|storage| storage.element);
         target::has_steady_floats(function)
             || !computed.flatten().map(Value::ty).chain(stored).any(Type::is_float)
@@ -109,9 +114,7 @@ impl Region {
             Definition::Distance(from, to) => vec![from, to],
             Definition::Errno | Definition::Derived(_) => Vec::new(),
         });
-        let tests = self.probes.iter().map(|probe| &probe.test);
-        let terms = self.bodies.iter().chain(tests).flat_map(|body| &body.terms);
-        let used = terms.filter_map(|term| match *term.bare() {
+        let used = self.terms().filter_map(|term| match *term.bare() {
             Term::Counter { base, .. } => base,
             Term::Outside(value) | Term::Bytes { byte: value, .. } => Some(value),
             _ => None,
@@ -120,7 +123,12 @@ impl Region {
             Preliminary::Repeat { operands, .. } => operands.as_slice(),
             Preliminary::Expect { condition, .. } => std::slice::from_ref(condition),
         });
-        parameters.chain(used).chain(repeated.copied()).chain(
+        let checked = self.row_check.iter().flat_map(|check| &check.stretches);
+        let checked = checked.filter_map(|stretches| match stretches.base {
+            Base::Pointer(pointer) => Some(pointer),
+            Base::Errno => None,
+        });
+        parameters.chain(used).chain(repeated.copied()).chain(checked).chain(
             self.storage.values().flat_map(|storage| &storage.layout).flat_map(Layout::inputs),
         )
     }
