@@ -29,9 +29,14 @@ const ERRNO_CLASSES: [&[&str]; 2] = [
     &["sqrt", "sin", "cos", "acos", "acosh"],
 ];
 
+/// Intrinsics that tell of the function that they stand in, which ours would not be.
+const OF_THE_FRAME: [&str; 4] =
+    ["llvm.addressofreturnaddress", "llvm.frameaddress", "llvm.returnaddress", "llvm.sponentry"];
+
 /// As LLVM says, but for the functions that we know better.
 pub fn effects(call: Value) -> Effects {
-    let known = call.effects();
+    let is_of_frame = call.callee().is_some_and(|name| OF_THE_FRAME.contains(&name.as_str()));
+    let known = if is_of_frame { Effects::Other } else { call.effects() };
     let Some(name) = call.callee().filter(|_| known == Effects::Other) else { return known };
     let stem = name.trim_end_matches(|end: char| end.is_ascii_digit() || end == '_');
     let is_c_math = || {
@@ -47,6 +52,11 @@ pub fn effects(call: Value) -> Effects {
     } else {
         known
     }
+}
+
+/// Whether it is one of the compiler's or the C library's helpers that `effects` knows by name.
+pub fn is_known_helper(call: Value) -> bool {
+    call.effects() == Effects::Other && effects(call) != Effects::Other
 }
 
 /// Whether it names the C library's function for `double` or for `float`.

@@ -308,7 +308,8 @@ fn steering_operands(instruction: Value) -> Vec<Value> {
 pub(crate) fn is_pure(instruction: Value) -> bool {
     instruction.opcode() != Some(Opcode::Load)
         && instruction.is_speculatable()
-        && (instruction.opcode() != Some(Opcode::Call) || instruction.effects() == Effects::None)
+        && (instruction.opcode() != Some(Opcode::Call)
+            || calls::effects(instruction) == Effects::None)
 }
 
 impl Invariants {

@@ -72,7 +72,7 @@ use crate::graph::Graph;
 
 pub use assumptions::PARAMETER_LIMIT;
 pub use body::{Body, Term};
-pub use calls::{effects, is_square_root};
+pub use calls::{effects, is_known_helper, is_square_root};
 pub use floats::{Harmless, folds_otherwise, harmless};
 pub use invariants::Preliminary;
 pub use layout::{Base, Layout, Root, Table};
