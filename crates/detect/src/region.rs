@@ -9,6 +9,9 @@ use jscop_schema::Jscop;
 use crate::arrays::Arrays;
 use crate::chains::Chain;
 use crate::domains::Modeller;
+use crate::draft::Variable;
+use crate::invariants::is_plain_write;
+use crate::names::describe;
 use crate::pragmas::Pragmas;
 use crate::sites::Sites;
 use crate::{
@@ -41,6 +44,8 @@ pub struct Region {
     pub errno_order: Option<Vec<Vec<usize>>>,
     /// The region's values that later code uses.
     pub escapes: Vec<(Value, Escape)>,
+    /// The original's stores, fills and copies.
+    pub writes: Vec<Value>,
     /// Stack objects whose lives begin or end within the region.
     pub local_objects: Vec<Value>,
     /// An instruction at the source line of the first loop.
@@ -74,6 +79,8 @@ pub struct Storage {
     pub element: Type,
     /// `None` for a scalar, which has no place in the program's memory.
     pub layout: Option<Layout>,
+    /// For each of the layout's buffers, what to call it in a message.
+    pub names: Vec<String>,
 }
 
 pub enum Escape {
@@ -192,7 +199,10 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -
         storage: variables
             .into_iter()
             .map(|variable| {
-                (variable.name, Storage { element: variable.element, layout: variable.layout })
+                let buffers = variable.layout.iter().flat_map(|layout| &layout.root.buffers);
+                let names = buffers.map(|buffer| describe(*buffer)).collect();
+                let Variable { name, element, layout, .. } = variable;
+                (name, Storage { element, layout, names })
             })
             .collect(),
         loops: chain.headed_loops().collect(),
@@ -200,6 +210,7 @@ pub(crate) fn model(chain: &Chain, wanted: &HashSet<Value>, is_cautious: bool) -
         errno_order: calls::errno_order(&memory.errno_calls, &drafts),
         bodies: drafts.into_iter().map(|draft| draft.body).collect(),
         anchor: chain.entry_and_latch(chain.loops(chain.entry.1)[0]).1.terminator(),
+        writes: chain.instructions().filter(|step| is_plain_write(*step)).collect(),
         local_objects: memory.local_objects,
     })
 }
