@@ -15,6 +15,7 @@ mod pass;
 mod properties;
 mod shim;
 mod source;
+mod target;
 mod types;
 mod value;
 
@@ -28,6 +29,7 @@ pub use outline::{Outlined, Part};
 pub use pass::{Pass, PluginInfo, describe_plugin};
 pub use properties::LoopProperties;
 pub use source::{Location, SourcePoint};
+pub use target::Architecture;
 pub use types::Type;
 pub use value::{Effects, Flag, Value};
 

@@ -33,6 +33,8 @@ unsafe extern "C" {
         load: LLVMValueRef,
     ) -> bool;
     pub(crate) fn jscop_is_own_object(pointer: LLVMValueRef) -> bool;
+    pub(crate) fn jscop_has_feature(function: LLVMValueRef, name: *const u8, length: usize)
+    -> bool;
     pub(crate) fn jscop_wants_remarks(context: LLVMContextRef) -> bool;
     pub(crate) fn jscop_remark(
         function: LLVMValueRef,
