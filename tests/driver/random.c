@@ -1,73 +1,26 @@
-// Runs both versions of each random program, and prints where they differ.
-#include "random.h"
+// Runs both versions of each random program, and prints a line for each way in which they differ:
+// "PROGRAM trial N, ASPECT: details". It fails only if the reference itself cannot be run.
+#include "random_trial.h"
 
 #include <errno.h>
 #include <math.h>
-#include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-enum { TRIALS = 24, SLOT_WORDS = 16384, MAX_SHIFT = 700, MAX_ROWS = 128, SECONDS = 60 };
+enum { SECONDS = 60 };
 
-typedef union {
-  double doubles[SLOT_WORDS];
-  float floats[2 * SLOT_WORDS];
-  uint32_t integers[2 * SLOT_WORDS];
-} slot;
-
-static slot initial[KINDS][ARRAYS];
-static struct outcome {
-  slot slots[ARRAYS];
-  double kept[KEPT];
-  int error;
-  unsigned complaints, notes;
-} outcomes[2], *outcome;
-
-double kept[KEPT];
-int order[ORDER];
-static jmp_buf trial_end;
-static enum { IN_ORDER, BACKWARDS, REPEATED, OVERLAPPING } row_layout;
-static int row_length;
-static bool checks_errno;
-static uint64_t state = 1;
-
-int opaque(void) { return 0; }
-
-void complain(int code) { outcome->complaints = outcome->complaints * 31 + code + 1; }
-
-void note(unsigned code) { outcome->notes += code * code + 1; }
-
-void fail(void) {
-  complain(0);
-  longjmp(trial_end, 1);
-}
-
-void *rows_of(int array, void *cells, size_t element_bytes) {
-  static void *tables[ARRAYS][MAX_ROWS];
-  for (int i = 0; i < row_length; i++) {
-    int row = row_layout == BACKWARDS ? row_length - 1 - i : row_layout == REPEATED ? i % 5 : i;
-    int cell = row * (row_layout == OVERLAPPING ? 3 : row_length);
-    tables[array][i] = (char *)cells + cell * element_bytes;
-  }
-  return tables[array];
-}
-
-static uint32_t next_random(void) {
-  state = state * 6364136223846793005u + 1442695040888963407u;
-  return state >> 32;
-}
-
-static void prepare(void) {
-  for (int i = 0; i < ORDER; i++)
-    order[i] = next_random() % 32;
-  for (int array = 0; array < ARRAYS; array++)
-    for (int i = 0; i < 2 * SLOT_WORDS; i++) {
-      initial[DOUBLES][array].doubles[i / 2] = next_random() / 2147483647.0 - 1;
-      initial[FLOATS][array].floats[i] = next_random() / 2147483647.0 - 1;
-      initial[INTEGERS][array].integers[i] = next_random();
-    }
-}
+// Trials run in a child process. This is shared with it, and tells where it was if it dies.
+static volatile struct progress {
+  int trial;
+  bool ours;
+} *progress;
+static bool math_sets_errno;
 
 // Which NaN an operation gives is not defined.
 static bool same(double a, double b) {
@@ -77,85 +30,103 @@ static bool same(double a, double b) {
 static bool same_slots(enum kind kind, const slot *a, const slot *b) {
   if (memcmp(a, b, sizeof *a) == 0)
     return true;
-  for (int i = 0; i < 2 * SLOT_WORDS; i++)
+  for (size_t i = 0; i < SLOT_BYTES / sizeof(float); i++)
     if (kind == INTEGERS || !(kind == DOUBLES ? same(a->doubles[i / 2], b->doubles[i / 2])
                                               : same(a->floats[i], b->floats[i])))
       return false;
   return true;
 }
 
-static void call(const struct subject *subject, bool ours, const int *size, void *const *arrays) {
-  if (!setjmp(trial_end))
-    subject->call(ours, size, arrays);
+static bool same_errno(int a, int b) {
+  bool is_from_math = a == EDOM || a == ERANGE || b == EDOM || b == ERANGE;
+  return a == b || (is_from_math && !math_sets_errno);
 }
 
-static bool agree(const struct subject *subject, const int *size, const int *home,
-                  const int *shift) {
-  for (int ours = 0; ours < 2; ours++) {
-    outcome = &outcomes[ours];
-    void *arrays[ARRAYS];
-    for (int i = 0; i < ARRAYS; i++) {
-      outcome->slots[i] = initial[subject->elements[i].kind][i];
-      arrays[i] = (char *)&outcome->slots[home[i]] + shift[i] * subject->elements[i].bytes;
-    }
-    memset(kept, 0, sizeof kept);
-    errno = 0;
-    outcome->complaints = outcome->notes = 0;
-    call(subject, ours, size, arrays);
-    outcome->error = errno;
-    memcpy(outcome->kept, kept, sizeof kept);
-  }
-  bool agrees = outcomes[0].complaints == outcomes[1].complaints &&
-                outcomes[0].notes == outcomes[1].notes &&
-                (!checks_errno || outcomes[0].error == outcomes[1].error);
+static void tell(const struct subject *subject, const char *aspect, const char *details) {
+  struct trial trial = draw_trial(subject, progress->trial);
+  printf("%s trial %d, %s: %s; sizes %d %d %d, room %d, array %d at element %d of array %d, "
+         "rows %d, allocations %d, hidden %d %d %d\n",
+         subject->name, progress->trial, aspect, details, trial.size[0], trial.size[1],
+         trial.size[2], trial.room, trial.moved, trial.shift, trial.host, trial.row_layout,
+         trial.allocations, trial.hidden_struct_words, trial.hidden_limit_words,
+         trial.hidden_array);
+}
+
+static void tell_numbers(const struct subject *subject, const char *aspect, int found, int wanted) {
+  char details[40];
+  snprintf(details, sizeof details, "%d for %d", found, wanted);
+  tell(subject, aspect, details);
+}
+
+static void compare(const struct subject *subject, const struct outcome *wanted,
+                    const struct outcome *found) {
   for (int i = 0; i < ARRAYS; i++)
-    agrees &= same_slots(subject->elements[i].kind, &outcomes[0].slots[i], &outcomes[1].slots[i]);
+    if (!same_slots(subject->arrays[i].kind, &wanted->slots[i], &found->slots[i]))
+      tell(subject, "values", (char[]){'a' + i, 0});
   for (int i = 0; i < KEPT; i++)
-    agrees &= same(outcomes[0].kept[i], outcomes[1].kept[i]);
-  return agrees;
+    if (!same(wanted->kept[i], found->kept[i]))
+      tell(subject, "values", "a scalar");
+  if (wanted->complaints != found->complaints || wanted->notes != found->notes)
+    tell(subject, "values", "the calls");
+  if (memcmp(wanted->tables, found->tables, sizeof found->tables))
+    tell(subject, "values", "a table of rows");
+  if (!same_errno(wanted->error, found->error))
+    tell_numbers(subject, "errno", found->error, wanted->error);
+  // Once there is a NaN, the choice of a comparison's instruction decides about further flags.
+  if (subject->is_straight && !wanted->flags && found->flags)
+    tell_numbers(subject, "flags", found->flags, wanted->flags);
 }
 
-static bool passes(const struct subject *subject, int trial) {
-  const int *largest_size = subject->largest_size;
-  int size[SIZES], home[ARRAYS] = {0, 1, 2, 3}, shift[ARRAYS] = {0};
-  for (int i = 0; i < SIZES; i++) {
-    int drawn = next_random() % (trial % 4 == 1 ? 4 : largest_size[i] + 1);
-    size[i] = trial == 0 ? largest_size[i] : MAX(drawn, subject->least_size);
+static void run_remaining_trials(const struct subject *subject) {
+  static struct outcome wanted;
+  alarm(SECONDS);
+  for (; progress->trial < TRIALS; progress->trial++) {
+    struct trial trial = draw_trial(subject, progress->trial);
+    progress->ours = false;
+    wanted = *run_trial(subject, &trial, false);
+    progress->ours = true;
+    compare(subject, &wanted, run_trial(subject, &trial, true));
   }
-  int moved = next_random() % ARRAYS, host = next_random() % ARRAYS;
-  if (trial % 3 == 2 && !subject->is_restrict &&
-      strcmp(subject->elements[moved].type, subject->elements[host].type) == 0) {
-    home[moved] = host;
-    shift[moved] = next_random() % (trial % 2 ? 3 : MIN(size[0] * size[1] + 2, MAX_SHIFT));
+}
+
+// Whether the reference could be run.
+static bool try_subject(const struct subject *subject) {
+  for (progress->trial = 0; progress->trial < TRIALS; progress->trial++) {
+    pid_t child = fork();
+    if (child == 0) {
+      run_remaining_trials(subject);
+      _exit(0);
+    }
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+      abort();
+    if (progress->trial == TRIALS)
+      break;
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    struct trial trial = draw_trial(subject, progress->trial);
+    bool hides = trial.hidden_struct_words || trial.hidden_limit_words || trial.hidden_array >= 0;
+    // The program needs what this trial has put out of reach, so the trial is no valid input.
+    if (!progress->ours && hides && signal == SIGSEGV)
+      continue;
+    tell(subject, progress->ours ? "crash" : "crash of the reference", strsignal(signal));
+    if (!progress->ours || signal == SIGALRM)
+      return progress->ours;
   }
-  row_layout = trial % 5 == 4 ? next_random() % 4 : IN_ORDER;
-  // Constant sizes go up to 33, and rows may be padded.
-  row_length = MIN(MAX(MAX(size[0], size[1]), 33) + 3, MAX_ROWS);
-  if (agree(subject, size, home, shift))
-    return true;
-  printf("%s differs at sizes %d %d %d, with array %d at element %d of array %d, rows %d, "
-         "errno %d for %d\n",
-         subject->name, size[0], size[1], size[2], moved, shift[moved], home[moved], row_layout,
-         outcomes[1].error, outcomes[0].error);
-  return false;
+  return true;
 }
 
 // The argument is the compiler's option that says whether errno is set.
 int main(int count, char **arguments) {
-  checks_errno = count > 1 && strcmp(arguments[1], "-fmath-errno") == 0;
-  alarm(SECONDS);
-  prepare();
-  int failures = 0;
-  for (int number = 0; subjects[number]; number++) {
-    // A program meets the same trials alone as among others.
-    state = 2;
-    for (const char *letter = subjects[number]->name; *letter; letter++)
-      state = state * 31 + *letter;
-    for (int trial = 0; trial < TRIALS; trial++)
-      if (!passes(subjects[number], trial)) {
-        failures++;
-        break;
-      }
-  }
-  return failures != 0;
+  math_sets_errno = count > 1 && strcmp(arguments[1], "-fmath-errno") == 0;
+  progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (progress == MAP_FAILED)
+    abort();
+  // Crashes are routine here, and need no core file.
+  prctl(PR_SET_DUMPABLE, 0);
+  setvbuf(stdout, NULL, _IONBF, 0);
+  prepare_trials();
+  bool could_run = true;
+  for (int number = 0; subjects[number]; number++)
+    could_run &= try_subject(subjects[number]);
+  return !could_run;
 }

@@ -3,8 +3,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-double fabs(double), floor(double), sqrt(double), exp(double), log(double), cos(double);
+// Reading <math.h> would take longer than compiling a program does.
+#define MATH(name) double name(double); float name##f(float);
+MATH(fabs) MATH(floor) MATH(sqrt) MATH(cbrt) MATH(exp) MATH(exp2) MATH(log) MATH(log2) MATH(log10)
+MATH(log1p) MATH(sin) MATH(cos) MATH(tan) MATH(asin) MATH(acos) MATH(atan) MATH(sinh) MATH(cosh)
+MATH(tanh) MATH(acosh) MATH(erf)
 double pow(double, double);
+void *malloc(size_t), free(void *);
+__attribute__((const)) int *__errno_location(void);
 void *memset(void *, int, size_t), *memmove(void *, const void *, size_t);
 void *memcpy(void *restrict, const void *restrict, size_t);
 
@@ -28,20 +34,42 @@ struct doubles { double x, y; };
 struct floats { float x, y; };
 struct integers { unsigned x; short y; };
 
-enum { ARRAYS = 4, SIZES = 3, KEPT = 3, ORDER = 128 };
+enum { ARRAYS = 4, SIZES = 3, KEPT = 3, ORDER = 128, SLOT_BYTES = 131072, MAX_ROWS = 128 };
+// The length of rows that are declared with a constant one. No size in such a program is over 40.
+enum { PITCH = 44 };
 enum kind { DOUBLES, FLOATS, INTEGERS, KINDS };
+
+struct version {
+  void (*call)(const int *size, void *const *array);
+  // Fills the program's own static and global arrays from the driver's, or copies them back.
+  void (*move)(bool in, void *const *array);
+};
 
 struct subject {
   const char *name;
-  void (*call)(bool ours, const int *size, void *const *array);
-  int least_size, largest_size[SIZES];
-  bool is_restrict;
+  const struct version *versions[2];
+  struct { int least, largest; } sizes[SIZES];
+  // Whether all floating-point operations run unconditionally, so that LLVM can speculate none.
+  bool is_straight;
   struct {
     enum kind kind;
     size_t bytes;
     const char *type;
-  } elements[ARRAYS];
+    bool may_overlap, has_table;
+  } arrays[ARRAYS];
 };
+
+// What a trial gives a program besides sizes and arrays.
+extern struct given {
+  // The sizes once more. They may be out of reach, as for `place`.
+  const struct limits { long size[SIZES]; } *limit;
+  // The address of errno.
+  int *status;
+  // `room` is above every counter in most trials, and `one` is always 1.
+  int room, one;
+  // Where the rows of each array's table lie.
+  void *cells[ARRAYS];
+} given;
 
 // Ends with a null.
 extern const struct subject *const subjects[];
@@ -56,21 +84,22 @@ _Noreturn void fail(void);
 __attribute__((cold)) void complain(int code);
 // Its calls may come in any order.
 void note(unsigned code);
-// A table of pointers into an array. In some trials they are out of order, or the rows overlap.
-void *rows_of(int array, void *cells, size_t element_bytes);
+// Like `pthread_self`, it is `const` and yet depends on the thread.
+__attribute__((const)) unsigned thread_mark(unsigned code);
+// A copy of a struct. In some trials its end lies on an unmapped page, or the address is null.
+void *place(const void *value, size_t bytes);
+
+// A call of the intrinsic does not count as taking the address of a static.
+#define MOVE(own, drivers)                                                                         \
+  (in ? memcpy(own, drivers, sizeof own) : memcpy(drivers, own, sizeof own))
 
 #ifdef REFERENCE
 #define VERSION(name) reference_##name
-#define APART __attribute__((noinline))
-#define ELEMENT(kind, type) {kind, sizeof(type), #type}
-#define SUBJECT(name, arguments, ...)                                                              \
-  __typeof__(reference_##name) ours_##name;                                                        \
-  static void call_##name(bool ours, const int *size, void *const *array) {                        \
-    (ours ? ours_##name : reference_##name) arguments;                                             \
-  }                                                                                                \
-  static const struct subject subject_##name = {#name, call_##name, __VA_ARGS__};
+#define ARRAY(kind, type, ...) {kind, sizeof(type), #type, __VA_ARGS__}
+#define SUBJECT(name, ...)                                                                         \
+  extern const struct version ours_##name;                                                         \
+  static const struct subject subject_##name = {#name, {&VERSION(name), &ours_##name}, __VA_ARGS__};
 #else
 #define VERSION(name) ours_##name
-#define APART
 #define SUBJECT(...)
 #endif

@@ -1,11 +1,18 @@
 //! Random loops.
 
-use super::scope::{Array, Counter, Layout, Scope, is_float};
+use super::array::{Array, Layout, is_float};
+use super::features::Feature;
+use super::scope::{Counter, Scope};
 
 const COUNTER_TYPES: [&str; 10] =
     ["int", "int", "int", "int", "long", "size_t", "unsigned", "short", "uint16_t", "uint8_t"];
-const PRAGMAS: [&str; 4] =
-    ["unroll_and_jam(2)", "unroll_and_jam(3)", "clang loop distribute(enable)", "unroll 2"];
+const PRAGMAS: [&str; 5] = [
+    "unroll_and_jam(2)",
+    "unroll_and_jam(4)",
+    "unroll_and_jam(3)",
+    "clang loop distribute(enable)",
+    "unroll 2",
+];
 
 pub struct Body {
     pub scope: Scope,
@@ -38,32 +45,60 @@ impl Body {
         name
     }
 
-    fn fresh(&mut self, stem: &str) -> String {
+    pub fn fresh(&mut self, stem: &str) -> String {
         self.names += 1;
         format!("{stem}{}", self.names)
     }
 
     /// A loop with `depth - 1` more inside it.
     pub fn nest(&mut self, depth: usize) -> String {
-        let (name, extent) = (self.fresh("i"), self.extent());
-        let margin = if self.scope.dice.one_in(4) { 1 + self.scope.dice.below(2) } else { 0 };
+        let extent = self.extent();
+        self.looped(extent, |body| {
+            if depth == 1 { body.innermost() } else { body.around_inner_loops(depth - 1) }
+        })
+    }
+
+    /// A loop through the extent, with whatever the program's features add to an outermost one.
+    pub fn looped(&mut self, extent: String, inside: impl FnOnce(&mut Self) -> String) -> String {
+        let (name, is_outermost) = (self.fresh("i"), self.scope.counters.is_empty());
+        let has_margin = self.scope.dice.one_in(if self.scope.oddity < 100 { 4 } else { 16 });
+        let margin = if has_margin { 1 + self.scope.dice.below(2) } else { 0 };
         let (mut opening, closing) = self.header(&name, &extent, margin);
-        if self.scope.is_odd() && self.scope.dice.one_in(4) {
-            let pragma = self.scope.dice.pick(&PRAGMAS);
+        if let Some(pragma) = self.pragma(is_outermost) {
             opening = opening.replacen("for (", &format!("_Pragma(\"{pragma}\") for ("), 1);
+        }
+        let mut text = String::new();
+        if self.scope.wants(Feature::Exits, if is_outermost { 1 } else { 6 }) {
+            text += &format!("if ({name} >= room) fail();\n");
         }
         self.scope.counters.push(Counter { name, extent, margin });
         let (arrays, scalars) = (self.scope.arrays.len(), self.scope.scalars.len());
-        let mut text = String::new();
-        if depth == 1 {
-            (0..=self.scope.dice.below(2)).for_each(|_| text += &self.statement());
-        } else {
-            text += &self.around_inner_loops(depth - 1);
+        text += &inside(self);
+        if is_outermost {
+            text += &self.featured_statements();
         }
         self.scope.arrays.truncate(arrays);
         self.scope.scalars.truncate(scalars);
         self.scope.counters.pop();
         format!("{opening}\n{text}{closing}\n")
+    }
+
+    fn pragma(&mut self, is_outermost: bool) -> Option<&'static str> {
+        let is_wanted = is_outermost && self.scope.has(Feature::Pragmas);
+        (is_wanted || (self.scope.is_odd() && self.scope.dice.one_in(4)))
+            .then(|| self.scope.dice.pick(&PRAGMAS))
+    }
+
+    fn innermost(&mut self) -> String {
+        if self.scope.wants(Feature::Branches, 2) {
+            return self.shared_load();
+        }
+        let count = 1 + self.scope.dice.below(2);
+        let statement = |_| {
+            let statement = self.statement();
+            self.perhaps_guarded(statement)
+        };
+        (0..count).map(statement).collect::<String>() + &self.perhaps_counting()
     }
 
     fn around_inner_loops(&mut self, depth: usize) -> String {
@@ -131,6 +166,13 @@ impl Body {
         ])
     }
 
+    /// The extent as a load that only some iterations make, and that may fault in the others.
+    fn limit(&mut self, extent: &str) -> Option<String> {
+        let position = self.scope.sizes.iter().position(|size| size == extent)?;
+        let rarity = if self.scope.counters.is_empty() { 1 } else { 5 };
+        self.scope.wants(Feature::Exits, rarity).then(|| format!("limit->size[{position}]"))
+    }
+
     fn header(&mut self, i: &str, extent: &str, margin: usize) -> (String, String) {
         let (first, end) = self.bounds(extent, margin);
         let ty = if self.scope.is_odd() {
@@ -141,6 +183,15 @@ impl Body {
         let is_signed = ty != "size_t" && !ty.starts_with('u');
         let guard = format!("if ((long)({first}) < (long)({end}))");
         let plain = if is_signed || end == extent { "" } else { &guard };
+        if let Some(limit) = self.limit(extent).filter(|_| end == extent) {
+            let test = self.scope.dice.pick(&[
+                format!("{i} < {limit}"),
+                format!("{i} < {end} && {i} < {limit}"),
+                format!("{i} < {end} || {i} < {limit}"),
+                format!("{i} < {end} || {i} < {limit}"),
+            ]);
+            return (format!("for ({ty} {i} = {first}; {test}; {i}++) {{"), "}".into());
+        }
         let opening = match self.scope.dice.below(if self.scope.oddity < 10 { 10 } else { 24 }) {
             0 => format!("{guard} for ({ty} {i} = {first}; {i} != {end}; {i}++) {{"),
             1 => format!("{guard} for ({ty} {i} = {end}; {i}-- > {first};) {{"),
@@ -173,7 +224,7 @@ impl Body {
         self.scope.scalars.last().expect("a function has scalars").clone()
     }
 
-    fn temporary(&mut self) -> String {
+    pub fn temporary(&mut self) -> String {
         let (name, element) = (self.fresh("t"), self.scope.arrays[0].element);
         let value =
             if self.scope.dice.one_in(2) { "0".into() } else { self.scope.value(element, 1) };
@@ -192,7 +243,7 @@ impl Body {
              for (int {i} = 0; {i} < {extent}; {i}++) {name}[{i}] = {value};\n"
         );
         let (extents, layout) = (vec![extent], Layout::Rows);
-        self.scope.arrays.push(Array { name, element, extents, layout, padding: 0, field: "" });
+        self.scope.arrays.push(Array { name, element, extents, layout, ..Array::default() });
         text
     }
 }

@@ -5,13 +5,15 @@ use std::process::Command;
 
 use jscop_tests::clang;
 
-use super::{Options, folder, report, run, seeds, with_threads};
+use super::commands::{folder, run, with_threads};
+use super::options::Options;
+use super::{report, seeds};
 
 const INCLUDE: &str = "-I/usr/include/csmith";
 
 /// Whether transformed code ran; `None` if the program does not end soon, as some never do.
 fn try_program(seed: u64) -> Result<Option<bool>, String> {
-    let (folder, options) = (folder(&format!("csmith-{seed}")), Options::new(seed));
+    let (folder, options) = (folder(&format!("csmith-{seed}")), Options::forced(seed));
     let within = |seconds: &str, program: &str| {
         run(with_threads("timeout").arg(seconds).arg(folder.join(program)))
     };
@@ -36,8 +38,7 @@ fn try_program(seed: u64) -> Result<Option<bool>, String> {
         let is_own = |line: &str| line.contains(": func_") && line.ends_with(": optimized");
         Ok(Some(trace.lines().any(is_own)))
     };
-    let outcome =
-        compare().map_err(|error| format!("{} {}", folder.display(), options.blame(&error)))?;
+    let outcome = compare().map_err(|error| options.blame(&folder, &error))?;
     fs::remove_dir_all(folder).unwrap();
     Ok(outcome)
 }

@@ -1,11 +1,11 @@
-//! What a random function has in scope, and the subscripts and values that can be made of it.
+//! What a random function has in scope, and the subscripts and conditions that can be made of it.
 //!
 //! Nothing has undefined behaviour: subscripts are never negative and stay within the driver's
 //! slots, integers that could overflow are unsigned, and no float becomes an integer.
 
+use super::array::{Array, is_float};
 use super::dice::Dice;
-
-const FUNCTIONS: [&str; 7] = ["fabs", "sqrt", "floor", "exp", "log", "cos", "sqrt"];
+use super::features::Feature;
 
 #[derive(Clone)]
 pub struct Counter {
@@ -15,66 +15,36 @@ pub struct Counter {
     pub margin: usize,
 }
 
-#[derive(Clone)]
-pub struct Array {
-    pub name: String,
-    pub element: &'static str,
-    pub extents: Vec<String>,
-    pub layout: Layout,
-    pub padding: usize,
-    /// What follows the subscripts, in an array of structs.
-    pub field: &'static str,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
-    /// A plain pointer, whose subscripts may leave their rows.
-    Flat,
-    Rows,
-    RowPointers,
-}
-
 pub struct Scope {
     pub dice: Dice,
+    pub features: Vec<Feature>,
     pub sizes: Vec<String>,
+    /// Those that are constants, at least once the function is inlined.
+    pub constant_sizes: Vec<String>,
     pub counters: Vec<Counter>,
     pub arrays: Vec<Array>,
+    /// `b` and `d`, which are tables of rows in a program with that feature.
+    pub tables: [Array; 2],
     /// Each with its type.
     pub scalars: Vec<(String, &'static str)>,
     /// One choice in this many is an unusual one.
     pub oddity: usize,
-}
-
-pub fn is_float(element: &str) -> bool {
-    ["double", "float"].contains(&element)
-}
-
-impl Array {
-    pub fn is_flat(&self) -> bool {
-        self.layout == Layout::Flat
-    }
-
-    pub fn length(&self, dimension: usize) -> String {
-        match self.padding {
-            0 => self.extents[dimension].clone(),
-            padding => format!("({} + {padding})", self.extents[dimension]),
-        }
-    }
-
-    pub fn at(&self, subscripts: &[String]) -> String {
-        if !self.is_flat() {
-            return format!("{}[{}]{}", self.name, subscripts.join("]["), self.field);
-        }
-        let index = (1..subscripts.len()).fold(subscripts[0].clone(), |outer, dimension| {
-            format!("({outer}) * {} + ({})", self.length(dimension), subscripts[dimension])
-        });
-        format!("{}[{index}]{}", self.name, self.field)
-    }
+    /// Whether there has been no branch so far.
+    pub is_straight: bool,
 }
 
 impl Scope {
     pub fn is_odd(&mut self) -> bool {
         self.dice.one_in(self.oddity)
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    /// True once in `rarity` times, in a program that has the feature.
+    pub fn wants(&mut self, feature: Feature, rarity: usize) -> bool {
+        self.has(feature) && self.dice.one_in(rarity)
     }
 
     /// A counter, or outside all loops a size.
@@ -85,7 +55,19 @@ impl Scope {
         self.dice.pick(&self.counters).name
     }
 
+    /// One row is chosen before the loops, and the inner loops choose its cells by data.
+    fn scattered_subscript(&mut self, dimension: usize) -> String {
+        match (dimension, &self.counters[..]) {
+            (0, _) => "one".into(),
+            (_, [.., outer, inner]) => format!("order[{} + {}] & 31", outer.name, inner.name),
+            _ => self.dice.below(3).to_string(),
+        }
+    }
+
     fn subscript(&mut self, array: &Array, dimension: usize, used: &mut Vec<String>) -> String {
+        if array.is_scattered {
+            return self.scattered_subscript(dimension);
+        }
         let extent = &array.extents[dimension];
         let is_free = array.is_flat() && array.extents.len() < 3;
         if is_free && self.is_odd() && (array.extents.len() == 1 || self.dice.one_in(3)) {
@@ -157,13 +139,9 @@ impl Scope {
         cell
     }
 
-    /// LLVM rewrites a power whose exponent it knows, and not in the same way at each level.
-    fn exponent(&mut self) -> String {
-        format!("order[{}] / 8.0", self.counter())
-    }
-
     /// True of about half of the data.
     pub fn data_condition(&mut self) -> String {
+        self.is_straight = false;
         let array = self.dice.pick(&self.arrays);
         let (cell, i) = (self.cell(&array), self.counter());
         match (self.dice.below(5), is_float(array.element)) {
@@ -182,6 +160,7 @@ impl Scope {
     }
 
     pub fn affine_condition(&mut self) -> String {
+        self.is_straight = false;
         let (i, j, size) = (self.counter(), self.counter(), self.dice.pick(&self.sizes));
         let (relation, small) =
             (self.dice.pick(&["<", "<=", ">", ">=", "==", "!="]), self.dice.below(6));
@@ -194,44 +173,6 @@ impl Scope {
             6 => format!("{size} {relation} {}", small * 3),
             7 => format!("(unsigned)({i} - {j}) < {small}u"),
             _ => format!("({i} > 1 {} {j} < {size} - 1)", self.dice.pick(&["&&", "||"])),
-        }
-    }
-
-    /// Floats and integers are converted to the type, but a float never to an integer.
-    fn leaf(&mut self, ty: &str) -> String {
-        let fits = |element: &str| is_float(ty) || !is_float(element);
-        let (array, (scalar, scalar_type)) =
-            (self.dice.pick(&self.arrays), self.dice.pick(&self.scalars));
-        let leaf = match self.dice.below(10) {
-            0..7 if fits(array.element) => self.cell(&array),
-            0..9 if fits(scalar_type) => scalar,
-            _ if self.dice.one_in(2) => self.counter(),
-            _ => self.dice.pick(&["2", "3", "5"]).into(),
-        };
-        format!("({ty}){leaf}")
-    }
-
-    /// A value that can be stored in, or added to, an `element`.
-    pub fn value(&mut self, element: &str, depth: usize) -> String {
-        let ty = if is_float(element) { element } else { "unsigned" };
-        if depth == 0 || self.dice.one_in(5) {
-            return self.leaf(ty);
-        }
-        let (a, b) = (self.value(element, depth - 1), self.value(element, depth - 1));
-        if !self.is_odd() {
-            return format!("({a} {} {b})", self.dice.pick(&["+", "-", "*"]));
-        }
-        match (self.dice.below(6), is_float(ty)) {
-            (0, _) => format!("MIN({a}, {b})"),
-            (1, _) => format!("({} ? {a} : {b})", self.condition()),
-            (2, true) if self.dice.one_in(4) => format!("({ty})pow({a}, {})", self.exponent()),
-            (2, true) => format!("({a} / {b})"),
-            (3, true) => format!("({ty}){}({a})", self.dice.pick(&FUNCTIONS)),
-            (2, false) => format!("({a} {} ({b} | 1))", self.dice.pick(&["/", "%"])),
-            (3, false) => format!("(unsigned)((int){a} / (int)({b} % 7 + 1))"),
-            (5, false) => format!("({b} % 4 ? {a} / ({b} % 4) : 1)"),
-            (4, false) => format!("({a} ^ {b} >> 3)"),
-            _ => format!("({a} > 0 ? {b} : {})", self.leaf(ty)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Random statements.
 
+use super::array::{Array, Layout, is_float};
 use super::body::Body;
-use super::scope::{Array, is_float};
 
 impl Body {
     pub fn statement(&mut self) -> String {
@@ -22,6 +22,7 @@ impl Body {
     }
 
     fn unusual_statement(&mut self) -> String {
+        self.scope.is_straight = false;
         let (array, source) = (self.target(), self.scope.dice.pick(&self.scope.arrays));
         let (element, cell) = (array.element, self.scope.cell(&array));
         let (scalar, ty) = self.scope.scalars[0].clone();
@@ -147,7 +148,7 @@ impl Body {
         let is_alike = source.element == element
             && source.field.is_empty()
             && source.extents.last() == Some(length);
-        match self.scope.dice.below(7) {
+        match self.scope.dice.below(8) {
             0 => {
                 let byte = self.scope.dice.pick(&[0, 0, 1]);
                 format!("memset({to}, {byte}, {length} * sizeof({element}));\n")
@@ -179,6 +180,20 @@ impl Body {
                     "(int n, {element} *to, {element} *from) {{ for (int i = 0; i < n; i++) to[i] += from[i]; }}"
                 );
                 format!("{}({length}, {to}, {from});\n", self.helper(&definition))
+            }
+            // The rows are apart in each call, though one call reads what the last one wrote.
+            6 if array.extents.len() == 2 && array.layout != Layout::RowPointers => {
+                let definition = format!(
+                    "(int n, {element} *restrict to, {element} *restrict from) \
+                     {{ for (int i = 0; i < n; i++) to[i] += from[n - 1 - i]; }}"
+                );
+                let (i, rows) = (self.fresh("i"), &array.extents[0]);
+                let [to, from] =
+                    [i.clone(), format!("{i} - 1")].map(|row| array.at(&[row, "0".into()]));
+                let helper = self.helper(&definition);
+                format!(
+                    "for (int {i} = 1; {i} < {rows}; {i}++) {helper}({length}, &{to}, &{from});\n"
+                )
             }
             _ => format!(
                 "for ({element} *at = {to}, *end = at + {length}; at {} end; at++) *at += {};\n",

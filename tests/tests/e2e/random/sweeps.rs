@@ -1,8 +1,9 @@
 //! Random stencils through time, dynamic programs and factorizations, at sizes that cross tiles.
 
+use super::array::{Array, Layout, is_float};
 use super::dice::Dice;
+use super::frame::{ARRAYS, Caller, Frame, Passing, Size};
 use super::program::Program;
-use super::scope::{Array, Layout, is_float};
 
 const COUNTERS: [&str; 3] = ["i", "j", "k"];
 
@@ -12,7 +13,7 @@ struct Grid {
     radius: usize,
 }
 
-pub fn generate(mut dice: Dice) -> Program {
+pub fn generate(name: String, mut dice: Dice) -> Program {
     let is_cubic = dice.one_in(4);
     let (extents, largest_sizes): (&[_], _) = match dice.below(8) {
         _ if is_cubic => (&["n", "n"], if dice.one_in(3) { [110, 110, 2] } else { [50, 50, 2] }),
@@ -31,15 +32,17 @@ pub fn generate(mut dice: Dice) -> Program {
         element,
         extents: extents.iter().map(|extent| (*extent).into()).collect(),
         layout,
-        padding: 0,
-        field: "",
+        ..Array::default()
     };
-    let (arrays, radius) = (["a", "b", "c", "d"].map(array).to_vec(), dice.pick(&[1, 1, 1, 2]));
+    let (arrays, radius) = (ARRAYS.map(array).to_vec(), dice.pick(&[1, 1, 1, 2]));
     let (size_type, is_restrict) = (dice.pick(&["int", "int", "long"]), dice.one_in(3));
+    let caller = Caller::choose(&mut dice);
+    let sizes = largest_sizes
+        .map(|largest| Size { largest, is_constant: dice.one_in(3) && caller != Caller::Apart });
+    let frame = Frame { name, passing: Passing::Parameters, caller, size_type, sizes, is_restrict };
     let mut grid = Grid { dice, arrays, radius };
-    let body = if is_cubic { grid.cubic() } else { grid.stencil(is_restrict) };
-    let (arrays, helpers) = (grid.arrays, String::new());
-    Program { size_type, largest_sizes, arrays, is_restrict, is_in_struct: false, helpers, body }
+    let body = if is_cubic { grid.cubic() } else { grid.stencil() };
+    Program { frame, arrays: grid.arrays, is_straight: true, helpers: String::new(), body }
 }
 
 impl Grid {
@@ -92,13 +95,13 @@ impl Grid {
         format!("{text}{} = {value};\n", target.at(&own))
     }
 
-    fn stencil(&mut self, is_restrict: bool) -> String {
+    fn stencil(&mut self) -> String {
         let [a, b, c] = [0, 1, 2].map(|position| self.arrays[position].clone());
         let terms = 2 + self.dice.below(3);
         let mut step = match self.dice.below(8) {
             0 => self.sweep(&b, &[&a], terms) + &self.sweep(&a, &[&b], terms),
             1 => self.sweep(&b, &[&a, &a, &c], terms) + &self.sweep(&a, &[&b], 0),
-            2 if !is_restrict => self.sweep(&b, &[&a], terms) + "void *old = a; a = b; b = old;\n",
+            2 => self.sweep(&b, &[&a], terms) + &a.swap_with(&b),
             3 if a.is_flat() => {
                 let (cells, count) = (a.extents.join(" * "), self.dice.pick(&[2, 2, 3]));
                 let count = if a.extents.len() == 1 { count } else { 2 };
