@@ -72,6 +72,7 @@ impl<'a> Computation<'a> {
             values.push(value);
             // A single instance jumps over a statement that it does not run, as the original did.
             if self.arithmetic.lanes == 1 && body.guard() == Some(position) {
+                self.read_ahead(&body.terms[position..]);
                 skipped = Some(self.skip_unless(value));
                 values[position] = value.ty().constant(1);
             }
@@ -81,6 +82,16 @@ impl<'a> Computation<'a> {
             self.arithmetic.builder.move_to(after);
         }
         values.pop().expect("a body has a term")
+    }
+
+    /// A tile loads each cell once for all its statements, so that must not happen under a branch
+    /// of one of them. The reads that have no guard are sure to be made anyway.
+    fn read_ahead(&self, terms: &[Term]) {
+        for term in terms.iter().filter(|_| self.cells.is_some_and(|cells| cells.tile.is_some())) {
+            if let Term::Read(access) = term {
+                self.cells().read(*access, None);
+            }
+        }
     }
 
     /// Gives the block where control goes on if the guard fails.
