@@ -18,8 +18,12 @@ bool jscop_has_feature(Function *F, const char *Name, size_t Length) {
   // The back ends take these for granted unless they are turned off.
   std::string Features = Machine.isX86_64() ? "+sse2," : Machine.isAArch64() ? "+neon," : "";
   Features += F->getFnAttribute("target-features").getValueAsString();
-  std::unique_ptr<MCSubtargetInfo> Processor(Backend->createMCSubtargetInfo(
-      Machine, F->getFnAttribute("target-cpu").getValueAsString(), Features));
+  StringRef Model = F->getFnAttribute("target-cpu").getValueAsString();
+  // Nearly all functions of a file have the same.
+  thread_local StringMap<std::unique_ptr<MCSubtargetInfo>> Processors;
+  auto &Processor = Processors[(Machine.str() + " " + Model + " " + Features).str()];
+  if (!Processor)
+    Processor.reset(Backend->createMCSubtargetInfo(Machine, Model, Features));
   return Processor && any_of(Processor->getAllProcessorFeatures(), [&](const SubtargetFeatureKV &Known) {
            return Known.Key == StringRef(Name, Length) && Processor->hasFeature(Known.Value);
          });

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use jscop_expr::{Atom, Cond, Expr, Monomial, Var};
-use jscop_llvm::{Builder, Opcode, Predicate, Type, Value};
+use jscop_llvm::{Architecture, Builder, Opcode, Predicate, Type, Value};
 
 /// Computes in one integer type, modulo its width. What depends on the lane is a vector.
 #[derive(Clone)]
@@ -31,7 +31,32 @@ impl<'a> Arithmetic<'a> {
 
     fn binary(&self, opcode: Opcode, a: Value, b: Value) -> Value {
         let (a, b) = self.alike(a, b);
+        let is_wide = opcode == Opcode::Mul && a.ty().integer_bits() > Some(64);
+        if is_wide && self.builder.function().architecture() == Architecture::WebAssembly {
+            return self.long_product(a, b);
+        }
         self.builder.binary(opcode, a, b)
+    }
+
+    /// Multiplies digit by digit, since WebAssembly would call a library for it.
+    fn long_product(&self, a: Value, b: Value) -> Value {
+        const DIGIT_BITS: u32 = 32;
+        let (builder, wide) = (self.builder, a.ty());
+        let [narrow, double] = [1, 2].map(|digits| builder.function().integer(digits * DIGIT_BITS));
+        let shift = |opcode, value, digits: u32| {
+            builder.binary(opcode, value, wide.constant((digits * DIGIT_BITS).into()))
+        };
+        let digit = |value, place| {
+            let low = builder.resize(shift(Opcode::LShr, value, place), narrow);
+            builder.cast(Opcode::ZExt, low, double)
+        };
+        let count = wide.integer_bits().unwrap_or_default() / DIGIT_BITS;
+        let places = (0..count).flat_map(|own| (0..count - own).map(move |other| (own, other)));
+        places.fold(wide.zero(), |sum, (own, other)| {
+            let product = builder.binary(Opcode::Mul, digit(a, own), digit(b, other));
+            let product = builder.cast(Opcode::ZExt, product, wide);
+            builder.binary(Opcode::Add, sum, shift(Opcode::Shl, product, own + other))
+        })
     }
 
     pub fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {

@@ -2,6 +2,8 @@
 
 use jscop_llvm::{Builder, Function, Value};
 
+use crate::platform::errno_location;
+
 const INT_BYTES: u32 = 4;
 
 /// The `errno` of the thread at hand.
@@ -12,14 +14,12 @@ pub(crate) struct Errno<'a> {
 
 impl<'a> Errno<'a> {
     pub fn is_known(function: Function) -> bool {
-        let triple = function.triple();
-        triple.contains("linux")
-            && !triple.contains("android")
-            && function.can_call_library(c"__errno_location")
+        errno_location(function).is_some()
     }
 
     pub fn new(builder: &'a Builder) -> Self {
-        let address = builder.call(c"__errno_location", builder.function().pointer(), &[], 0);
+        let location = errno_location(builder.function()).expect("errno is known");
+        let address = builder.call(location, builder.function().pointer(), &[], 0);
         Self { builder, address }
     }
 

@@ -19,6 +19,7 @@ mod link;
 mod nodes;
 mod opaque;
 mod places;
+mod platform;
 mod reinterpret;
 mod rows;
 mod statement;
@@ -29,17 +30,20 @@ mod workload;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use jscop_detect::{Escape, Region};
+use jscop_detect::{Definition, Escape, Region};
 use jscop_llvm::{Block, Builder, Function, Value};
 use jscop_loops::Program;
 
 use crate::arithmetic::Arithmetic;
+use crate::environment::Errno;
 use crate::guard::Guard;
 use crate::last_error::LastError;
 use crate::nodes::Emitter;
 use crate::storage::Storage;
 use crate::threads::{Plan, Team};
 use crate::trace::Trace;
+
+pub use platform::obstacle;
 
 const RESULT_ALIGNMENT: u32 = 8;
 
@@ -74,7 +78,15 @@ pub fn replace(
     settings: Settings,
 ) -> Result<(), String> {
     if !region.suits_target(function) {
-        return Err("this target's floating-point results depend on how the code is arranged; on x86, -msse2 would help".into());
+        return Err(
+            "this target's floating-point results depend on how the code is arranged".into()
+        );
+    }
+    let watches_errno = region.parameters.values().any(|known| *known == Definition::Errno);
+    if watches_errno && !Errno::is_known(function) {
+        return Err(
+            "an array may be errno, whose address is not known; -fno-math-errno would help".into(),
+        );
     }
     let builder = Builder::new(function);
     match catch_unwind(AssertUnwindSafe(|| build(&builder, region, program, settings))) {
@@ -115,6 +127,7 @@ fn build(
     let calls_library = run_if_safe(builder, guard, &plan, settings.parallel, &results)?;
     builder.substitute(&copies);
     let callee = builder.outline(part, "optimized", function.integer(1));
+    platform::check_helpers(callee.function)?;
     link::allow_vectors(callee.function, region, &program.body);
     callee.function.spare_registers();
 

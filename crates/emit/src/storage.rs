@@ -12,6 +12,7 @@ use crate::arithmetic::Arithmetic;
 use crate::chunks::{Copies, MAX_CHUNKS};
 use crate::environment::Errno;
 use crate::guard::Guard;
+use crate::platform;
 
 /// New arrays start on a cache line.
 const ALIGNMENT: i128 = 64;
@@ -268,15 +269,8 @@ fn allocate_parts(
     parts: Option<(&Expr, &mut Value)>,
 ) -> Result<Value, String> {
     let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
-    let is_forbidden = ["no-builtins", "no-builtin-malloc", "no-builtin-free"]
-        .iter()
-        .any(|key| function.setting(key).is_some());
-    if is_forbidden || !function.can_call_library(c"malloc") || !function.can_call_library(c"free")
-    {
-        return Err(
-            "the schedule needs scratch memory, and the C library's malloc is not available".into(),
-        );
-    }
+    platform::check_heap(function)
+        .map_err(|cause| format!("the schedule needs scratch memory, and {cause}"))?;
     guard.check(
         &Cond::at_most(bytes, MAX_HEAP_BYTES),
         &format!("the scratch memory would exceed {MAX_HEAP_BYTES} bytes"),

@@ -18,9 +18,10 @@ use jscop_model::Mark;
 
 use crate::arithmetic::Arithmetic;
 use crate::chunks::{Chunks, Operator};
-use crate::environment::{Errno, FloatMode};
+use crate::environment::FloatMode;
 use crate::flow::Flow;
 use crate::fork::{self, Fork, Inputs};
+use crate::platform::{self, errno_location};
 use crate::storage::Storage;
 use crate::workload::{Workload, trips};
 
@@ -156,8 +157,12 @@ impl<'a> Team<'a> {
     pub fn new(arithmetic: &Arithmetic<'a>, plan: &'a Plan<'a>) -> Result<Self, String> {
         let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
         let float_mode = FloatMode::of(function)
-            .filter(|_| Errno::is_known(function) && function.pointer_bits() == 64)
+            .filter(|_| errno_location(function) == Some(c"__errno_location"))
+            .filter(|_| function.pointer_bits() == 64)
             .ok_or("threads need Linux on x86-64 or AArch64")?;
+        if !platform::may_block(function) {
+            return Err("real-time code must not wait for threads".into());
+        }
         if !fork::RUNTIME.iter().all(|name| function.can_call_library(name)) {
             return Err("this file defines a function of the OpenMP runtime".into());
         }

@@ -131,6 +131,10 @@ impl Function {
         .is_null()
     }
 
+    pub fn has_collector(self) -> bool {
+        !unsafe { LLVMGetGC(self.raw) }.is_null()
+    }
+
     /// For an attribute that takes no value.
     pub fn add_attribute(self, name: &str) {
         unsafe {

@@ -33,6 +33,10 @@ impl Module {
 
 // SAFETY, throughout: as above, and each call is checked to be one.
 impl Function {
+    pub fn parent(self) -> Module {
+        Module { raw: self.module(), analyses: self.analyses }
+    }
+
     /// Whether our remarks are printed or recorded.
     pub fn wants_remarks(self) -> bool {
         unsafe { jscop_wants_remarks(self.context()) }

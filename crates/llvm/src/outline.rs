@@ -10,7 +10,7 @@ use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMUnnamedAddr
 use crate::builder::raw_values;
 use crate::function::attribute_kind;
 use crate::shim::{jscop_adopt_locations, jscop_locate_somewhere};
-use crate::{Block, Builder, Function, NO_NAME, Type, Value};
+use crate::{Architecture, Block, Builder, Function, NO_NAME, Type, Value};
 
 /// The setting that tells the functions which we made.
 const OUTLINED: &str = "polly-jscop-outlined";
@@ -153,8 +153,9 @@ impl Function {
     /// Makes the function leave most of its caller's registers alone. Nothing may call it yet.
     pub fn spare_registers(self) {
         let convention = inkwell::llvm_sys::LLVMCallConv::LLVMPreserveMostCallConv;
-        // LLVM's 32-bit back ends do not have that convention.
-        if self.pointer_bits() == 64 {
+        // Most back ends end the compiler when they meet that convention.
+        let has_it = matches!(self.architecture(), Architecture::X86_64 | Architecture::AArch64);
+        if has_it && self.pointer_bits() == 64 {
             // SAFETY: the function is live.
             unsafe { LLVMSetFunctionCallConv(self.raw, convention as u32) }
         }

@@ -11,11 +11,9 @@ pub(crate) fn reason_to_skip(function: Function) -> Option<&'static str> {
         Some(
             "the function has strict floating-point semantics; keep `FENV_ACCESS` and `-ffp-model=strict` to the code that needs them",
         )
-    } else if ![32, 64].contains(&function.pointer_bits()) {
-        Some("the target's pointers are neither 32 nor 64 bits wide")
     } else if function.has_attribute("optsize") || function.has_attribute("minsize") {
         Some("the function is optimized for size; use -O2 or -O3, and no `cold` or `minsize`")
     } else {
-        None
+        jscop_emit::obstacle(function)
     }
 }
