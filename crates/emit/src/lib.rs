@@ -92,6 +92,7 @@ pub fn replace(
     match catch_unwind(AssertUnwindSafe(|| build(&builder, region, program, settings))) {
         Ok(Ok(code)) => {
             link::link(&builder, region, &code);
+            builder.keep();
             if !program.when.is_true() {
                 link::align_originals(function, region);
             }

@@ -47,6 +47,11 @@ impl Builder {
         Self { raw, function, blocks, slots, outlined }
     }
 
+    /// Makes what was built a lasting part of the function.
+    pub fn keep(self) {
+        self.function.share_comdat(&self.outlined.take());
+    }
+
     /// Deletes the blocks and functions that were made. The rest of the function must not refer to them.
     pub fn discard(self) {
         let blocks = self.blocks.take();

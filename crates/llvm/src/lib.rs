@@ -14,6 +14,7 @@ mod outline;
 mod pass;
 mod properties;
 mod shim;
+mod sibling;
 mod source;
 mod target;
 mod types;

@@ -1,45 +1,12 @@
 //! Moving new blocks into a function of their own.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::CString;
 
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::*;
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMUnnamedAddr};
 
 use crate::builder::raw_values;
-use crate::function::attribute_kind;
 use crate::shim::{jscop_adopt_locations, jscop_locate_somewhere};
-use crate::{Architecture, Block, Builder, Function, NO_NAME, Type, Value};
-
-/// The setting that tells the functions which we made.
-const OUTLINED: &str = "polly-jscop-outlined";
-
-/// Attributes that say how to compile a function, and nothing of what it does.
-const INHERITED: [&str; 20] = [
-    "disable_sanitizer_instrumentation",
-    "fn_ret_thunk_extern",
-    "nocf_check",
-    "noimplicitfloat",
-    "noprofile",
-    "noredzone",
-    "nosanitize_coverage",
-    "null_pointer_is_valid",
-    "safestack",
-    "sanitize_address",
-    "sanitize_hwaddress",
-    "sanitize_memory",
-    "sanitize_memtag",
-    "sanitize_thread",
-    "shadowcallstack",
-    "speculative_load_hardening",
-    "sspreq",
-    "sspstrong",
-    "uwtable",
-    "vscale_range",
-];
-/// Settings that instrument the calls of one function of the source.
-const NOT_INHERITED: &str = "instrument-function-";
+use crate::{Block, Builder, Function, NO_NAME, Type, Value};
 
 /// What a builder has made since [`Builder::begin_part`].
 pub struct Part {
@@ -136,75 +103,6 @@ impl Builder {
                 LLVMBuildCall2(self.raw, signature, callee, raw_values(&arguments), count, NO_NAME);
             LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(callee));
             Value(call)
-        }
-    }
-}
-
-impl Function {
-    /// Whether the function holds code that we generated.
-    pub fn is_outlined(self) -> bool {
-        self.setting(OUTLINED).is_some()
-    }
-
-    pub fn address(self) -> Value {
-        Value(self.raw)
-    }
-
-    /// Makes the function leave most of its caller's registers alone. Nothing may call it yet.
-    pub fn spare_registers(self) {
-        let convention = inkwell::llvm_sys::LLVMCallConv::LLVMPreserveMostCallConv;
-        // Most back ends end the compiler when they meet that convention.
-        let has_it = matches!(self.architecture(), Architecture::X86_64 | Architecture::AArch64);
-        if has_it && self.pointer_bits() == 64 {
-            // SAFETY: the function is live.
-            unsafe { LLVMSetFunctionCallConv(self.raw, convention as u32) }
-        }
-    }
-
-    /// An empty function that is compiled like this one, and never inlined.
-    fn sibling(self, purpose: &str, result: Type, inputs: &[Value]) -> Self {
-        let own_name = self.name().replace(['\0', '\u{1}'], "");
-        let name = CString::new(format!("{own_name}.{purpose}")).expect("it has no zero byte");
-        let mut types: Vec<_> = inputs.iter().map(|input| input.ty().0).collect();
-        let kinds = INHERITED.map(attribute_kind);
-        // SAFETY: the module is live, and LLVM writes as many attributes as it has counted.
-        let sibling = unsafe {
-            let signature = LLVMFunctionType(result.0, types.as_mut_ptr(), types.len() as u32, 0);
-            let raw = LLVMAddFunction(self.module(), name.as_ptr(), signature);
-            LLVMSetLinkage(raw, LLVMLinkage::LLVMInternalLinkage);
-            LLVMSetUnnamedAddress(raw, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr);
-            let count = LLVMGetAttributeCountAtIndex(self.raw, LLVMAttributeFunctionIndex);
-            let mut attributes = vec![std::ptr::null_mut(); count as usize];
-            LLVMGetAttributesAtIndex(self.raw, LLVMAttributeFunctionIndex, attributes.as_mut_ptr());
-            attributes.retain(|attribute| {
-                if LLVMIsStringAttribute(*attribute) == 0 {
-                    return kinds.contains(&LLVMGetEnumAttributeKind(*attribute));
-                }
-                let mut length = 0;
-                let key = LLVMGetStringAttributeKind(*attribute, &raw mut length);
-                !crate::text(key, length as usize).starts_with(NOT_INHERITED)
-            });
-            attributes.extend(["noinline", "nounwind"].map(|name| self.flag_attribute(name)));
-            for attribute in attributes {
-                LLVMAddAttributeAtIndex(raw, LLVMAttributeFunctionIndex, attribute);
-            }
-            Self { raw, ..self }
-        };
-        sibling.set_setting(OUTLINED, "");
-        sibling
-    }
-
-    pub(crate) fn flag_attribute(self, name: &str) -> LLVMAttributeRef {
-        // SAFETY: the context is live.
-        unsafe { LLVMCreateEnumAttribute(self.context(), attribute_kind(name), 0) }
-    }
-
-    /// Has the code around the call laid out, and its registers assigned, for when it is not made.
-    pub fn mark_as_rare(self, call: Value) {
-        let call = call.expect(&[crate::Opcode::Call]);
-        // SAFETY: it is a call.
-        unsafe {
-            LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, self.flag_attribute("cold"))
         }
     }
 }
