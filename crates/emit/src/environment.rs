@@ -6,7 +6,8 @@ use crate::platform::errno_location;
 
 const INT_BYTES: u32 = 4;
 
-/// The `errno` of the thread at hand.
+/// The `errno` of the thread at hand. Its accesses are volatile, because LLVM believes that `malloc`
+/// and its like leave it alone, and would drop the store that restores it.
 pub(crate) struct Errno<'a> {
     builder: &'a Builder,
     address: Value,
@@ -28,11 +29,12 @@ impl<'a> Errno<'a> {
     }
 
     pub fn get(&self) -> Value {
-        self.builder.load(self.builder.function().integer(32), self.address, INT_BYTES, None)
+        let int = self.builder.function().integer(32);
+        self.builder.load(int, self.address, INT_BYTES, None).volatile()
     }
 
     pub fn set(&self, value: Value) {
-        self.builder.store(value, self.address, INT_BYTES, None);
+        self.builder.store(value, self.address, INT_BYTES, None).volatile();
     }
 
     /// Hides from the program what our own calls of a library do to it.

@@ -13,7 +13,7 @@ use jscop_loops::Program;
 use crate::arithmetic::Arithmetic;
 use crate::environment::Errno;
 use crate::rows;
-use crate::storage::allocate;
+use crate::storage::{allocate, free};
 use crate::trace::Trace;
 
 const WIDTHS: [u32; 4] = [64, 128, 256, 512];
@@ -165,7 +165,7 @@ impl<'a> Guard<'a> {
         let arithmetic = Arithmetic::new(builder, self.parameters());
         let room = allocate(&arithmetic, self, &(rows::count(check) * rows::BYTES_PER_STRETCH))?;
         let are_apart = rows::are_apart(&arithmetic, check, room);
-        builder.call(c"free", builder.function().void(), &[room], 1);
+        free(builder, room);
         self.has_allocated = true;
         self.require(are_apart, &check.failure);
         Ok(())

@@ -195,7 +195,7 @@ impl Storage {
 
     /// Gives back the heap's block, and says whether there was one.
     pub fn release(&self, builder: &Builder) -> bool {
-        self.heap.map(|heap| builder.call(c"free", builder.function().void(), &[heap], 1)).is_some()
+        self.heap.inspect(|heap| free(builder, *heap)).is_some()
     }
 }
 
@@ -250,6 +250,10 @@ fn dense_layout(array: &Array) -> Result<(Vec<Expr>, Expr), String> {
         }
     }
     Ok((strides, length))
+}
+
+pub(crate) fn free(builder: &Builder, block: Value) {
+    Errno::preserved(builder, || builder.call(c"free", builder.function().void(), &[block], 1));
 }
 
 pub(crate) fn allocate(

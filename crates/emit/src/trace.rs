@@ -2,6 +2,8 @@
 
 use jscop_llvm::{Builder, Function, Predicate, Value};
 
+use crate::environment::Errno;
+
 const STANDARD_ERROR: i128 = 2;
 
 pub(crate) struct Trace {
@@ -33,12 +35,8 @@ impl Trace {
         );
         builder.move_to(print);
         let line = function.new_string(&format!("polly-jscop: {}: {outcome}\n", self.name));
-        builder.call(
-            c"dprintf",
-            int,
-            &[int.constant(STANDARD_ERROR), function.new_string("%s"), line],
-            2,
-        );
+        let arguments = [int.constant(STANDARD_ERROR), function.new_string("%s"), line];
+        Errno::preserved(builder, || builder.call(c"dprintf", int, &arguments, 2));
         builder.jump(done);
         builder.move_to(done);
     }

@@ -170,6 +170,12 @@ impl Value {
         }
     }
 
+    /// Keeps LLVM from dropping or merging a load or store.
+    pub fn volatile(self) -> Self {
+        unsafe { LLVMSetVolatile(self.expect(&[Opcode::Load, Opcode::Store]), 1) };
+        self
+    }
+
     pub fn alignment(self) -> u32 {
         unsafe { LLVMGetAlignment(self.expect(&[Opcode::Load, Opcode::Store])) }
     }
