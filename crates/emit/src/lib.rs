@@ -21,6 +21,7 @@ mod opaque;
 mod places;
 mod platform;
 mod reinterpret;
+mod rounding;
 mod rows;
 mod statement;
 mod storage;

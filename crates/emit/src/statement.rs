@@ -12,6 +12,7 @@ use crate::last_error::LastError;
 use crate::opaque::OpenLoop;
 use crate::places::Places;
 use crate::reinterpret::reinterpret;
+use crate::rounding::like;
 
 /// Signalling and quiet ones, among the classes of `llvm.is.fpclass`.
 const NANS: i128 = 0b11;
@@ -225,7 +226,7 @@ impl<'a> Computation<'a> {
         } else if instruction.opcode() == Some(Call) && instruction.effects() != Effects::None {
             self.call_with_effects(instruction, &operands, mask)
         } else if mask.is_none() && !operands.iter().any(varies) {
-            builder.like(instruction, &operands, 1, keeps_flags)
+            like(builder, instruction, &operands, 1, keeps_flags)
         } else if mask.is_none()
             && instruction.is_widenable()
             && !(0..operands.len()).filter(stays_scalar).any(|position| varies(&operands[position]))
@@ -233,10 +234,10 @@ impl<'a> Computation<'a> {
             for position in (0..operands.len()).filter(|position| !stays_scalar(position)) {
                 operands[position] = builder.splat(operands[position], lanes);
             }
-            builder.like(instruction, &operands, lanes, keeps_flags)
+            like(builder, instruction, &operands, lanes, keeps_flags)
         } else {
             self.lane_by_lane(instruction.ty(), &operands, mask, |operands, _| {
-                builder.like(instruction, operands, 1, keeps_flags)
+                like(builder, instruction, operands, 1, keeps_flags)
             })
         }
     }
@@ -280,7 +281,7 @@ impl<'a> Computation<'a> {
         let last_error = self.last_error.filter(|_| effects(call) == Effects::SetsErrno);
         let watcher = last_error.map(|(last, statement)| (last, statement, Errno::new(builder)));
         self.lane_by_lane(ty, operands, mask, |operands, lane| {
-            let make = || builder.like(call, operands, 1, true);
+            let make = || like(builder, call, operands, 1, true);
             let result = watcher.map_or_else(make, |(last, statement, errno)| {
                 let in_lane = |part: &Expr| self.in_lane(self.arithmetic.value(part), lane);
                 let time = || last.time(statement, self.coordinates).iter().map(in_lane).collect();
