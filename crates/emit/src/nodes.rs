@@ -167,8 +167,9 @@ impl<'a> Emitter<'a> {
         arithmetic.builder.locate_at(body.anchor);
         let (coordinates, mask) = (&instance.coordinates, arithmetic.mask(&instance.guard));
         let last_error = self.last_error.map(|last| (last, origin));
-        let value = Computation { arithmetic, coordinates, mask, cells: Some(&cells), last_error }
-            .run(body);
+        let (guard, own) = (&instance.guard, Some(&cells));
+        let value =
+            Computation { arithmetic, coordinates, guard, mask, cells: own, last_error }.run(body);
         if !body.terms.iter().any(Term::writes) {
             cells.write(instance.places.len() - 1, value, None);
         }

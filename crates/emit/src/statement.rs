@@ -2,25 +2,30 @@
 //! lane computes the same bits.
 
 use jscop_detect::{Body, Term, effects, is_square_root};
-use jscop_expr::Expr;
+use jscop_expr::{Cond, Expr};
 use jscop_llvm::{Block, Effects, Opcode, Predicate, Type, Value};
 
 use crate::arithmetic::Arithmetic;
+use crate::demand::implied;
 use crate::environment::Errno;
 use crate::flow::Flow;
+use crate::idle::IdleLanes;
 use crate::last_error::LastError;
 use crate::opaque::OpenLoop;
 use crate::places::Places;
 use crate::reinterpret::reinterpret;
-use crate::rounding::like;
+use crate::rounding::{hidden, like};
 
 /// Signalling and quiet ones, among the classes of `llvm.is.fpclass`.
 const NANS: i128 = 0b11;
+const LEAST_REGISTER_BYTES: u32 = 16;
 
 pub(crate) struct Computation<'a> {
     pub arithmetic: &'a Arithmetic<'a>,
     pub coordinates: &'a [Expr],
-    /// The lanes that are instances, unless all are.
+    /// Holds for the lanes that are instances.
+    pub guard: &'a Cond,
+    /// Those lanes, unless that is all.
     pub mask: Option<Value>,
     pub cells: Option<&'a Places<'a>>,
     /// With the statement's number, if the order of the calls decides `errno`.
@@ -30,12 +35,15 @@ pub(crate) struct Computation<'a> {
 impl<'a> Computation<'a> {
     /// For a body that is no statement's.
     pub fn without_cells(arithmetic: &'a Arithmetic<'a>, coordinates: &'a [Expr]) -> Self {
-        Self { arithmetic, coordinates, mask: None, cells: None, last_error: None }
+        const ALL: &Cond = &Cond::TRUE;
+        Self { arithmetic, coordinates, guard: ALL, mask: None, cells: None, last_error: None }
     }
 
     /// The value of the body's last term; a scalar if it is the same in all lanes.
     pub fn run(&self, body: &Body) -> Value {
         let (mut values, mut loops, mut results) = (Vec::new(), Vec::<OpenLoop>::new(), Vec::new());
+        let cell_guard = |access| self.cells?.guard(access);
+        let mut idle = IdleLanes::new(self.arithmetic, body, self.guard, cell_guard);
         let mut skipped = None;
         for (position, term) in body.terms.iter().enumerate() {
             let guard = if let Term::If { guard, .. } = term { Some(values[*guard]) } else { None };
@@ -66,7 +74,14 @@ impl<'a> Computation<'a> {
                 Term::Operation { instruction, operands } => {
                     let keeps_flags = !(body.is_reduction && may_be_regrouped(body, position));
                     let mask = if instruction.is_speculatable() { None } else { mask() };
-                    self.operation(*instruction, each(operands), mask, keeps_flags)
+                    // What runs lane by lane skips the idle ones.
+                    let operands = if instruction.is_speculatable() || is_square_root(*instruction)
+                    {
+                        idle.operands(*instruction, operands, &values, active)
+                    } else {
+                        each(operands)
+                    };
+                    self.operation(*instruction, operands, mask, keeps_flags)
                 }
                 other => self.plain(other, &values, mask),
             };
@@ -75,6 +90,9 @@ impl<'a> Computation<'a> {
             if self.arithmetic.lanes == 1 && body.guard() == Some(position) {
                 self.read_ahead(&body.terms[position..]);
                 skipped = Some(self.skip_unless(value));
+                for (term, holds) in implied(&body.terms, position) {
+                    values[term] = value.ty().constant(holds.into());
+                }
                 values[position] = value.ty().constant(1);
             }
         }
@@ -234,12 +252,38 @@ impl<'a> Computation<'a> {
             for position in (0..operands.len()).filter(|position| !stays_scalar(position)) {
                 operands[position] = builder.splat(operands[position], lanes);
             }
+            if instruction.opcode() == Some(FDiv) {
+                return self.in_whole_registers(&operands, |operands, lanes| {
+                    builder.like(instruction, operands, lanes, keeps_flags)
+                });
+            }
             like(builder, instruction, &operands, lanes, keeps_flags)
         } else {
             self.lane_by_lane(instruction.ty(), &operands, mask, |operands, _| {
                 like(builder, instruction, operands, 1, keeps_flags)
             })
         }
+    }
+
+    /// The back end fills up a vector that is too short for a register, mostly with zeros, and would
+    /// divide those too. So its lanes are repeated.
+    fn in_whole_registers(
+        &self,
+        operands: &[Value],
+        operation: impl FnOnce(&[Value], u32) -> Value,
+    ) -> Value {
+        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
+        let least = LEAST_REGISTER_BYTES / builder.function().bytes_of(operands[0].ty().lanes().0);
+        let filled = lanes.next_power_of_two().max(least);
+        if filled == lanes {
+            return operation(operands, lanes);
+        }
+        let repeated = |operand: &Value| {
+            let sources = (0..filled).map(|lane| (lane % lanes).into());
+            hidden(builder, builder.shuffle(*operand, sources))
+        };
+        let result = operation(&operands.iter().map(repeated).collect::<Vec<_>>(), filled);
+        builder.shuffle(hidden(builder, result), 0..lanes.into())
     }
 
     /// The library is only called where the instruction gives no number, as `errno` may then change.

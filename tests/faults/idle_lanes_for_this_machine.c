@@ -1,0 +1,6 @@
+// flags: -march=native
+// trace: quotients.0: optimized
+// trace: logarithms.0: optimized
+// trace: narrow.0: optimized
+// trace: guarded.0: optimized
+#include "idle_lanes.h"
