@@ -43,7 +43,7 @@ fn compile() -> Result<(), String> {
     build
         .cpp(true)
         .files(["src/pass.cpp", "src/queries.cpp", "src/edits.cpp", "src/modules.cpp"])
-        .files(["src/aliases.cpp", "src/features.cpp", "src/outlining.cpp"])
+        .files(["src/aliases.cpp", "src/features.cpp", "src/outlining.cpp", "src/threads.cpp"])
         .flags(["-fno-rtti", "-fvisibility=hidden"])
         .opt_level(1)
         .debug(false)

@@ -127,7 +127,8 @@ fn build(
 
     let part = builder.begin_part();
     let fallback = guard.new_fallback();
-    let plan = Plan { region, program, copies: &copies, force: settings.force };
+    let tied = &threads::ties(function, region);
+    let plan = Plan { region, program, copies: &copies, tied, force: settings.force };
     let calls_library = run_if_safe(builder, guard, &plan, settings.parallel, &results)?;
     builder.substitute(&copies);
     let callee = builder.outline(part, "optimized", function.integer(1));

@@ -10,9 +10,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
-use jscop_detect::Region;
+use jscop_detect::{Body, Region, Term, is_known_helper};
 use jscop_expr::{Expr, Var};
-use jscop_llvm::{Opcode, Predicate, Value};
+use jscop_llvm::{Function, Opcode, Predicate, Value};
 use jscop_loops::{Loop, Node, Place, Program, Register};
 use jscop_model::Mark;
 
@@ -37,8 +37,20 @@ pub(crate) struct Plan<'a> {
     pub program: &'a Program,
     /// The region's instructions that the new code must use a copy of.
     pub copies: &'a HashMap<Value, Value>,
+    /// For each of the region's statements, an operation that ties it to the program's own thread.
+    pub tied: &'a [Option<Value>],
     /// Whether to use threads however little work there is.
     pub force: bool,
+}
+
+/// For each statement, an operation that might give another value on another thread.
+pub(crate) fn ties(function: Function, region: &Region) -> Vec<Option<Value>> {
+    let is_tied = |operation: &Value| {
+        let is_helper = operation.opcode() == Some(Opcode::Call) && is_known_helper(*operation);
+        !is_helper && !function.is_alike_on_any_thread(*operation)
+    };
+    let tie = |body: &Body| body.terms.iter().filter_map(Term::operation).find(is_tied);
+    region.bodies.iter().map(tie).collect()
 }
 
 impl Plan<'_> {
@@ -46,6 +58,13 @@ impl Plan<'_> {
     /// must run in sequence.
     pub fn private_to(&self, inner: &Loop) -> Option<Vec<usize>> {
         if inner.mark != Some(Mark::Parallel) && self.totals(inner).is_none() {
+            return None;
+        }
+        let runs = inner.body.instances().into_iter();
+        if runs
+            .filter_map(|run| self.program.origins[run.statement])
+            .any(|at| self.tied[at].is_some())
+        {
             return None;
         }
         let (mut private, all_users) = (Vec::new(), users(&self.program.body));

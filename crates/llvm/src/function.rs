@@ -87,6 +87,11 @@ impl Function {
         unsafe { jscop_may_overwrite(self.analyses, instruction.instruction(), load) }
     }
 
+    /// Whether one of its instructions is known to give the same on whichever thread it runs.
+    pub fn is_alike_on_any_thread(self, instruction: Value) -> bool {
+        unsafe { jscop_is_alike_on_any_thread(self.analyses, instruction.instruction()) }
+    }
+
     pub fn integer(self, bits: u32) -> Type {
         Type(unsafe { LLVMIntTypeInContext(self.context(), bits) })
     }

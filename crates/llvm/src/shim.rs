@@ -35,6 +35,10 @@ unsafe extern "C" {
     pub(crate) fn jscop_is_own_object(pointer: LLVMValueRef) -> bool;
     pub(crate) fn jscop_has_feature(function: LLVMValueRef, name: *const u8, length: usize)
     -> bool;
+    pub(crate) fn jscop_is_alike_on_any_thread(
+        analyses: Analyses,
+        instruction: LLVMValueRef,
+    ) -> bool;
     pub(crate) fn jscop_wants_remarks(context: LLVMContextRef) -> bool;
     pub(crate) fn jscop_remark(
         function: LLVMValueRef,
