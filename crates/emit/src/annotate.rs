@@ -35,7 +35,7 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
         _ if new.is_in_tile => finished(function),
         _ => LoopProperties::default(),
     };
-    if is_independent(new.node, region, program) {
+    if is_independent(new.node, program) {
         let group = AccessGroup::new(function);
         let instructions = blocks(new).into_iter().flat_map(Block::instructions);
         instructions.filter(is_access).for_each(|access| group.add(access));

@@ -94,7 +94,9 @@ impl Plan<'_> {
             (own.depth == inner.depth).then(|| Some((array, operator?)))
         };
         let is_reducing = inner.mark == Some(Mark::Reduce);
-        is_reducing.then(|| written_in(&inner.body).into_iter().filter_map(total).collect())?
+        is_reducing.then(|| {
+            written_in(&inner.body, self.program).into_iter().filter_map(total).collect()
+        })?
     }
 
     /// Whether the array is in the program's own memory.
@@ -128,7 +130,7 @@ impl Plan<'_> {
     }
 }
 
-/// Each statement in `node`, with the array of each of its accesses. The write is last.
+/// Each statement in `node`, with the array of each of its accesses.
 fn accesses(node: &Node, held: &[Register]) -> Vec<(usize, Vec<usize>)> {
     let array = |place: &Place| match place {
         Place::Memory(cell) => cell.array,
@@ -153,8 +155,12 @@ fn users(node: &Node) -> BTreeMap<usize, BTreeSet<usize>> {
     found
 }
 
-fn written_in(node: &Node) -> Vec<usize> {
-    accesses(node, &[]).into_iter().filter_map(|(_, mut arrays)| arrays.pop()).unique().collect()
+fn written_in(node: &Node, program: &Program) -> Vec<usize> {
+    let written = |(statement, arrays): (usize, Vec<usize>)| {
+        let accesses = arrays.into_iter().zip(&program.writes[statement]);
+        accesses.filter(|(_, writes)| **writes).map(|(array, _)| array)
+    };
+    accesses(node, &[]).into_iter().flat_map(written).unique().collect()
 }
 
 /// The threads, as the code at hand sees them.
@@ -226,8 +232,8 @@ impl<'a> Team<'a> {
         let builder = arithmetic.builder;
         let constant = |value| arithmetic.integer.constant(value);
         let private = self.plan.private_to(inner).expect("the loop can run on threads");
-        let storage_at =
-            |seat| storage.of_thread(arithmetic, &private, &written_in(&inner.body), seat);
+        let written = written_in(&inner.body, self.plan.program);
+        let storage_at = |seat| storage.of_thread(arithmetic, &private, &written, seat);
         if let Some(slice) = self.slice {
             let ends = ends_of_slice(arithmetic, inner, slice);
             return iterations(ends, &storage_at(self.seat), Self { slice: None, ..*self });

@@ -17,7 +17,7 @@ mod separate;
 use jscop_check::{Accumulation, Checked};
 use jscop_expr::{Cond, Expr};
 use jscop_isl::{Error, Result, Set};
-use jscop_model::{Array, Tree};
+use jscop_model::{Access, Array, Tree};
 
 pub use node::{Cell, Instance, Loop, Node, Place, Register};
 pub use print::{Annotate, to_c};
@@ -36,6 +36,8 @@ pub struct Program {
     pub arrays: Vec<Array>,
     /// Each statement's position in the original; `None` for a copy.
     pub origins: Vec<Option<usize>>,
+    /// For each statement, whether each of its accesses writes.
+    pub writes: Vec<Vec<bool>>,
     /// For each array, how many loops are around each place where it is made private.
     pub private_depths: Vec<Vec<usize>>,
     /// For each array, whether `reduce` loops accumulate in it.
@@ -53,6 +55,9 @@ pub fn generate(checked: &Checked) -> Result<Program> {
                 arrays: checked.arrays().to_vec(),
                 origins: (0..checked.statements().len())
                     .map(|index| checked.origin(index))
+                    .collect(),
+                writes: (checked.statements().iter())
+                    .map(|statement| statement.accesses.iter().map(Access::is_write).collect())
                     .collect(),
                 private_depths: (0..checked.arrays().len())
                     .map(|array| private_depths(checked.order(), array, 0))

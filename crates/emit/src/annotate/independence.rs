@@ -2,15 +2,13 @@
 //!
 //! The checker has proved it for those that are marked. For the others, the subscripts often show it.
 
-use jscop_detect::Region;
 use jscop_expr::{Expr, Var};
 use jscop_loops::{Cell, Instance, Loop, Place, Program};
 use jscop_model::Mark;
-use jscop_schema::AccessKind;
 
-pub(crate) fn is_independent(node: &Loop, region: &Region, program: &Program) -> bool {
+pub(crate) fn is_independent(node: &Loop, program: &Program) -> bool {
     let instances = node.body.instances();
-    let mut writes = instances.iter().flat_map(|run| writes(run, region, program));
+    let mut writes = instances.iter().flat_map(|run| writes(run, program));
     let is_live =
         |place: &Place| matches!(place, Place::Memory(cell) if program.arrays[cell.array].live);
     match node.mark {
@@ -29,18 +27,9 @@ pub(crate) fn is_independent(node: &Loop, region: &Region, program: &Program) ->
     }
 }
 
-/// A statement that the schedule has added may write in any of its places, for all we know here.
-fn writes<'a>(run: &'a Instance, region: &Region, program: &Program) -> Vec<&'a Place> {
-    let accesses = program.origins[run.statement].map(|at| &region.jscop.statements[at].accesses);
-    let accesses = accesses.filter(|accesses| accesses.len() == run.places.len());
-    let is_write =
-        |position: usize| accesses.is_none_or(|all| all[position].kind == AccessKind::Write);
-    run.places
-        .iter()
-        .enumerate()
-        .filter(|(position, _)| is_write(*position))
-        .map(|(_, place)| place)
-        .collect()
+fn writes<'a>(run: &'a Instance, program: &Program) -> Vec<&'a Place> {
+    let accesses = run.places.iter().zip(&program.writes[run.statement]);
+    accesses.filter(|(_, writes)| **writes).map(|(place, _)| place).collect()
 }
 
 /// Whether two accesses never meet in different iterations of the loop at this depth.
