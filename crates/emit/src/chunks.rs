@@ -20,6 +20,9 @@ const MAX_CELLS: i128 = 1 << 21;
 const CHUNK_CYCLES: i128 = 8_000;
 const CYCLES_PER_CELL: i128 = 128;
 
+const EXTREMES: [&str; 6] =
+    ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax", "llvm.minnum", "llvm.maxnum"];
+
 /// The layout of an array with a copy for each chunk, in elements. The first chunk has the array itself.
 #[derive(Clone)]
 pub(crate) struct Copies {
@@ -45,13 +48,18 @@ pub(crate) enum Operator {
 
 impl Operator {
     pub fn named(name: &str) -> Option<Self> {
-        use Opcode::*;
-        let instructions = [Add, Mul, And, Or, Xor, FAdd, FMul].into_iter();
-        let mut named = instructions.filter(|own| format!("{own:?}").eq_ignore_ascii_case(name));
-        let extremes =
-            ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax", "llvm.minnum", "llvm.maxnum"];
-        let extreme = extremes.into_iter().find(|own| own.strip_prefix("llvm.") == Some(name));
-        named.next().map(Self::Instruction).or(extreme.map(Self::Extreme))
+        Some(match name {
+            "add" => Self::Instruction(Opcode::Add),
+            "mul" => Self::Instruction(Opcode::Mul),
+            "and" => Self::Instruction(Opcode::And),
+            "or" => Self::Instruction(Opcode::Or),
+            "xor" => Self::Instruction(Opcode::Xor),
+            "fadd" => Self::Instruction(Opcode::FAdd),
+            "fmul" => Self::Instruction(Opcode::FMul),
+            _ => Self::Extreme(
+                EXTREMES.into_iter().find(|own| own.strip_prefix("llvm.") == Some(name))?,
+            ),
+        })
     }
 
     /// A value that makes no difference to a cell which holds `current` and then only gets updates.
