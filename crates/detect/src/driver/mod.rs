@@ -1,0 +1,6 @@
+//! Runs the layers on each candidate of a function.
+//!
+//! Takes a function, and gives a `Detection`: its regions, and why the other loops are in none.
+
+mod phases;
+pub(crate) mod search;

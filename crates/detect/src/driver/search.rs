@@ -1,0 +1,113 @@
+//! Tries the candidates of a function, from the largest down.
+
+use std::collections::HashSet;
+
+use jscop_isl::Budget;
+use jscop_llvm::{Function, Loop, Value};
+
+use crate::control::biases::graph_of;
+use crate::control::candidates;
+use crate::control::graph::Graph;
+use crate::control::pragmas::is_plain_single;
+use crate::driver::phases;
+use crate::types::refusal::{Failure, Refusal};
+use crate::types::region::Region;
+
+#[derive(Default)]
+pub struct Detection {
+    /// Later regions first: that is the order in which their code must be replaced.
+    pub regions: Vec<Region>,
+    pub refusals: Vec<(Loop, Refusal)>,
+    /// Loops that run only when some size is tiny. Most are LLVM's copies of others.
+    pub unusual: Vec<Loop>,
+}
+
+/// Which loops to model.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Selection {
+    All,
+    /// Not those whose new code could run much longer than they do.
+    Worthwhile,
+    /// Nor loops that have no loop inside them, unless they adjoin one that has.
+    Nests,
+}
+
+/// The budget is for each region. Calls of the functions in `debug_calls` may run in a new order.
+pub fn detect(
+    function: Function,
+    budget: Budget,
+    selection: Selection,
+    debug_calls: &[String],
+) -> Detection {
+    let graph = graph_of(function, debug_calls);
+    let mut search = Search {
+        graph: &graph,
+        budget,
+        selection,
+        wanted: HashSet::new(),
+        found: Detection::default(),
+    };
+    search.inside(None);
+    let unusual = graph.loops().iter().filter(|inner| !graph.is_usual(inner.header()));
+    Detection { unusual: unusual.copied().collect(), ..search.found }
+}
+
+struct Search<'a> {
+    graph: &'a Graph,
+    budget: Budget,
+    selection: Selection,
+    /// Values that the new code of later regions uses, though the old code may not.
+    wanted: HashSet<Value>,
+    found: Detection,
+}
+
+impl Search<'_> {
+    fn inside(&mut self, parent: Option<Loop>) {
+        for nests in candidates::find(self.graph, parent).into_iter().rev() {
+            self.attempt(&nests);
+        }
+    }
+
+    fn attempt(&mut self, nests: &[Loop]) {
+        let Some(first) = nests.first().map(|nest| nest.header().terminator()) else { return };
+        if self.selection == Selection::Nests
+            && nests.iter().all(|nest| is_plain_single(self.graph, *nest))
+        {
+            for single in nests {
+                self.refuse(
+                    *single,
+                    single.header().terminator(),
+                    "a single loop is left to LLVM's own vectorizer".into(),
+                );
+            }
+            return;
+        }
+        let (at, reason) = match self.budget.run(|| {
+            phases::model(self.graph, nests, &self.wanted, self.selection != Selection::All)
+        }) {
+            Ok(region) => {
+                self.wanted.extend(region.inputs());
+                return self.found.regions.push(region);
+            }
+            Err(Failure::Refused(Refusal { at, reason })) => (at, reason),
+            Err(Failure::Isl(error)) => {
+                (first, format!("the loops are too intricate to model: {error}"))
+            }
+        };
+        if let [nest] = nests {
+            self.refuse(*nest, at, reason);
+            return self.inside(Some(*nest));
+        }
+        let culprit = nests.iter().rposition(|nest| {
+            self.graph.rank(nest.header()) <= at.block().map_or(0, |block| self.graph.rank(block))
+        });
+        let (before, rest) = nests.split_at(culprit.unwrap_or(0));
+        for part in [&rest[1..], &rest[..1], before] {
+            self.attempt(part);
+        }
+    }
+
+    fn refuse(&mut self, refused: Loop, at: Value, reason: String) {
+        self.found.refusals.push((refused, Refusal { at, reason }));
+    }
+}
