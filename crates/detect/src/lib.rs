@@ -31,7 +31,10 @@ mod export;
 
 mod driver;
 
+mod dump;
+
 pub use driver::search::{Detection, Selection, detect};
+pub use dump::dump;
 pub use ir::calls::{effects, is_known_helper, is_square_root};
 pub use ir::floats::{Harmless, folds_otherwise, harmless};
 pub use types::body::{Body, Term};

@@ -2,5 +2,5 @@
 //!
 //! Takes a function, and gives a `Detection`: its regions, and why the other loops are in none.
 
-mod phases;
+pub(crate) mod phases;
 pub(crate) mod search;

@@ -10,6 +10,7 @@ use crate::control::candidates;
 use crate::control::graph::Graph;
 use crate::control::pragmas::is_plain_single;
 use crate::driver::phases;
+use crate::driver::phases::Outcome;
 use crate::types::refusal::{Failure, Refusal};
 use crate::types::region::Region;
 
@@ -39,6 +40,16 @@ pub fn detect(
     selection: Selection,
     debug_calls: &[String],
 ) -> Detection {
+    detect_watched(function, budget, selection, debug_calls, &mut |_| {})
+}
+
+pub(crate) fn detect_watched(
+    function: Function,
+    budget: Budget,
+    selection: Selection,
+    debug_calls: &[String],
+    watch: &mut dyn FnMut(Outcome),
+) -> Detection {
     let graph = graph_of(function, debug_calls);
     let mut search = Search {
         graph: &graph,
@@ -46,6 +57,7 @@ pub fn detect(
         selection,
         wanted: HashSet::new(),
         found: Detection::default(),
+        watch,
     };
     search.inside(None);
     let unusual = graph.loops().iter().filter(|inner| !graph.is_usual(inner.header()));
@@ -59,6 +71,7 @@ struct Search<'a> {
     /// Values that the new code of later regions uses, though the old code may not.
     wanted: HashSet<Value>,
     found: Detection,
+    watch: &'a mut dyn FnMut(Outcome),
 }
 
 impl Search<'_> {
@@ -82,8 +95,15 @@ impl Search<'_> {
             }
             return;
         }
+        (self.watch)(Outcome::Candidate(nests));
         let (at, reason) = match self.budget.run(|| {
-            phases::model(self.graph, nests, &self.wanted, self.selection != Selection::All)
+            phases::model(
+                self.graph,
+                nests,
+                &self.wanted,
+                self.selection != Selection::All,
+                self.watch,
+            )
         }) {
             Ok(region) => {
                 self.wanted.extend(region.inputs());
@@ -94,6 +114,7 @@ impl Search<'_> {
                 (first, format!("the loops are too intricate to model: {error}"))
             }
         };
+        (self.watch)(Outcome::Refused(&reason));
         if let [nest] = nests {
             self.refuse(*nest, at, reason);
             return self.inside(Some(*nest));

@@ -4,9 +4,9 @@
 //! that follows its data, and for each value that has to go through a scalar.
 
 mod alternatives;
+mod arms;
 mod availability;
 mod body_builder;
-mod chosen_addresses;
 mod escapes;
 mod fills;
 mod opaque_statement;
