@@ -8,7 +8,7 @@
 //! checks have no safe order, and the region is refused.
 
 use itertools::Itertools;
-use jscop_llvm::{Flag, Opcode, Value};
+use jscop_llvm::{Flag, Function, Opcode, Value};
 
 use crate::control::region::RegionCfg;
 use crate::early::history::{earlier_loads, is_still_there};
@@ -298,6 +298,20 @@ impl EarlyReads {
             self.add(EarlyRead::in_place(load, NoFault::Modelled, Unchanged::NoWriter));
         }
         self.add(EarlyRead::in_place(last, NoFault::Modelled, unchanged));
+        Ok(())
+    }
+
+    /// Refuses a write to a row that may reach a cell from which swapped buffers are taken.
+    ///
+    /// Only the row check would find that out. But it reads the tables that the cell held at first,
+    /// and after such a write the original may never use those: they may not even be there.
+    pub fn require_first_values(&self, function: Function, write: Value) -> Result<()> {
+        let mut firsts = self.iter().filter(|read| read.unchanged == Unchanged::FirstValueOnly);
+        if firsts.any(|read| function.may_overwrite(write, read.load)) {
+            let reason = "this store to a row may change the pointers that are swapped; \
+                          local copies of them would help";
+            return refuse(write, reason);
+        }
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use crate::memory::inventory::Inventory;
 use crate::types::accesses::Access;
 use crate::types::refusal::{Result, refuse};
 
-/// Refuses rows that the original reads only if its data says so: their entries may not exist.
+/// Refuses rows that the original may not read, because of its data or its own stores: their entries may not exist.
 pub(crate) fn check_certain(modeller: &Modeller, inventory: &Inventory) -> Result<()> {
     let rows = |access: &Access| {
         let domain = modeller.domain(access.block);
@@ -18,6 +18,10 @@ pub(crate) fn check_certain(modeller: &Modeller, inventory: &Inventory) -> Resul
     let (certain, conditional): (Vec<_>, Vec<_>) = in_rows.partition(|access| {
         modeller.is_exact(access.block) && !inventory.arms.contains_key(&access.instruction)
     });
+    let function = modeller.region.graph.function;
+    for write in certain.iter().chain(&conditional).filter(|access| access.is_write) {
+        modeller.early_reads.require_first_values(function, write.instruction)?;
+    }
     for access in conditional {
         let others = certain.iter().filter(|other| other.place.root == access.place.root);
         let unread = others.fold(rows(access), |rest, other| rest.subtract(&rows(other)));
