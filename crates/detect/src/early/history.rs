@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use jscop_llvm::{Opcode, Value};
 
 use crate::control::region::RegionCfg;
@@ -19,12 +20,19 @@ pub(crate) fn earlier_loads(region: &RegionCfg) -> Vec<Value> {
 }
 
 /// Whether a load whose value is fixed throughout the region would find the same as the region begins.
-pub(crate) fn is_still_there(region: &RegionCfg, load: Value) -> bool {
+/// `reader` is the load that it is to stand for, which may see stores that `load` cannot.
+pub(crate) fn is_still_there(region: &RegionCfg, load: Value, reader: Value) -> bool {
     let Some(home) = load.block().filter(|_| load.is_plain_access()) else { return false };
     let (mut seen, mut worklist) = (HashSet::from([region.entry.0]), vec![region.entry.0]);
     while let Some(block) = worklist.pop().filter(|_| !region.has(home)) {
         let mut since_load = block.instructions().skip_while(|step| block == home && *step != load);
-        let overwrites = |step| step != load && region.graph.function.may_overwrite(step, load);
+        let overwrites = |step| {
+            step != load
+                && [load, reader]
+                    .into_iter()
+                    .dedup()
+                    .any(|own| region.graph.function.may_overwrite(step, own))
+        };
         if seen.len() > MAX_BLOCKS_SINCE_LOAD || since_load.any(overwrites) {
             return false;
         }

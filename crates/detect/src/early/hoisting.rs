@@ -46,16 +46,25 @@ impl Walk<'_> {
             return;
         }
         if let Some(first) = self.found.duplicated(instruction, &operands) {
-            let found = &mut self.found;
-            let is_swapped = found.first_values.contains_key(&first);
-            let firsts =
-                if is_swapped { &mut found.first_values } else { &mut found.representatives };
-            firsts.insert(instruction, first);
+            self.visit_duplicate(instruction, first, &operands);
         } else if is_load {
             self.visit_load(instruction, operands[0]);
         } else if is_pure(instruction) {
             self.visit_operation(instruction, operands, block);
         }
+    }
+
+    fn visit_duplicate(&mut self, instruction: Value, first: Value, operands: &[Value]) {
+        if self.found.first_values.contains_key(&first) {
+            self.found.first_values.insert(instruction, first);
+            return;
+        }
+        if instruction.opcode() == Some(Opcode::Load) {
+            let proved = self.prover.duplicate(instruction, operands[0], first, &self.reads);
+            let Some(read) = proved else { return };
+            self.reads.add(read);
+        }
+        self.found.representatives.insert(instruction, first);
     }
 
     fn visit_load(&mut self, load: Value, pointer: Value) {

@@ -29,8 +29,8 @@ use crate::types::refusal::{Result, refuse};
 pub(crate) enum NoFault {
     /// LLVM knows that the address can be read anywhere in the function.
     AlwaysValid,
-    /// This load before the region has read the cell, and nothing has written it since. Its value
-    /// is used, so no load is added.
+    /// This other load has read the cell: early, or before the region with nothing written since.
+    /// Its value is used, so no load is added.
     ReadBefore(Value),
     /// The original makes the load in the first iteration of each loop around it, if the tests
     /// before it pass. The new code makes those tests first.
@@ -132,6 +132,26 @@ impl<'a> Prover<'a> {
         Some((EarlyRead { load, pointer, no_fault, unchanged }, steps))
     }
 
+    /// For a load of the cell that `first` has read early. It needs its own proof that the cell
+    /// stays: alias analysis goes by each load's type in the source, so a store that `first` cannot
+    /// see may be one that this load does.
+    pub fn duplicate(
+        &self,
+        load: Value,
+        pointer: Value,
+        first: Value,
+        reads: &EarlyReads,
+    ) -> Option<EarlyRead> {
+        let is_watched =
+            reads.watched().any(|(other, cell)| cell == pointer && other.ty() == load.ty());
+        let unchanged = if is_watched && self.writers.suspects(load).all(is_plain_write) {
+            Unchanged::Checked
+        } else {
+            self.unchanged(load, pointer)?
+        };
+        Some(EarlyRead { load, pointer, no_fault: NoFault::ReadBefore(first), unchanged })
+    }
+
     /// For the length of a row: the reads of the first row's two ends, and the steps that make them.
     pub fn first_row_ends(
         &self,
@@ -157,7 +177,7 @@ impl<'a> Prover<'a> {
         let is_same =
             |earlier: &Value| earlier.operands() == [pointer] && earlier.is_same_operation(load);
         let latest = self.earlier_loads.iter().copied().find(is_same);
-        latest.filter(|earlier| is_still_there(self.region, *earlier))
+        latest.filter(|earlier| is_still_there(self.region, *earlier, load))
     }
 
     fn unchanged(&self, load: Value, pointer: Value) -> Option<Unchanged> {

@@ -77,7 +77,7 @@ impl Tracer<'_, '_> {
 
     fn as_row(&mut self, address: &Address) -> Option<Address> {
         let [load] = address.buffers[..] else { return None };
-        if load.opcode() != Some(Opcode::Load) || !is_still_there(self.region, load) {
+        if load.opcode() != Some(Opcode::Load) || !is_still_there(self.region, load, load) {
             return None;
         }
         let table = self.evaluator.operand(load.operands()[0], self.region.entry.0).ok()?;
