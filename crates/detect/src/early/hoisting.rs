@@ -88,10 +88,11 @@ impl Walk<'_> {
 
     /// An operation that the original does not get to must leave no floating-point flag behind.
     fn visit_operation(&mut self, instruction: Value, operands: Vec<Value>, block: Block) {
-        if harmless(instruction) != Harmless::Always
-            && !self.progress.is_certain(block, &self.found)
-        {
-            return;
+        if harmless(instruction) != Harmless::Always {
+            if !self.progress.is_certain(block, &self.found) {
+                return;
+            }
+            self.progress.commit(Vec::new(), &mut self.found);
         }
         self.found.representatives.insert(instruction, instruction);
         self.found.preliminaries.push(Preliminary::Repeat { instruction, operands });
