@@ -6,6 +6,7 @@ mod compiler;
 mod deps;
 mod doctor;
 mod documents;
+mod dump;
 mod explain;
 mod export;
 mod import;
@@ -42,6 +43,7 @@ enum Command {
     Fc(cc::Args),
     Explain(explain::Args),
     Export(export::Args),
+    Dump(dump::Args),
     Import(import::Args),
     Optimize(optimize::Args),
     Validate(validate::Args),
@@ -84,6 +86,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Cxx(args) => cc::run(args, compiler::Language::Cxx),
         Command::Fc(args) => cc::run(args, compiler::Language::Fortran),
         Command::Explain(args) => explain::run(args),
+        Command::Dump(args) => dump::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Bench(args) => bench::run(&args),

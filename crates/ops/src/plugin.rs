@@ -17,6 +17,8 @@ pub const PLUGIN_OPTIONS: &str = "POLLY_JSCOP_OPTIONS";
 pub struct PluginOptions {
     /// Write each SCoP into this folder, and change nothing.
     pub export: Option<PathBuf>,
+    /// Print what this layer of detection finds, and change nothing.
+    pub dump: Option<String>,
     /// Take each SCoP's schedule from this folder.
     pub import: Option<PathBuf>,
     /// The same for the SCoPs that have a file there which fits; the others go to `choice`.

@@ -5,6 +5,7 @@
 mod census;
 mod decide;
 mod directed;
+mod dump;
 mod eligibility;
 mod exchange;
 mod inlining;
@@ -96,6 +97,9 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     let Reporter { function, options } = *reporter;
     if let Some(reason) = reason_to_skip(function) {
         return reporter.skipped(reason);
+    }
+    if let Some(layer) = &options.dump {
+        return dump::print(reporter, layer, selection(options));
     }
     let detection = jscop_detect::detect(
         function,

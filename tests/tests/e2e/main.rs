@@ -6,6 +6,7 @@ mod differential;
 mod faults;
 mod files;
 mod languages;
+mod layers;
 mod layout;
 mod lint;
 mod random;

@@ -1,0 +1,13 @@
+// The first iteration may leave before it reads the size, so that is not read early.
+_Noreturn void abort(void);
+
+void kernel(long *size, long *flags, long n, long *a) {
+  for (long i = 0; i < n; i++) {
+    if (flags[i])
+      abort();
+    for (long j = 0; j < *size; j++)
+      a[i * n + j] += 1;
+  }
+}
+
+// dump: early
