@@ -43,7 +43,7 @@ pub struct BudgetOptions {
         arg(id = "loops-budget", long = "loops-budget", value_name = "N")
     )]
     pub loops: Option<u64>,
-    /// Seconds for each of these phases, as a backstop.
+    /// Seconds of processor time for each of these phases, as a backstop.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(
         feature = "clap",

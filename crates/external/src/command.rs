@@ -50,7 +50,8 @@ fn supervise(
         match status {
             Some(status) if !has_read && status.success() => return Ok(Ok(output)),
             Some(status) if !has_read => return Ok(Err(format!("ended with {status}"))),
-            _ if Instant::now() > deadline => {
+            // A tool that ended while this process was suspended has answered in time.
+            None if Instant::now() > deadline => {
                 return Ok(Err(format!("did not answer within {} s", timeout.as_secs_f64())));
             }
             _ => {}

@@ -3,12 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int, c_long, c_ulong};
 use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use jscop_isl_sys::allocator::{mi_option_arena_reserve, mi_option_set};
 
 use crate::binding::{Raw, Returned};
+use crate::clock::ThreadClock;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -114,8 +116,16 @@ pub(crate) fn spent_budget() -> Option<Error> {
     })
 }
 
-/// A limit on isl's work. The count makes results reproducible; the clock is a backstop, because
-/// single operations can be slow. Zero means no limit for either.
+static TIMEOUTS: AtomicU64 = AtomicU64::new(0);
+
+/// How often a budget's time has run out in this process. While this stays the same, no result
+/// depends on the machine's speed.
+pub fn timeouts() -> u64 {
+    TIMEOUTS.load(Ordering::Relaxed)
+}
+
+/// A limit on isl's work. The count makes results reproducible; the thread's processor time is a
+/// backstop, because single operations can be slow. Zero means no limit for either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
     pub operations: u64,
@@ -131,10 +141,12 @@ impl Budget {
     pub fn run<T, E: From<Error>>(self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         let _limits = Limits::impose(self);
         let outcome = with_watchdog(self.time, work);
-        match pending_error() {
-            Ok(()) => outcome,
-            Err(error) => Err(spent_budget().unwrap_or(error).into()),
+        let Err(error) = pending_error() else { return outcome };
+        let error = spent_budget().unwrap_or(error);
+        if matches!(error, Error::OutOfTime(_)) {
+            TIMEOUTS.fetch_add(1, Ordering::Relaxed);
         }
+        Err(error.into())
     }
 }
 
@@ -167,19 +179,25 @@ impl Drop for Limits {
 }
 
 fn with_watchdog<T>(time: Duration, work: impl FnOnce() -> T) -> T {
-    if time.is_zero() {
-        return work();
-    }
+    // Where no clock or no thread can be had, the operation count is still in force.
+    let clock = ThreadClock::of_this_thread().filter(|_| !time.is_zero());
+    let Some((clock, start)) = clock.zip(clock.and_then(ThreadClock::read)) else { return work() };
     let address = context().expose_provenance();
     std::thread::scope(|scope| {
         let (_running, finished) = mpsc::channel::<()>();
-        // Where no thread can be had, the operation count is still in force.
         let _ = std::thread::Builder::new().stack_size(64 << 10).spawn_scoped(scope, move || {
-            if finished.recv_timeout(time) == Err(RecvTimeoutError::Timeout) {
-                let context: Raw = std::ptr::with_exposed_provenance_mut(address);
-                // SAFETY: the scope keeps the context alive; isl_ctx_abort only sets a flag.
-                unsafe { call!(isl_ctx_abort(context => Raw)) }
+            // A thread's clock is never faster than the wall's, so no wait is too long.
+            let mut left = time;
+            while !left.is_zero() {
+                if finished.recv_timeout(left) != Err(RecvTimeoutError::Timeout) {
+                    return;
+                }
+                let Some(now) = clock.read() else { return };
+                left = time.saturating_sub(now.saturating_sub(start));
             }
+            let context: Raw = std::ptr::with_exposed_provenance_mut(address);
+            // SAFETY: the scope keeps the context alive; isl_ctx_abort only sets a flag.
+            unsafe { call!(isl_ctx_abort(context => Raw)) }
         });
         work()
     })
@@ -216,5 +234,27 @@ impl SchedulerOptions {
             isl_options_set_schedule_max_coefficient = self.max_coefficient.map_or(-1, c_int::from);
             isl_options_set_schedule_max_constant_term = self.max_constant.map_or(-1, c_int::from);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Space;
+
+    #[test]
+    fn work_spends_the_time_and_waiting_does_not() {
+        let budget = Budget { operations: 0, time: Duration::from_millis(50) };
+        let operation = || Space::of_parameters(["n"]).universe().is_empty();
+        let after_a_pause = budget.run(|| {
+            std::thread::sleep(4 * budget.time);
+            operation()
+        });
+        assert_eq!(after_a_pause, Ok(false));
+
+        let before = timeouts();
+        let endless = budget.run(|| std::iter::repeat_with(operation).try_for_each(|r| r.map(drop)));
+        assert_eq!(endless, Err(Error::OutOfTime(budget.time)));
+        assert!(timeouts() > before);
     }
 }

@@ -32,7 +32,7 @@ pub use exchange::question;
 pub use files::write_atomically;
 pub use input::{read_jscop, read_jscop_file};
 pub use instances::instances;
-pub use jscop_isl::VERSION as ISL_VERSION;
+pub use jscop_isl::{VERSION as ISL_VERSION, timeouts};
 pub use lint::lint;
 pub use optimize::{contestants, optimize, unscheduled};
 pub use originals::Originals;

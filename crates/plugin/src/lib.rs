@@ -79,7 +79,9 @@ impl Pass for Plugin {
     }
 }
 
+/// Warns of the two things that end work on a function by accident: a panic, and the clock.
 fn survive(reporter: &Reporter, work: impl FnOnce()) {
+    let timeouts = jscop_ops::timeouts();
     if let Err(payload) = catch_unwind(AssertUnwindSafe(work)) {
         let message = payload
             .downcast_ref::<String>()
@@ -89,6 +91,13 @@ fn survive(reporter: &Reporter, work: impl FnOnce()) {
             "internal error in {}, whose loops are left as they were: {}",
             reporter.function.name(),
             message.unwrap_or("a panic")
+        ));
+    }
+    if jscop_ops::timeouts() != timeouts {
+        reporter.warn(&format!(
+            "the time budget ran out in {}, so its code depends on this machine's speed; \
+             `--time-budget 0` lifts that limit",
+            reporter.function.name()
         ));
     }
 }
