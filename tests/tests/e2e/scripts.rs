@@ -173,3 +173,14 @@ fn the_new_loops_compute_the_same_bits(#[case] kernel: &str, #[case] script: &st
     let transcript = DRIVER.link(&name, &source, Level::Sse2, compiler).run();
     assert_eq!([transcript.wrong_results(), transcript.wrong_versions()].concat(), [""; 0]);
 }
+
+#[rstest::rstest]
+fn line_ends_and_a_byte_order_mark_do_not_matter(
+    #[values("\n", "\r\n", "\r", "\u{2028}")] end: &str,
+    #[values("", "\u{feff}")] start: &str,
+) {
+    use crate::files::{run, scan};
+    let script = |last: &str| format!("{start}# a comment{end}unroll S.0 2 # more{end} {last}{end}");
+    run(&["optimize", "--script", &script("")], &[&scan()]).expect(0, r#"mark: \"unroll 2"#);
+    run(&["optimize", "--script", &script("tlie")], &[&scan()]).expect(2, "line 3 column 2");
+}

@@ -13,13 +13,23 @@ use super::nest::Loop;
 /// How many names an error lists.
 const MAX_LISTED: usize = 12;
 
+/// As Unicode has them. CR LF is one.
+const LINE_ENDS: [char; 7] = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// Scripts get joined, so each line may begin with a file's byte order mark.
+fn lines(script: &str) -> impl Iterator<Item = &str> {
+    let lines = script.split("\r\n").flat_map(|part| part.split(LINE_ENDS));
+    lines.map(|line| line.trim_start_matches(BYTE_ORDER_MARK))
+}
+
 /// Where the words of each step are. A `#` begins a comment.
 pub(super) fn split(script: &str) -> Vec<Vec<Range<usize>>> {
     let place = |word: &str| {
         let start = word.as_ptr().addr() - script.as_ptr().addr();
         start..start + word.len()
     };
-    let code = script.lines().filter_map(|line| line.split('#').next());
+    let code = lines(script).filter_map(|line| line.split('#').next());
     let steps = code.flat_map(|line| line.split(';'));
     let words = steps.map(|step| step.split_whitespace().map(place).collect_vec());
     words.filter(|words| !words.is_empty()).collect()
@@ -60,9 +70,8 @@ impl<'a> Words<'a> {
 
     fn pointing(&self, place: Range<usize>, cause: String) -> Error {
         let width = |range: Range<usize>| self.script[range].chars().count();
-        let before = &self.script[..place.start];
-        let line = 1 + before.matches('\n').count();
-        let column = 1 + width(before.rfind('\n').map_or(0, |end| end + 1)..place.start);
+        let before = lines(&self.script[..place.start]).collect_vec();
+        let (line, column) = (before.len(), 1 + before[before.len() - 1].chars().count());
         let step = self.text().replace(|c: char| c.is_control(), " ");
         let (indent, marks) =
             (" ".repeat(width(self.step().start..place.start)), "^".repeat(width(place)));
