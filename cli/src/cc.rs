@@ -103,10 +103,8 @@ pub fn run(args: Args, language: Language) -> Result<Status> {
     let Args { choice, schedules, strict, .. } = args;
     let options = PluginOptions { choice, schedules, strict, ..args.generation.options() };
     let options = crate::tune::adjust(options, &args.clang_args)?;
-    if let Some(folder) = &options.schedules {
-        std::fs::read_dir(folder).with_context(|| format!("--schedules {}", folder.display()))?;
-    }
-    let (mut command, mut arguments) = (compiler::command(language, &options)?, args.clang_args);
+    let mut arguments = args.clang_args;
+    let mut command = compiler::command(language, &options, &arguments)?;
     if options.parallel {
         openmp::link(&command, &mut arguments);
     }

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 use jscop_ops::{Event, PLUGIN_OPTIONS, PluginOptions};
 
+use crate::inputs::{Inputs, NO_CCACHE};
 use crate::status::Status;
 use crate::{documents, plugin};
 
@@ -73,8 +74,14 @@ fn find(compiler: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-pub fn command(language: Language, options: &PluginOptions) -> Result<Command> {
+/// The caller adds the user's `arguments`.
+pub fn command(
+    language: Language,
+    options: &PluginOptions,
+    arguments: &[OsString],
+) -> Result<Command> {
     options.target.verify().map_err(anyhow::Error::msg)?;
+    let inputs = Inputs::of(options)?;
     let mut load = OsString::from("-fpass-plugin=");
     load.push(plugin::path()?);
     let mut command =
@@ -83,12 +90,14 @@ pub fn command(language: Language, options: &PluginOptions) -> Result<Command> {
         command.arg("--driver-mode=g++");
     }
     if language == Language::Fortran {
-        command.arg(load);
+        // flang takes none of the arguments that would declare the inputs.
+        command.arg(load).env(NO_CCACHE, "1");
     } else {
         // A link uses none of these options.
         command.arg("--start-no-unused-arguments").arg(load);
         // Arrays and parameters take their names from the IR's.
         command.arg("-fno-discard-value-names");
+        inputs.declare(&mut command, arguments)?;
         // Our warnings are about the optimizer, not about the program.
         command.args(["-Wno-error=backend-plugin", "--end-no-unused-arguments"]);
     }
@@ -116,7 +125,7 @@ pub fn compile(
     let log = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
     let language = Language::of(file);
     let mut clang =
-        command(language, &PluginOptions { events: Some(log.path().into()), ..options })?;
+        command(language, &PluginOptions { events: Some(log.path().into()), ..options }, arguments)?;
     clang.arg("-O3").args((language != Language::Fortran).then_some("-Wno-override-module"));
     if documents::is_stream(file) {
         clang.args(["-x", "c"]);

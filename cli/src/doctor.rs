@@ -99,7 +99,7 @@ pub fn run(args: &Args) -> Result<Status> {
 
 fn try_out(language: Language, name: &str, text: &str) -> Result<String> {
     let options = PluginOptions { force: true, ..PluginOptions::default() };
-    let compiler = Path::new(compiler::command(language, &options)?.get_program()).to_owned();
+    let compiler = Path::new(compiler::command(language, &options, &[])?.get_program()).to_owned();
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let (source, program) = (folder.path().join(name), folder.path().join("doctor"));
     fs::write(&source, text)?;

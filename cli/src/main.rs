@@ -10,6 +10,7 @@ mod dump;
 mod explain;
 mod export;
 mod import;
+mod inputs;
 mod lint;
 mod manual;
 mod openmp;

@@ -19,6 +19,7 @@ use tempfile::TempDir;
 
 use super::Args;
 use crate::compiler::Language;
+use crate::inputs::NO_CCACHE;
 
 const ORDER_VARIABLE: &str = "POLLY_JSCOP_TUNING";
 const PROGRAM_VARIABLE: &str = "PROGRAM";
@@ -198,6 +199,8 @@ fn execute(
         command.env(variable, format!("polly-jscop {}", language.subcommand()));
     }
     command.env(ORDER_VARIABLE, serde_json::to_string(order)?);
+    // A cache cannot see the order, and would give one object for every trial.
+    command.env(NO_CCACHE, "1");
     command.env(PROGRAM_VARIABLE, order.program());
     let finished = match jscop_bench::run_within(command, limit) {
         Ok(finished) => finished,

@@ -64,14 +64,17 @@ enum Wanted {
     None,
 }
 
+/// `path`, or else the file that the environment names.
+pub fn config_file(path: Option<&Path>) -> Option<PathBuf> {
+    let named = || env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty());
+    path.map(Path::to_owned).or_else(|| named().map(PathBuf::from))
+}
+
 impl<Server: Default + DeserializeOwned> Config<Server> {
     /// Reads `path`, or else the file that the environment names; with neither, there are no
     /// tools. No tool may take one of the `reserved` names.
     pub fn load(path: Option<&Path>, reserved: &[&str]) -> Result<Self, Invalid> {
-        let named = || env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty());
-        let Some(path) = path.map(Path::to_owned).or_else(|| named().map(PathBuf::from)) else {
-            return Ok(Self::default());
-        };
+        let Some(path) = config_file(path) else { return Ok(Self::default()) };
         let unreadable = |error| Invalid::new(path.display().to_string(), format!("{error}"));
         let text = fs::read_to_string(&path).map_err(unreadable)?;
         let mut directory = std::path::absolute(&path).map_err(unreadable)?;

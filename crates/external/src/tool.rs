@@ -53,6 +53,15 @@ pub struct Answer {
 }
 
 impl Tool {
+    /// The words of its command that name files, such as its script.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let Transport::Command { program, arguments, directory } = &self.transport else {
+            return Vec::new();
+        };
+        let words = program.contains('/').then_some(program).into_iter().chain(arguments);
+        words.map(|word| directory.join(word)).filter(|path| path.is_file()).collect()
+    }
+
     /// Returns within the tool's time limit.
     pub fn ask(&self, question: &[u8]) -> Answer {
         match &self.transport {

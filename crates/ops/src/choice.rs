@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use jscop_external::Tools;
+use jscop_external::{Tools, config_file};
 use jscop_schema::{Jscop, OptimizeReply, OptimizeRequest, Options, SchedulerNames, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::schedulers::{Scheduler, resolve};
+use crate::schedulers::{Scheduler, resolve, tools_named};
 use crate::{Analysed, Budgets, Error, Originals, Proposed, contest, load_tools, optimize, remote};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,20 @@ impl Choice {
             Some(url) => remote::endpoint(url).map(drop),
             None => resolve(self.names().as_ref(), &self.tools()?).map(drop),
         }
+    }
+
+    /// `None` if this process schedules by itself. Otherwise the files that the answer is known to
+    /// depend on: another program may read anything else too.
+    pub fn outside_inputs(&self) -> Result<Option<Vec<PathBuf>>, Error> {
+        if self.server.is_some() {
+            return Ok(Some(Vec::new()));
+        }
+        let Some(names) = self.names() else { return Ok(None) };
+        let tools = self.tools()?;
+        let used = tools_named(Some(&names), &tools)?;
+        let config = config_file(self.config.as_deref());
+        let files = config.into_iter().chain(used.iter().flat_map(|tool| tool.files()));
+        Ok((!used.is_empty()).then(|| files.collect()))
     }
 
     /// Proposes, then checks.

@@ -22,6 +22,7 @@ mod search;
 mod show;
 mod stack;
 mod stopwatch;
+mod store;
 mod validate;
 
 pub use budgets::Budgets;
@@ -42,4 +43,5 @@ pub use script::{Scripted, loop_names, run_script, steps, tree};
 pub use search::{validate_batch, validate_one};
 pub use show::{loops, show};
 pub use stack::{STACK_BYTES, on_large_stack};
+pub use store::schedule_files;
 pub use validate::{Analysed, validate};

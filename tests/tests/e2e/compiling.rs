@@ -41,7 +41,7 @@ impl Project {
         self.0.path().join(name)
     }
 
-    fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: &str) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
     }
@@ -55,7 +55,7 @@ impl Project {
         program
     }
 
-    fn attempt(&self, line: &str) -> Output {
+    pub fn attempt(&self, line: &str) -> Output {
         self.command(polly_jscop(), line).output().unwrap()
     }
 
@@ -64,7 +64,7 @@ impl Project {
     }
 
     /// The names of the files in `scops`, sorted.
-    fn exported(&self) -> Vec<String> {
+    pub fn exported(&self) -> Vec<String> {
         let entries = fs::read_dir(self.path("scops")).unwrap();
         let mut names: Vec<_> =
             entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();

@@ -1,5 +1,6 @@
 //! All end-to-end tests, in one binary so that `polly-jscop` is built once.
 
+mod caches;
 mod compiling;
 mod dependences;
 mod differential;

@@ -1,0 +1,5 @@
+//! A folder of saved schedules.
+
+mod listing;
+
+pub use listing::schedule_files;
