@@ -4,6 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
 using namespace llvm;
@@ -102,11 +103,46 @@ void jscop_merge_definitions(Instruction *Original, BasicBlock *OtherBlock, Valu
   Updater.UpdateDebugValues(Original);
 }
 
-// Only the blocks themselves may refer to their instructions.
+// Undoes `jscop_reroute_edge`.
+void jscop_restore_edge(BasicBlock *From, BasicBlock *To, BasicBlock *First, BasicBlock *Last) {
+  From->getTerminator()->replaceSuccessorWith(First, To);
+  To->replacePhiUsesWith(Last, From);
+}
+
+// No other block may lead to these. They need not be finished.
 void jscop_delete_blocks(BasicBlock **Blocks, unsigned Count) {
+  for (BasicBlock *Block : ArrayRef(Blocks, Count)) {
+    for (BasicBlock *Next : successors(Block))
+      for (PHINode &Phi : Next->phis())
+        Phi.removeIncomingValueIf([&](unsigned Edge) { return Phi.getIncomingBlock(Edge) == Block; },
+                                  /*DeletePHIIfEmpty=*/false);
+    for (Instruction &I : *Block)
+      if (!I.use_empty())
+        I.replaceAllUsesWith(PoisonValue::get(I.getType()));
+  }
   for (BasicBlock *Block : ArrayRef(Blocks, Count))
     Block->dropAllReferences();
   for (BasicBlock *Block : ArrayRef(Blocks, Count))
     Block->eraseFromParent();
+}
+
+// Moves all of `Block`, which has no terminator, to before `Place`.
+void jscop_move_instructions(BasicBlock *Block, Instruction *Place) {
+  Place->getParent()->splice(Place->getIterator(), Block);
+}
+
+// The functions may call each other, and nothing else may call them.
+void jscop_delete_functions(Function **Functions, unsigned Count) {
+  for (Function *F : ArrayRef(Functions, Count))
+    F->dropAllReferences();
+  for (Function *F : ArrayRef(Functions, Count))
+    F->eraseFromParent();
+}
+
+// Null if the function is valid, and else the verifier's complaint, for `LLVMDisposeMessage`.
+char *jscop_verify(Function *F) {
+  std::string Complaint;
+  raw_string_ostream Stream(Complaint);
+  return verifyFunction(*F, &Stream) ? strdup(Complaint.c_str()) : nullptr;
 }
 }

@@ -34,7 +34,8 @@ pub fn repository() -> &'static Path {
     package.parent().expect("the package is in the workspace")
 }
 
-/// Runs the command, and panics with all that it printed unless it succeeds.
+/// Runs the command, and panics with all that it printed unless it succeeds. An internal error,
+/// such as code that LLVM's verifier refuses, is only a warning to users, but a failure here.
 #[track_caller]
 pub fn succeed(command: &mut Command) -> Output {
     let output = match command.output() {
@@ -42,7 +43,8 @@ pub fn succeed(command: &mut Command) -> Output {
         Err(error) => panic!("cannot run {command:?}: {error}"),
     };
     assert!(
-        output.status.success(),
+        output.status.success()
+            && !String::from_utf8_lossy(&output.stderr).contains("internal error"),
         "{command:?}\nended with {}\n{}{}",
         output.status,
         String::from_utf8_lossy(&output.stdout),

@@ -23,7 +23,6 @@ pub(crate) struct Guard<'a> {
     region: &'a Region,
     trace: Option<Trace>,
     fallback: Block,
-    has_allocated: bool,
     /// Each parameter that is not derived, with a bound on its magnitude.
     leaves: BTreeMap<Var, (Value, f64)>,
     /// The region's instructions that were repeated before the checks, each with its copy.
@@ -46,7 +45,6 @@ impl<'a> Guard<'a> {
             region,
             trace,
             fallback,
-            has_allocated: false,
             leaves: BTreeMap::new(),
             copies: HashMap::new(),
         };
@@ -166,7 +164,6 @@ impl<'a> Guard<'a> {
         let room = allocate(&arithmetic, self, &(rows::count(check) * rows::BYTES_PER_STRETCH))?;
         let are_apart = rows::are_apart(&arithmetic, check, room);
         free(builder, room);
-        self.has_allocated = true;
         self.require(are_apart, &check.failure);
         Ok(())
     }
@@ -229,11 +226,11 @@ impl<'a> Guard<'a> {
         self.region.parameters.keys().map(value).collect()
     }
 
-    /// Gives the block that failed checks lead to, and whether the C library is called.
-    pub fn finish(mut self) -> (Block, bool) {
+    /// Gives the block that failed checks lead to.
+    pub fn finish(mut self) -> Block {
         if let Some(trace) = &mut self.trace {
             trace.report(self.builder, "optimized");
         }
-        (self.fallback, self.trace.is_some() || self.has_allocated)
+        self.fallback
     }
 }

@@ -34,13 +34,14 @@ mod workload;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use jscop_detect::{Definition, Escape, Region};
-use jscop_llvm::{Block, Builder, Function, Value};
+use jscop_llvm::{Builder, Function, Value};
 use jscop_loops::Program;
 
 use crate::arithmetic::Arithmetic;
 use crate::environment::Errno;
 use crate::guard::Guard;
 use crate::last_error::LastError;
+use crate::link::Detached;
 use crate::nodes::Emitter;
 use crate::storage::Storage;
 use crate::threads::{Plan, Team};
@@ -60,16 +61,18 @@ pub struct Settings {
     pub force: bool,
 }
 
-/// The test of the sizes and the call of the new code, before they are linked in.
-struct Detached {
-    first: Block,
-    /// Where the checks lead when one fails.
-    fallback: Block,
-    last: Block,
-    /// The region's values that later code uses, each with its value in `last`.
-    escapes: Vec<(Value, Value)>,
-    /// Whether it calls a library for memory, for threads or for the trace.
-    calls_library: bool,
+/// Why a region keeps its loops.
+pub enum Failure {
+    /// For a reason that the user can be told.
+    Declined(String),
+    /// LLVM's verifier has this complaint, which is a fault of ours.
+    Invalid(String),
+}
+
+impl<Text: Into<String>> From<Text> for Failure {
+    fn from(reason: Text) -> Self {
+        Self::Declined(reason.into())
+    }
 }
 
 /// Makes `function` run `program` in the region's place whenever that is safe. After an error or a
@@ -79,7 +82,7 @@ pub fn replace(
     region: &Region,
     program: &Program,
     settings: Settings,
-) -> Result<(), String> {
+) -> Result<(), Failure> {
     if !region.suits_target(function) {
         return Err(
             "this target's floating-point results depend on how the code is arranged".into()
@@ -92,18 +95,22 @@ pub fn replace(
         );
     }
     let builder = Builder::new(function);
-    match catch_unwind(AssertUnwindSafe(|| build(&builder, region, program, settings))) {
-        Ok(Ok(code)) => {
-            link::link(&builder, region, &code);
-            builder.keep();
-            if !program.when.is_true() {
-                link::align_originals(function, region);
-            }
+    let attempt = || {
+        let code = build(&builder, region, program, settings)?;
+        let verify = |any: &Function| any.verify().map_err(Failure::Invalid);
+        builder.new_functions().iter().try_for_each(verify)?;
+        link::link(&builder, region, &code);
+        // What stays in the function can only be judged where it can be reached.
+        verify(&function)
+    };
+    match catch_unwind(AssertUnwindSafe(attempt)) {
+        Ok(Ok(())) => {
+            link::settle(builder, region, !program.when.is_true());
             Ok(())
         }
         failure => {
             builder.discard();
-            failure.unwrap_or_else(|payload| resume_unwind(payload)).map(drop)
+            failure.unwrap_or_else(|payload| resume_unwind(payload))
         }
     }
 }
@@ -129,7 +136,7 @@ fn build(
     let fallback = guard.new_fallback();
     let tied = &threads::ties(function, region);
     let plan = Plan { region, program, copies: &copies, tied, force: settings.force };
-    let calls_library = run_if_safe(builder, guard, &plan, settings.parallel, &results)?;
+    run_if_safe(builder, guard, &plan, settings.parallel, &results)?;
     builder.substitute(&copies);
     let callee = builder.outline(part, "optimized", function.integer(1));
     platform::check_helpers(callee.function)?;
@@ -147,18 +154,18 @@ fn build(
         (*original, builder.load(original.ty(), slot, RESULT_ALIGNMENT, None))
     };
     let escapes = region.escapes.iter().zip(results).map(load).collect();
-    Ok(Detached { first, fallback, last, escapes, calls_library })
+    Ok(Detached { first, fallback, last, escapes })
 }
 
 /// The body of the new function, which returns whether its checks passed and so its loops ran.
-/// The region's escaping values go into `results`. Gives whether a library is called.
+/// The region's escaping values go into `results`.
 fn run_if_safe(
     builder: &Builder,
     mut guard: Guard,
     plan: &Plan,
     parallel: bool,
     results: &[Value],
-) -> Result<bool, String> {
+) -> Result<(), String> {
     let Plan { region, program, .. } = *plan;
     guard.check_premises(program)?;
     let arithmetic = Arithmetic::new(builder, guard.parameters());
@@ -166,7 +173,7 @@ fn run_if_safe(
     let mut team = private.as_ref().map(|_| Team::new(&arithmetic, plan)).transpose()?;
     let threads = private.as_deref().zip(team.as_mut().map(|team| &mut team.size));
     let storage = Storage::new(&arithmetic, &mut guard, region, program, threads)?;
-    let (refused, calls_library) = guard.finish();
+    let refused = guard.finish();
     let last_error =
         region.errno_order.as_ref().map(|order| LastError::new(builder, order)).transpose()?;
 
@@ -180,10 +187,10 @@ fn run_if_safe(
         };
         builder.store(value, *slot, RESULT_ALIGNMENT, None);
     }
-    let has_heap = storage.release(builder);
+    storage.release(builder);
     let truth = builder.function().integer(1);
     builder.leave(Some(truth.constant(1)));
     builder.move_to(refused);
     builder.leave(Some(truth.zero()));
-    Ok(calls_library || has_heap || team.is_some() || last_error.is_some())
+    Ok(())
 }

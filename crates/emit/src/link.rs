@@ -1,11 +1,10 @@
 //! Puts finished code beside the original loops, and keeps the function's attributes true.
 
 use jscop_detect::Region;
-use jscop_llvm::{Builder, Function, Opcode};
+use jscop_llvm::{Block, Builder, Effects, Function, Opcode, Value};
 use jscop_loops::Node;
 use jscop_model::Mark;
 
-use crate::Detached;
 use crate::annotate::finished;
 
 const LEGAL_VECTOR_WIDTH: &str = "min-legal-vector-width";
@@ -13,8 +12,19 @@ const LOOP_ALIGNMENT: &str = "llvm.loop.align";
 const REMAINDER: &str = "llvm.loop.unroll.followup_remainder";
 const CACHE_LINE: u32 = 64;
 
+/// The test of the sizes and the call of the new code, before they are linked in.
+pub(crate) struct Detached {
+    pub first: Block,
+    /// Where the checks lead when one fails.
+    pub fallback: Block,
+    pub last: Block,
+    /// The region's values that later code uses, each with its value in `last`.
+    pub escapes: Vec<(Value, Value)>,
+}
+
+/// `Builder::discard` undoes this.
 pub(crate) fn link(builder: &Builder, region: &Region, code: &Detached) {
-    let ((before, header), (latch, after)) = (region.entry, region.exit);
+    let ((_, header), (latch, after)) = (region.entry, region.exit);
     builder.jump(after);
     for phi in after.phis() {
         let (_, value) = phi
@@ -26,17 +36,26 @@ pub(crate) fn link(builder: &Builder, region: &Region, code: &Detached) {
     }
     builder.move_to(code.fallback);
     builder.jump(header);
-    before.reroute(header, code.first, code.fallback);
+    builder.reroute(region.entry, code.first, code.fallback);
     for (original, new) in &code.escapes {
         original.merge_with(*new, code.last);
     }
+}
+
+/// What cannot be undone, once the new code is known to be valid.
+pub(crate) fn settle(builder: Builder, region: &Region, has_size_test: bool) {
+    let function = builder.function();
     region.local_objects.iter().for_each(|object| object.drop_lifetime_markers());
-    update_attributes(builder.function(), code.calls_library);
+    update_attributes(function, &builder.new_functions());
+    if has_size_test {
+        align_originals(function, region);
+    }
+    builder.keep();
 }
 
 /// A loop of a few iterations runs a fifth slower where it lies across two cache lines, and our
 /// test of the sizes moves the original loops from where they would have been.
-pub(crate) fn align_originals(function: Function, region: &Region) {
+fn align_originals(function: Function, region: &Region) {
     for latch in region.loops.iter().filter_map(|original| original.latch()) {
         let properties = latch.loop_properties();
         if properties.number(LOOP_ALIGNMENT).is_none() && properties.follow_up(REMAINDER).is_none()
@@ -48,10 +67,16 @@ pub(crate) fn align_originals(function: Function, region: &Region) {
     }
 }
 
-fn update_attributes(function: Function, calls_library: bool) {
+fn update_attributes(function: Function, new: &[Function]) {
+    let mut instructions =
+        new.iter().flat_map(|own| own.blocks()).flat_map(|block| block.instructions());
+    let calls_library = instructions.any(|step| {
+        step.callee().is_some_and(|name| !name.starts_with("llvm."))
+            && step.effects() == Effects::Other
+    });
     // Accumulators are read back from cells that the original only wrote.
     let falsified: &[_] = if calls_library {
-        &["writeonly", "memory", "nofree", "nosync", "nocallback"]
+        &["writeonly", "memory", "nofree", "nosync", "nocallback", "willreturn"]
     } else {
         &["writeonly", "memory"]
     };

@@ -193,9 +193,9 @@ impl Storage {
         builder.load(scalar.element, scalar.start, scalar.alignment, None)
     }
 
-    /// Gives back the heap's block, and says whether there was one.
-    pub fn release(&self, builder: &Builder) -> bool {
-        self.heap.inspect(|heap| free(builder, *heap)).is_some()
+    /// Gives back the heap's block.
+    pub fn release(&self, builder: &Builder) {
+        self.heap.inspect(|heap| free(builder, *heap));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Writing new blocks and instructions.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ffi::CStr;
 
@@ -19,6 +19,10 @@ pub struct Builder {
     pub(crate) blocks: RefCell<Vec<Block>>,
     pub(crate) slots: RefCell<Vec<Value>>,
     pub(crate) outlined: RefCell<Vec<Function>>,
+    /// The edge that now leads through the new blocks, with the first and the last of them.
+    pub(crate) detour: Cell<Option<[Block; 4]>>,
+    /// What was put among the function's own instructions.
+    pub(crate) inserted: RefCell<Vec<Value>>,
 }
 
 impl Drop for Builder {
@@ -43,23 +47,8 @@ impl Builder {
 
     pub(crate) fn nowhere(function: Function) -> Self {
         let raw = unsafe { LLVMCreateBuilderInContext(function.context()) };
-        let (blocks, slots, outlined) = Default::default();
-        Self { raw, function, blocks, slots, outlined }
-    }
-
-    /// Makes what was built a lasting part of the function.
-    pub fn keep(self) {
-        self.function.share_comdat(&self.outlined.take());
-    }
-
-    /// Deletes the blocks and functions that were made. The rest of the function must not refer to them.
-    pub fn discard(self) {
-        let blocks = self.blocks.take();
-        unsafe { jscop_delete_blocks(blocks.as_ptr().cast(), blocks.len() as u32) }
-        // Only later ones call a function.
-        for function in self.outlined.take().into_iter().rev() {
-            unsafe { LLVMDeleteFunction(function.raw) }
-        }
+        let (blocks, slots, outlined, detour, inserted) = Default::default();
+        Self { raw, function, blocks, slots, outlined, detour, inserted }
     }
 
     /// Makes all that was built use each value's replacement, if it has one.

@@ -273,12 +273,6 @@ impl Block {
             |(position, to)| (Value(unsafe { LLVMGetSwitchCaseValue(switch.0, position) }), to);
         Some((switch.operands()[0], (0..).zip(self.successors()).skip(1).map(case).collect()))
     }
-
-    /// Sends the edge from here to `to` into `first`; the phis of `to` then expect it from `last`.
-    pub fn reroute(self, to: Self, first: Self, last: Self) {
-        assert!(self.successors().contains(&to));
-        unsafe { jscop_reroute_edge(self.0, to.0, first.0, last.0) }
-    }
 }
 
 // SAFETY, throughout: LLVM's loop analysis is not recomputed while the pass runs.

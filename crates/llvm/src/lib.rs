@@ -17,6 +17,7 @@ mod shim;
 mod sibling;
 mod source;
 mod target;
+mod transaction;
 mod types;
 mod value;
 

@@ -124,6 +124,15 @@ unsafe extern "C" {
         first: LLVMBasicBlockRef,
         last: LLVMBasicBlockRef,
     );
+    pub(crate) fn jscop_restore_edge(
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+        first: LLVMBasicBlockRef,
+        last: LLVMBasicBlockRef,
+    );
+    pub(crate) fn jscop_move_instructions(block: LLVMBasicBlockRef, place: LLVMValueRef);
+    pub(crate) fn jscop_delete_functions(functions: *const LLVMValueRef, count: c_uint);
+    pub(crate) fn jscop_verify(function: LLVMValueRef) -> *mut c_char;
     pub(crate) fn jscop_merge_definitions(
         original: LLVMValueRef,
         other_block: LLVMBasicBlockRef,

@@ -1,6 +1,7 @@
 //! Puts checked loops into the function, and reports how that went.
 
 use jscop_detect::Region;
+use jscop_emit::Failure;
 use jscop_loops::Program;
 use jscop_ops::PluginOptions;
 
@@ -26,9 +27,19 @@ pub(crate) fn install(
             region.pragmas.settle();
             true
         }
-        Err(reason) => {
+        Err(Failure::Declined(reason)) => {
             reporter.left_alone(region, reason);
             false
+        }
+        Err(Failure::Invalid(complaint)) => {
+            let (name, complaint) = (&region.jscop.name, complaint.trim_end());
+            reporter.warn(&format!(
+                "internal error in {name}, whose loops are left as they were: \
+                 LLVM's verifier refuses the new code: {complaint}"
+            ));
+            reporter.left_alone(region, "LLVM's verifier refuses the new code".into());
+            // Phis may be left where the two versions would have met.
+            true
         }
     }
 }
