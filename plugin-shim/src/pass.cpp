@@ -49,7 +49,7 @@ struct StagePass : PassInfoMixin<StagePass> {
 void refreshGlobalsAA(Function &F, FunctionAnalysisManager &Analyses) {
   Module &M = *F.getParent();
   auto *Globals = Analyses.getResult<ModuleAnalysisManagerFunctionProxy>(F).getCachedResult<GlobalsAA>(M);
-  if (!Globals)
+  if (!Globals || F.hasFnAttribute("polly-jscop-outlined"))
     return;
   auto Library = [&Analyses](Function &Any) -> const TargetLibraryInfo & {
     return Analyses.getResult<TargetLibraryAnalysis>(Any);

@@ -1,4 +1,4 @@
-//! What each thread has of its own, and a program expects to be that of the calling thread.
+//! Reading and writing `errno`.
 
 use jscop_llvm::{Builder, Function, Value};
 
@@ -20,7 +20,7 @@ impl<'a> Errno<'a> {
 
     pub fn new(builder: &'a Builder) -> Self {
         let location = errno_location(builder.function()).expect("errno is known");
-        let address = builder.call(location, builder.function().pointer(), &[], 0);
+        let address = builder.call(location, builder.function().pointer(), &[]);
         Self { builder, address }
     }
 
@@ -46,46 +46,5 @@ impl<'a> Errno<'a> {
             errno.set(before);
         }
         result
-    }
-}
-
-/// The register that says how to round, and whether tiny numbers are flushed to zero.
-#[derive(Clone, Copy)]
-pub(crate) enum FloatMode {
-    X86,
-    AArch64,
-}
-
-impl FloatMode {
-    pub fn of(function: Function) -> Option<Self> {
-        match function.triple().split('-').next()? {
-            "x86_64" => Some(Self::X86),
-            "aarch64" => Some(Self::AArch64),
-            _ => None,
-        }
-    }
-
-    pub fn get(self, builder: &Builder) -> Value {
-        let function = builder.function();
-        match self {
-            Self::X86 => {
-                let slot = builder.stack_slot(function.integer(32), INT_BYTES);
-                builder.intrinsic("llvm.x86.sse.stmxcsr", function.void(), &[slot]);
-                builder.load(function.integer(32), slot, INT_BYTES, None)
-            }
-            Self::AArch64 => builder.intrinsic("llvm.aarch64.get.fpcr", function.integer(64), &[]),
-        }
-    }
-
-    pub fn set(self, builder: &Builder, mode: Value) {
-        let void = builder.function().void();
-        match self {
-            Self::X86 => {
-                let slot = builder.stack_slot(mode.ty(), INT_BYTES);
-                builder.store(mode, slot, INT_BYTES, None);
-                builder.intrinsic("llvm.x86.sse.ldmxcsr", void, &[slot])
-            }
-            Self::AArch64 => builder.intrinsic("llvm.aarch64.set.fpcr", void, &[mode]),
-        };
     }
 }

@@ -8,12 +8,9 @@ use jscop_llvm::{Builder, Predicate, Value};
 
 use crate::environment::Errno;
 use crate::flow::Flow;
+use crate::runtime::{Runtime, words};
 
 const WORD: u32 = 8;
-/// The positions of the record's words: a lock for threads, the value, and the time of its call.
-const LOCK: usize = 0;
-const VALUE: usize = 1;
-const TIME: usize = 2;
 
 #[derive(Clone, Copy)]
 pub(crate) struct LastError<'a> {
@@ -31,13 +28,12 @@ impl<'a> LastError<'a> {
             );
         }
         let long = builder.function().integer(64);
-        let words = TIME + 2 * order.iter().map(Vec::len).max().unwrap_or(1);
-        let this =
-            Self { builder, record: builder.stack_slot(long.array(words as u64), WORD), order };
-        this.set(LOCK, long.zero());
-        this.set(VALUE, Errno::new(builder).get());
-        (TIME..words).for_each(|word| this.set(word, long.constant(-1)));
-        Ok(this)
+        let longest = 2 * order.iter().map(Vec::len).max().unwrap_or(1) as u64;
+        // A word for the lock and the value comes before the time.
+        let record = builder.stack_slot(long.array(1 + longest), WORD);
+        let arguments = [record, Errno::new(builder).get(), long.constant(longest.into())];
+        Runtime::LastError.call(builder, "begin_errors", &arguments);
+        Ok(Self { builder, record, order })
     }
 
     /// The time of an instance of the statement in the original.
@@ -58,46 +54,16 @@ impl<'a> LastError<'a> {
         errno.set(int.zero());
         let (result, raised) = (call(), errno.get());
         flow.rarely(builder.compare(Predicate::NE, raised, int.zero()), || {
-            let (time, lock) = (time(), self.word(LOCK));
-            let is_taken = || {
-                builder.compare(
-                    Predicate::NE,
-                    builder.exchange(lock, long.constant(1)),
-                    long.zero(),
-                )
-            };
-            flow.repeat(is_taken, || {});
-            builder.acquire(long, lock);
-            flow.when(self.is_latest(&time), || {
-                self.set(VALUE, raised);
-                (TIME..).zip(&time).for_each(|(word, part)| self.set(word, *part));
-            });
-            builder.release(lock, long.constant(-1));
+            let time = time();
+            let length = long.constant(time.len() as i128);
+            let arguments = [self.record, raised, words(builder, &time), length];
+            Runtime::LastError.call(builder, "note_error", &arguments);
         });
         result
     }
 
     pub fn finish(&self) {
-        let int = self.builder.function().integer(32);
-        Errno::new(self.builder).set(self.builder.load(int, self.word(VALUE), WORD, None));
-    }
-
-    /// Times of different statements differ before the shorter ends. Equal ones are in order.
-    fn is_latest(&self, time: &[Value]) -> Value {
-        let builder = self.builder;
-        time.iter().enumerate().rfold(Flow(builder).truth(true), |if_equal, (position, part)| {
-            let noted = builder.load(part.ty(), self.word(TIME + position), WORD, None);
-            let is_equal = builder.compare(Predicate::EQ, *part, noted);
-            builder.select(is_equal, if_equal, builder.compare(Predicate::SGT, *part, noted))
-        })
-    }
-
-    fn word(&self, position: usize) -> Value {
-        let long = self.builder.function().integer(64);
-        self.builder.offset(long, self.record, long.constant(position as i128))
-    }
-
-    fn set(&self, position: usize, value: Value) {
-        self.builder.store(value, self.word(position), WORD, None);
+        let last = Runtime::LastError.call(self.builder, "final_error", &[self.record]);
+        Errno::new(self.builder).set(last);
     }
 }

@@ -25,6 +25,7 @@ mod platform;
 mod reinterpret;
 mod rounding;
 mod rows;
+mod runtime;
 mod statement;
 mod storage;
 mod threads;
@@ -138,7 +139,7 @@ fn build(
     let plan = Plan { region, program, copies: &copies, tied, force: settings.force };
     run_if_safe(builder, guard, &plan, settings.parallel, &results)?;
     builder.substitute(&copies);
-    let callee = builder.outline(part, "optimized", function.integer(1));
+    let callee = builder.outline(part, "optimized", function.integer(1), &[]);
     platform::check_helpers(callee.function)?;
     link::allow_vectors(callee.function, region, &program.body);
     callee.function.spare_registers();

@@ -19,6 +19,9 @@ const SYSTEMS: [(&str, &CStr); 12] = [
     ("solaris", c"___errno"),
     ("windows", c"_errno"),
 ];
+/// What `runtime/team.c` calls.
+const OPENMP: [&CStr; 4] =
+    [c"GOMP_parallel", c"omp_get_max_threads", c"omp_in_parallel", c"omp_get_thread_num"];
 /// Settings of functions that must keep all registers, or that run in a special processor mode.
 const SPECIAL: [&str; 9] = [
     "aarch64_inout_za",
@@ -83,7 +86,7 @@ pub(crate) fn has_libraries(function: Function) -> bool {
 }
 
 /// Whether the code may wait for a lock. Any function of a file may be called by a real-time one.
-pub(crate) fn may_block(function: Function) -> bool {
+fn may_block(function: Function) -> bool {
     !function.parent().functions().iter().any(|any| any.has_attribute("sanitize_realtime"))
 }
 
@@ -98,6 +101,22 @@ pub(crate) fn check_heap(function: Function) -> Result<(), &'static str> {
         Ok(())
     } else {
         Err("the C library's malloc is not available")
+    }
+}
+
+pub(crate) fn check_threads(function: Function) -> Result<(), &'static str> {
+    let is_supported =
+        matches!(function.architecture(), Architecture::X86_64 | Architecture::AArch64)
+            && function.pointer_bits() == 64
+            && errno_location(function) == Some(c"__errno_location");
+    if !is_supported {
+        Err("threads need Linux on x86-64 or AArch64")
+    } else if !may_block(function) {
+        Err("real-time code must not wait for threads")
+    } else if !OPENMP.iter().all(|name| function.can_call_library(name)) {
+        Err("this file defines a function of the OpenMP runtime")
+    } else {
+        Ok(())
     }
 }
 

@@ -162,14 +162,14 @@ impl Storage {
         })
     }
 
-    /// What the thread with the number `seat` uses, where it needs its own of the `private` arrays
+    /// What the thread of this number uses, where it needs its own of the `private` arrays
     /// and the team has the `written` ones to change.
     pub fn of_thread(
         &self,
         arithmetic: &Arithmetic,
         private: &[usize],
         written: &[usize],
-        seat: Value,
+        thread: Value,
     ) -> Self {
         let mut own = Self { spare: spare_slot(arithmetic.builder), ..self.clone() };
         // A load with no mask would race with the thread that has the next cells.
@@ -177,7 +177,7 @@ impl Storage {
             own.arrays[*array].padded_length = None;
         }
         for array in private {
-            let start = self.homes[*array].start(arithmetic, Some(seat));
+            let start = self.homes[*array].start(arithmetic, Some(thread));
             own.arrays[*array].start = start.expect("a private array has a copy for each thread");
         }
         own
@@ -200,14 +200,16 @@ impl Storage {
 }
 
 impl Home {
-    fn start(self, arithmetic: &Arithmetic, seat: Option<Value>) -> Option<Value> {
+    fn start(self, arithmetic: &Arithmetic, thread: Option<Value>) -> Option<Value> {
         let builder = arithmetic.builder;
         let (base, offset) = match self {
             Self::Shared => return None,
             Self::Stack { contents, alignment, padding } => {
                 (builder.stack_slot(contents, alignment), arithmetic.integer.constant(padding))
             }
-            Self::Heap { first, distance } => (first, builder.binary(Opcode::Mul, seat?, distance)),
+            Self::Heap { first, distance } => {
+                (first, builder.binary(Opcode::Mul, thread?, distance))
+            }
         };
         Some(builder.offset(builder.function().integer(8), base, offset))
     }
@@ -253,7 +255,7 @@ fn dense_layout(array: &Array) -> Result<(Vec<Expr>, Expr), String> {
 }
 
 pub(crate) fn free(builder: &Builder, block: Value) {
-    Errno::preserved(builder, || builder.call(c"free", builder.function().void(), &[block], 1));
+    Errno::preserved(builder, || builder.call(c"free", builder.function().void(), &[block]));
 }
 
 pub(crate) fn allocate(
@@ -289,8 +291,7 @@ fn allocate_parts(
         total = builder.binary(Opcode::Add, rest, builder.binary(Opcode::Mul, *count, part));
     }
     let total = builder.resize(total, function.integer(function.pointer_bits()));
-    let heap =
-        Errno::preserved(builder, || builder.call(c"malloc", function.pointer(), &[total], 1));
+    let heap = Errno::preserved(builder, || builder.call(c"malloc", function.pointer(), &[total]));
     guard.require(
         builder.compare(Predicate::NE, heap, function.pointer().zero()),
         "there is no memory for the scratch arrays",

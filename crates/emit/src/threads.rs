@@ -18,16 +18,13 @@ use jscop_model::Mark;
 
 use crate::arithmetic::Arithmetic;
 use crate::chunks::{Chunks, Operator};
-use crate::environment::FloatMode;
 use crate::flow::Flow;
 use crate::fork::{self, Fork, Inputs};
-use crate::platform::{self, errno_location};
+use crate::platform;
+use crate::runtime::Runtime;
 use crate::storage::Storage;
 use crate::workload::{Workload, trips};
 
-/// Loading the runtime's settings and creating its threads takes one or two milliseconds. A region
-/// does without until it could have saved about as much.
-const START_CYCLES: i128 = 3_000_000;
 /// A long slice has a multiple of this many iterations, so that its vectors stay aligned.
 const SLICE_UNIT: i128 = 64;
 
@@ -170,55 +167,32 @@ pub(crate) struct Team<'a> {
     /// How many threads a loop here may use; 1 while a loop further out has them.
     pub size: Value,
     /// The number of the thread at hand, which selects its private storage.
-    pub seat: Value,
+    pub thread: Value,
     /// Of the next loop, if it is cut into slices: the number of the one to run, and how many there are.
     slice: Option<[Value; 2]>,
-    float_mode: FloatMode,
-    counters: Value,
 }
 
 impl<'a> Team<'a> {
     /// Asks the runtime for its number of threads only if the sizes make two pay.
     pub fn new(arithmetic: &Arithmetic<'a>, plan: &'a Plan<'a>) -> Result<Self, String> {
         let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
-        let float_mode = FloatMode::of(function)
-            .filter(|_| errno_location(function) == Some(c"__errno_location"))
-            .filter(|_| function.pointer_bits() == 64)
-            .ok_or("threads need Linux on x86-64 or AArch64")?;
-        if !platform::may_block(function) {
-            return Err("real-time code must not wait for threads".into());
-        }
-        if !fork::RUNTIME.iter().all(|name| function.can_call_library(name)) {
-            return Err("this file defines a function of the OpenMP runtime".into());
-        }
+        platform::check_threads(function)?;
         let constant = |value| arithmetic.integer.constant(value);
         let flow = Flow(builder);
         let size = flow.variable(constant(1));
-        let ask = || size.set(fork::available_threads(builder));
         if plan.force {
-            ask();
+            size.set(Runtime::Team.call(builder, "available_threads", &[]));
         } else {
             let workload = Workload { arithmetic: arithmetic.clone(), plan, team: constant(2) };
             let cycles = workload.of(&plan.program.body);
             let saving = builder.binary(Opcode::Sub, cycles.alone, cycles.shared);
             let pays = builder.compare(Predicate::SGT, saving, constant(0));
             flow.when(pays, || {
-                let saving = arithmetic.apply("llvm.smin", saving, constant(START_CYCLES));
-                let earlier = builder.fetch_add(function.new_global(constant(0)), saving);
-                let total = builder.binary(Opcode::Add, earlier, saving);
-                let is_due = builder.compare(Predicate::UGE, total, constant(START_CYCLES));
-                flow.when(is_due, ask);
+                let saved = function.new_global(constant(0));
+                size.set(Runtime::Team.call(builder, "worthwhile_threads", &[saved, saving]));
             });
         }
-        let size = size.get();
-        Ok(Self {
-            plan,
-            size,
-            seat: constant(0),
-            slice: None,
-            float_mode,
-            counters: fork::counters(builder),
-        })
+        Ok(Self { plan, size: size.get(), thread: constant(0), slice: None })
     }
 
     /// Runs the loop. `iterations` emits those between two ends, for a thread with that storage.
@@ -233,10 +207,10 @@ impl<'a> Team<'a> {
         let constant = |value| arithmetic.integer.constant(value);
         let private = self.plan.private_to(inner).expect("the loop can run on threads");
         let written = written_in(&inner.body, self.plan.program);
-        let storage_at = |seat| storage.of_thread(arithmetic, &private, &written, seat);
+        let storage_at = |thread| storage.of_thread(arithmetic, &private, &written, thread);
         if let Some(slice) = self.slice {
             let ends = ends_of_slice(arithmetic, inner, slice);
-            return iterations(ends, &storage_at(self.seat), Self { slice: None, ..*self });
+            return iterations(ends, &storage_at(self.thread), Self { slice: None, ..*self });
         }
         let is_reducing = inner.mark == Some(Mark::Reduce);
         let chunks = is_reducing.then(|| Chunks::begin(arithmetic, storage, self.plan, inner));
@@ -250,21 +224,21 @@ impl<'a> Team<'a> {
             ),
         };
         // Each thread passes values of its own for these, so they must not be constants or shared.
-        let [first, limit, size, seat, slice, slices] =
-            [first, limit, self.size, self.seat, constant(0), constant(1)]
+        let [first, limit, size, thread, slice, slices] =
+            [first, limit, self.size, self.thread, constant(0), constant(1)]
                 .map(|value| builder.freeze(value));
         let sliced = self.plan.only_loop_in(inner);
         let part = builder.begin_part();
-        let team = Self { size, seat, slice: sliced.map(|_| [slice, slices]), ..*self };
+        let team = Self { size, thread, slice: sliced.map(|_| [slice, slices]), ..*self };
         match &chunks {
-            Some(chunks) => chunks.run([first, limit], &storage_at(seat), |number, own| {
+            Some(chunks) => chunks.run([first, limit], &storage_at(thread), |number, own| {
                 iterations(ends_of_slice(arithmetic, inner, [number, chunks.count]), own, team);
             }),
-            None => iterations([first, limit], &storage_at(seat), team),
+            None => iterations([first, limit], &storage_at(thread), team),
         }
         builder.leave(None);
         builder.substitute(self.plan.copies);
-        let body = builder.outline(part, "iterations", builder.function().void());
+        let body = builder.outline(part, "iterations", builder.function().void(), &[]);
         crate::link::allow_vectors(body.function, self.plan.region, &inner.body);
 
         let cuts =
@@ -274,9 +248,8 @@ impl<'a> Team<'a> {
             [c"jscop.fork", c"jscop.alone", c"jscop.joined"].map(|name| builder.new_block(name));
         builder.branch(self.pays(arithmetic, inner, pieces), together, alone);
         builder.move_to(together);
-        let Self { float_mode, counters, .. } = *self;
-        let inputs = Inputs { first, limit, size, seat, slice, slices };
-        Fork { arithmetic, body: &body, inputs, step, pieces, cuts, float_mode, counters }.emit();
+        let inputs = Inputs { first, limit, size, thread, slice, slices };
+        Fork { arithmetic, body: &body, inputs, step, pieces, cuts }.emit();
         builder.jump(after);
         builder.move_to(alone);
         builder.call_outlined(&body, |input| input);

@@ -7,7 +7,6 @@ use std::ffi::CStr;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use inkwell::llvm_sys::prelude::*;
-use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAtomicRMWBinOp};
 
 use crate::shim::*;
 use crate::{Block, Function, NO_NAME, Opcode, Predicate, Type, Value};
@@ -19,6 +18,8 @@ pub struct Builder {
     pub(crate) blocks: RefCell<Vec<Block>>,
     pub(crate) slots: RefCell<Vec<Value>>,
     pub(crate) outlined: RefCell<Vec<Function>>,
+    /// Those of the `outlined` that come from bitcode, by their names there.
+    pub(crate) imported: RefCell<HashMap<String, Function>>,
     /// The edge that now leads through the new blocks, with the first and the last of them.
     pub(crate) detour: Cell<Option<[Block; 4]>>,
     /// What was put among the function's own instructions.
@@ -47,8 +48,8 @@ impl Builder {
 
     pub(crate) fn nowhere(function: Function) -> Self {
         let raw = unsafe { LLVMCreateBuilderInContext(function.context()) };
-        let (blocks, slots, outlined, detour, inserted) = Default::default();
-        Self { raw, function, blocks, slots, outlined, detour, inserted }
+        let (blocks, slots, outlined, imported, detour, inserted) = Default::default();
+        Self { raw, function, blocks, slots, outlined, imported, detour, inserted }
     }
 
     /// Makes all that was built use each value's replacement, if it has one.
@@ -197,15 +198,6 @@ impl Builder {
         })
     }
 
-    /// Stores atomically, and gives the value that was there.
-    pub fn exchange(&self, address: Value, value: Value) -> Value {
-        let (operation, ordering) = (
-            LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpXchg,
-            LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic,
-        );
-        Value(unsafe { LLVMBuildAtomicRMW(self.raw, operation, address.0, value.0, ordering, 0) })
-    }
-
     pub fn extract(&self, vector: Value, lane: Value) -> Value {
         Value(unsafe { LLVMBuildExtractElement(self.raw, vector.0, lane.0, NO_NAME) })
     }
@@ -264,17 +256,12 @@ impl Builder {
         })
     }
 
-    /// Calls a function of the C library; arguments past the first `fixed` are variadic.
-    pub fn call(&self, name: &CStr, result: Type, arguments: &[Value], fixed: usize) -> Value {
-        let mut types: Vec<_> = arguments[..fixed].iter().map(|argument| argument.ty().0).collect();
+    /// Calls a function of the C library.
+    pub fn call(&self, name: &CStr, result: Type, arguments: &[Value]) -> Value {
+        let mut types: Vec<_> = arguments.iter().map(|argument| argument.ty().0).collect();
         unsafe {
             jscop_locate_somewhere(self.raw);
-            let signature = LLVMFunctionType(
-                result.0,
-                types.as_mut_ptr(),
-                fixed as u32,
-                (fixed < arguments.len()).into(),
-            );
+            let signature = LLVMFunctionType(result.0, types.as_mut_ptr(), types.len() as u32, 0);
             let callee = LLVMGetOrInsertFunction(
                 self.function.module(),
                 name.as_ptr(),

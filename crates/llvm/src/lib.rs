@@ -5,9 +5,9 @@
 //! method says that it ends the life of.
 //! A method that fits only one kind of value checks the kind, and panics on another.
 
-mod atomic;
 mod builder;
 mod function;
+mod import;
 mod metadata;
 mod module;
 mod outline;

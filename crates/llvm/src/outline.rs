@@ -45,7 +45,8 @@ impl Builder {
     }
 
     /// Moves the part with its stack slots into a new function, and goes back to where it began.
-    pub fn outline(&self, part: Part, purpose: &str, result: Type) -> Outlined {
+    /// The function's parameters are `first`, and then any other values from outside that it uses.
+    pub fn outline(&self, part: Part, purpose: &str, result: Type, first: &[Value]) -> Outlined {
         let blocks = self.blocks.borrow_mut().split_off(part.first_block);
         let slots = self.slots.borrow_mut().split_off(part.first_slot);
         let instructions = || blocks.iter().flat_map(|block| block.instructions());
@@ -55,8 +56,8 @@ impl Builder {
                 .filter(|user| user.callee().is_none_or(|name| name != "llvm.threadlocal.address"))
         };
         let mut seen: HashSet<_> = instructions().chain(slots.iter().copied()).collect();
-        let inputs: Vec<_> = users()
-            .flat_map(all_operands)
+        let inputs: Vec<_> = (first.iter().copied())
+            .chain(users().flat_map(all_operands))
             .filter(|operand| is_local(*operand) && seen.insert(*operand))
             .collect();
 
@@ -95,12 +96,16 @@ impl Builder {
     pub fn call_outlined(&self, callee: &Outlined, argument: impl Fn(Value) -> Value) -> Value {
         let arguments: Vec<_> = callee.inputs.iter().copied().map(argument).collect();
         assert!(arguments.iter().zip(&callee.inputs).all(|(new, old)| new.ty() == old.ty()));
-        let callee = callee.function.raw;
+        self.call_function(callee.function, &arguments)
+    }
+
+    pub fn call_function(&self, callee: Function, arguments: &[Value]) -> Value {
+        let callee = callee.raw;
         unsafe {
             jscop_locate_somewhere(self.raw);
             let (signature, count) = (LLVMGlobalGetValueType(callee), arguments.len() as u32);
             let call =
-                LLVMBuildCall2(self.raw, signature, callee, raw_values(&arguments), count, NO_NAME);
+                LLVMBuildCall2(self.raw, signature, callee, raw_values(arguments), count, NO_NAME);
             LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(callee));
             Value(call)
         }

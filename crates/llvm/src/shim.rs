@@ -57,6 +57,7 @@ unsafe extern "C" {
     pub(crate) fn jscop_inlinable_callee(analyses: Analyses, call: LLVMValueRef) -> LLVMValueRef;
     pub(crate) fn jscop_inline(analyses: Analyses, call: LLVMValueRef);
     pub(crate) fn jscop_run_passes(passes: Passes, analyses: Analyses, function: LLVMValueRef);
+    pub(crate) fn jscop_import(module: LLVMModuleRef, bitcode: *const u8, length: usize) -> bool;
     pub(crate) fn jscop_copy_function(function: LLVMValueRef) -> LLVMValueRef;
     pub(crate) fn jscop_erase_function(analyses: Analyses, function: LLVMValueRef);
 

@@ -1,0 +1,44 @@
+//! Calls of the routines that new code carries with it. Their source is in `runtime/`.
+
+use jscop_llvm::{Architecture, Builder, Value};
+
+const WORD: u32 = 8;
+
+/// One of the source files.
+#[derive(Clone, Copy)]
+pub(crate) enum Runtime {
+    LastError,
+    Rows,
+    Team,
+    Trace,
+}
+
+macro_rules! bitcode {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".bc"))
+    };
+}
+
+impl Runtime {
+    /// LLVM's verifier sees to it that the arguments fit.
+    pub fn call(self, builder: &Builder, routine: &str, arguments: &[Value]) -> Value {
+        let bitcode: &[u8] = match (self, builder.function().architecture()) {
+            (Self::LastError, _) => bitcode!("last_error-x86_64"),
+            (Self::Rows, _) => bitcode!("rows-x86_64"),
+            (Self::Team, Architecture::AArch64) => bitcode!("team-aarch64"),
+            (Self::Team, _) => bitcode!("team-x86_64"),
+            (Self::Trace, _) => bitcode!("trace-x86_64"),
+        };
+        builder.call_function(builder.import(bitcode, routine), arguments)
+    }
+}
+
+/// The address of an array on the stack with these 64-bit integers.
+pub(crate) fn words(builder: &Builder, values: &[Value]) -> Value {
+    let long = builder.function().integer(64);
+    let array = builder.stack_slot(long.array(values.len() as u64), WORD);
+    for (position, value) in (0..).zip(values) {
+        builder.store(*value, builder.offset(long, array, long.constant(position)), WORD, None);
+    }
+    array
+}
