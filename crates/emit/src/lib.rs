@@ -5,32 +5,15 @@
 //! test of the sizes is in a function of its own, so small sizes do not pay for its registers and
 //! its frame.
 
-mod access;
-mod annotate;
-mod arithmetic;
-mod chunks;
-mod demand;
-mod environment;
-mod flow;
-mod fork;
 mod guard;
-mod idle;
-mod indirection;
-mod last_error;
+mod ir;
 mod link;
-mod nodes;
-mod opaque;
-mod places;
-mod platform;
-mod reinterpret;
-mod rounding;
-mod rows;
-mod runtime;
+mod loops;
+mod memory;
+mod premises;
 mod statement;
-mod storage;
+mod target;
 mod threads;
-mod trace;
-mod workload;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -38,17 +21,20 @@ use jscop_detect::{Definition, Escape, Region};
 use jscop_llvm::{Builder, Function, Value};
 use jscop_loops::Program;
 
-use crate::arithmetic::Arithmetic;
-use crate::environment::Errno;
-use crate::guard::Guard;
-use crate::last_error::LastError;
+use crate::guard::conditions::Guard;
+use crate::guard::trace::Trace;
+use crate::ir::arithmetic::Arithmetic;
+use crate::ir::vectors::allow_vectors;
 use crate::link::Detached;
-use crate::nodes::Emitter;
-use crate::storage::Storage;
-use crate::threads::{Plan, Team};
-use crate::trace::Trace;
+use crate::loops::nodes::Emitter;
+use crate::memory::storage::Storage;
+use crate::statement::last_error::LastError;
+use crate::target::errno::Errno;
+use crate::target::platform;
+use crate::threads::plan::{Plan, ties};
+use crate::threads::team::Team;
 
-pub use platform::obstacle;
+pub use crate::target::platform::obstacle;
 
 const RESULT_ALIGNMENT: u32 = 8;
 
@@ -135,13 +121,13 @@ fn build(
 
     let part = builder.begin_part();
     let fallback = guard.new_fallback();
-    let tied = &threads::ties(function, region);
+    let tied = &ties(function, region);
     let plan = Plan { region, program, copies: &copies, tied, force: settings.force };
     run_if_safe(builder, guard, &plan, settings.parallel, &results)?;
     builder.substitute(&copies);
     let callee = builder.outline(part, "optimized", function.integer(1), &[]);
     platform::check_helpers(callee.function)?;
-    link::allow_vectors(callee.function, region, &program.body);
+    allow_vectors(callee.function, region, &program.body);
     callee.function.spare_registers();
 
     let has_run = builder.call_outlined(&callee, |input| input);
@@ -168,7 +154,7 @@ fn run_if_safe(
     results: &[Value],
 ) -> Result<(), String> {
     let Plan { region, program, .. } = *plan;
-    guard.check_premises(program)?;
+    premises::order::check(&mut guard, region, program)?;
     let arithmetic = Arithmetic::new(builder, guard.parameters());
     let private = plan.private_arrays(&program.body).filter(|_| parallel);
     let mut team = private.as_ref().map(|_| Team::new(&arithmetic, plan)).transpose()?;

@@ -1,0 +1,32 @@
+//! Makes the program say which version of a SCoP runs: at first, and whenever that changes.
+
+use jscop_llvm::{Builder, Function, Value};
+
+use crate::target::errno::Errno;
+use crate::target::runtime::Runtime;
+
+pub(crate) struct Trace {
+    name: String,
+    /// A global that holds the number of the last outcome.
+    last: Value,
+    outcomes: i128,
+}
+
+impl Trace {
+    pub fn new(function: Function, name: &str) -> Self {
+        Self {
+            name: name.into(),
+            last: function.new_global(function.integer(32).zero()),
+            outcomes: 0,
+        }
+    }
+
+    pub fn report(&mut self, builder: &Builder, outcome: &str) {
+        let function = builder.function();
+        self.outcomes += 1;
+        let number = function.integer(32).constant(self.outcomes);
+        let line = function.new_string(&format!("polly-jscop: {}: {outcome}\n", self.name));
+        let say = || Runtime::Trace.call(builder, "say_if_new", &[self.last, number, line]);
+        Errno::preserved(builder, say);
+    }
+}

@@ -1,0 +1,7 @@
+//! Small pieces of IR that all later layers build with.
+
+pub(crate) mod arithmetic;
+pub(crate) mod flow;
+pub(crate) mod reinterpret;
+pub(crate) mod rounding;
+pub(crate) mod vectors;

@@ -1,0 +1,80 @@
+//! Tells LLVM's later passes what is known of a new loop, and what is left for them to do.
+
+use std::collections::HashSet;
+
+use jscop_detect::Region;
+use jscop_expr::Var;
+use jscop_llvm::{AccessGroup, Block, Function, LoopProperties, Opcode, Value};
+use jscop_loops::{Cell, Loop, Place, Program};
+use jscop_model::Mark;
+
+use crate::ir::flow::{finished, unrolled};
+use crate::loops::independence::is_independent;
+
+/// Up to this, LLVM loads whole vectors and shuffles them.
+const MAX_INTERLEAVED_STRIDE: i128 = 8;
+
+/// A loop whose code is complete.
+pub(crate) struct Emitted<'a> {
+    pub node: &'a Loop,
+    pub header: Block,
+    pub latch: Block,
+    /// Whether it or an enclosing loop has its lanes or copies in this code.
+    pub is_in_tile: bool,
+}
+
+pub(crate) fn annotate(function: Function, region: &Region, program: &Program, new: &Emitted) {
+    let mut statements =
+        new.node.body.instances().into_iter().filter_map(|run| program.origins[run.statement]);
+    let inherited = statements.find_map(|origin| region.pragmas.inherited(origin, new.node.depth));
+    let mut properties = match (inherited, new.node.mark) {
+        (Some(inherited), _) => inherited.clone(),
+        (_, Some(Mark::Unroll(count))) => unrolled(function, Some(count)),
+        (_, Some(Mark::Reduce)) if reads_whole_rows(new.node, program) => finished(function),
+        _ if new.is_in_tile => finished(function),
+        _ => LoopProperties::default(),
+    };
+    if is_independent(new.node, program) {
+        let group = AccessGroup::new(function);
+        let instructions = blocks(new).into_iter().flat_map(Block::instructions);
+        instructions.filter(is_access).for_each(|access| group.add(access));
+        properties = properties.and(group.parallel_loop());
+    }
+    new.latch.set_loop_properties(&properties);
+}
+
+/// Whether the iterations read rows that LLVM's loop vectorizer would gather, cell by cell.
+fn reads_whole_rows(node: &Loop, program: &Program) -> bool {
+    let stride = |place: &Place| {
+        let Place::Memory(Cell { array, subscripts, .. }) = place else { return None };
+        let mut dimensions = subscripts.iter().zip(&program.arrays[*array].sizes);
+        let first = dimensions.next()?.0.clone();
+        let index =
+            dimensions.try_fold(first, |row, (own, size)| Some(row * size.clone()? + own))?;
+        index.constant_stride(&Var::Dim(node.depth))
+    };
+    let runs = node.body.instances();
+    let mut strides = runs.iter().flat_map(|run| &run.places).filter_map(stride);
+    strides.any(|stride| stride.abs() > MAX_INTERLEAVED_STRIDE)
+}
+
+fn blocks(new: &Emitted) -> HashSet<Block> {
+    let (mut seen, mut pending) = (HashSet::from([new.latch]), vec![new.header]);
+    while let Some(block) = pending.pop() {
+        if seen.insert(block) {
+            pending.extend(block.successors());
+        }
+    }
+    seen
+}
+
+/// Not calls of functions, since all iterations may set `errno`; nor the stack slots that they share.
+fn is_access(instruction: &Value) -> bool {
+    let is_on_stack = |operand: Value| {
+        let base = |address: &Value| address.indexed_type().map(|_| address.operands()[0]);
+        std::iter::successors(Some(operand), base).any(|at| at.opcode() == Some(Opcode::Alloca))
+    };
+    (matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store))
+        || instruction.callee().is_some_and(|name| name.starts_with("llvm.masked.")))
+        && !instruction.operands().into_iter().any(is_on_stack)
+}

@@ -1,0 +1,5 @@
+//! The loop tree as LLVM's loops.
+
+pub(crate) mod annotate;
+pub(crate) mod independence;
+pub(crate) mod nodes;

@@ -1,0 +1,5 @@
+//! What the target allows, and what its libraries and our own routines provide.
+
+pub(crate) mod errno;
+pub(crate) mod platform;
+pub(crate) mod runtime;
