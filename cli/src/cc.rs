@@ -40,6 +40,9 @@ pub struct Generation {
     /// Make the program print which version of each SCoP it runs.
     #[arg(long)]
     trace: bool,
+    /// Make the program run each changed nest both ways, and abort if the results differ.
+    #[arg(long)]
+    verify: bool,
     /// Run loops on all cores, through the OpenMP runtime. Give it when linking too.
     #[arg(long)]
     parallel: bool,
@@ -64,6 +67,7 @@ impl Generation {
         PluginOptions {
             force: self.force,
             trace: self.trace,
+            verify: self.verify,
             parallel: self.parallel,
             debug_calls: self.debug_calls.functions.clone(),
             target: self.target,

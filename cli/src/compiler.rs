@@ -124,8 +124,11 @@ pub fn compile(
 ) -> Result<Compilation> {
     let log = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
     let language = Language::of(file);
-    let mut clang =
-        command(language, &PluginOptions { events: Some(log.path().into()), ..options }, arguments)?;
+    let mut clang = command(
+        language,
+        &PluginOptions { events: Some(log.path().into()), ..options },
+        arguments,
+    )?;
     clang.arg("-O3").args((language != Language::Fortran).then_some("-Wno-override-module"));
     if documents::is_stream(file) {
         clang.args(["-x", "c"]);

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 /// Each file, with the processor that it is compiled for. Most are the same for all.
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 6] = [
     ("last_error", "x86_64"),
     ("rows", "x86_64"),
     ("team", "x86_64"),
     ("team", "aarch64"),
     ("trace", "x86_64"),
+    ("verify", "x86_64"),
 ];
 /// The user's own build optimizes the code further, for its own target.
 const FLAGS: &str = "-O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops -ffreestanding -fPIC \

@@ -21,12 +21,16 @@ unsigned jscop_flags(Value *V) {
   bool Wraps = isa<OverflowingBinaryOperator, TruncInst>(I);
   auto *Disjoint = dyn_cast<PossiblyDisjointInst>(I);
   auto *Compare = dyn_cast<ICmpInst>(I);
+  FastMathFlags Math = isa<FPMathOperator>(I) ? I->getFastMathFlags() : FastMathFlags();
   bool Flags[] = {Wraps && I->hasNoSignedWrap(),
                   Wraps && I->hasNoUnsignedWrap(),
                   isa<PossiblyNonNegInst>(I) && I->hasNonNeg(),
                   Disjoint && Disjoint->isDisjoint(),
-                  isa<FPMathOperator>(I) && I->hasAllowReassoc() && I->hasNoSignedZeros(),
-                  Compare && Compare->hasSameSign()};
+                  Math.allowReassoc() && Math.noSignedZeros(),
+                  Compare && Compare->hasSameSign(),
+                  Math.allowContract(),
+                  Math.allowReassoc() || Math.allowReciprocal() || Math.approxFunc(),
+                  Math.noSignedZeros()};
   unsigned Bits = 0;
   for (auto [Position, IsSet] : enumerate(Flags))
     Bits |= unsigned(IsSet) << Position;

@@ -44,4 +44,4 @@ pub use types::checks::{
 pub use types::layout::{Base, Layout, Root, Table};
 pub use types::pragmas::{Pragmas, Request, Transformation};
 pub use types::refusal::Refusal;
-pub use types::region::{Escape, Region, Storage};
+pub use types::region::{Escape, Region, Storage, Write};

@@ -14,6 +14,7 @@ mod premises;
 mod statement;
 mod target;
 mod threads;
+mod verify;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -24,9 +25,11 @@ use jscop_loops::Program;
 use crate::guard::conditions::Guard;
 use crate::guard::trace::Trace;
 use crate::ir::arithmetic::Arithmetic;
+use crate::ir::flow::Flow;
 use crate::ir::vectors::allow_vectors;
 use crate::link::Detached;
 use crate::loops::nodes::Emitter;
+use crate::memory::log::Log;
 use crate::memory::storage::Storage;
 use crate::statement::last_error::LastError;
 use crate::target::errno::Errno;
@@ -35,6 +38,7 @@ use crate::threads::plan::{Plan, ties};
 use crate::threads::team::Team;
 
 pub use crate::target::platform::obstacle;
+pub use crate::verify::comparable::why_not_compared;
 
 const RESULT_ALIGNMENT: u32 = 8;
 
@@ -46,6 +50,8 @@ pub struct Settings {
     pub parallel: bool,
     /// Whether they do however little work they have.
     pub force: bool,
+    /// Whether the program runs both versions, and aborts if they differ.
+    pub verify: bool,
 }
 
 /// Why a region keeps its loops.
@@ -80,6 +86,9 @@ pub fn replace(
         return Err(
             "an array may be errno, whose address is not known; -fno-math-errno would help".into(),
         );
+    }
+    if region.errno_order.is_some() && !Errno::is_known(function) {
+        return Err("the order of the calls decides errno; -fno-math-errno allows any order".into());
     }
     let builder = Builder::new(function);
     let attempt = || {
@@ -119,11 +128,14 @@ fn build(
         |(original, _): &(Value, Escape)| builder.stack_slot(original.ty(), RESULT_ALIGNMENT);
     let results: Vec<_> = region.escapes.iter().map(slot).collect();
 
+    let not_compared = why_not_compared(function, region).filter(|_| settings.verify);
+    let log = (settings.verify && not_compared.is_none()).then(|| Log::new(builder, region));
+
     let part = builder.begin_part();
     let fallback = guard.new_fallback();
     let tied = &ties(function, region);
     let plan = Plan { region, program, copies: &copies, tied, force: settings.force };
-    run_if_safe(builder, guard, &plan, settings.parallel, &results)?;
+    run_if_safe(builder, guard, &plan, settings.parallel, &results, log.as_ref())?;
     builder.substitute(&copies);
     let callee = builder.outline(part, "optimized", function.integer(1), &[]);
     platform::check_helpers(callee.function)?;
@@ -137,21 +149,30 @@ fn build(
     let last = builder.new_block(c"jscop.optimized");
     builder.branch(has_run, last, fallback);
     builder.move_to(last);
+    if let Some(log) = &log {
+        verify::original::run_before(builder, region, log, &callee, &results);
+        return Ok(Detached { first, fallback, last, escapes: None });
+    }
+    if let Some(reason) = not_compared.filter(|_| platform::can_report(function)) {
+        let outcome = format!("not compared: {reason}");
+        Trace::new(function, &region.jscop.name).report(builder, &outcome);
+    }
     let load = |((original, _), slot): (&(Value, Escape), Value)| {
         (*original, builder.load(original.ty(), slot, RESULT_ALIGNMENT, None))
     };
-    let escapes = region.escapes.iter().zip(results).map(load).collect();
+    let escapes = Some(region.escapes.iter().zip(results).map(load).collect());
     Ok(Detached { first, fallback, last, escapes })
 }
 
 /// The body of the new function, which returns whether its checks passed and so its loops ran.
-/// The region's escaping values go into `results`.
+/// The region's escaping values go into `results`. With a `log`, the loops run only if it is open.
 fn run_if_safe(
     builder: &Builder,
     mut guard: Guard,
     plan: &Plan,
     parallel: bool,
     results: &[Value],
+    log: Option<&Log>,
 ) -> Result<(), String> {
     let Plan { region, program, .. } = *plan;
     premises::order::check(&mut guard, region, program)?;
@@ -159,12 +180,35 @@ fn run_if_safe(
     let private = plan.private_arrays(&program.body).filter(|_| parallel);
     let mut team = private.as_ref().map(|_| Team::new(&arithmetic, plan)).transpose()?;
     let threads = private.as_deref().zip(team.as_mut().map(|team| &mut team.size));
-    let storage = Storage::new(&arithmetic, &mut guard, region, program, threads)?;
+    let mut storage = Storage::new(&arithmetic, &mut guard, region, program, threads)?;
+    storage.log = log.cloned();
     let refused = guard.finish();
-    let last_error =
-        region.errno_order.as_ref().map(|order| LastError::new(builder, order)).transpose()?;
+    let run = || run_loops(arithmetic.clone(), &storage, plan, team, results);
+    match log {
+        None => run(),
+        Some(log) => Flow(builder).when(log.ask(builder, "is_open", &[]), || {
+            run();
+            verify::difference::abort_on_any(&arithmetic, region, log, results);
+        }),
+    }
+    storage.release(builder);
+    let truth = builder.function().integer(1);
+    builder.leave(Some(truth.constant(1)));
+    builder.move_to(refused);
+    builder.leave(Some(truth.zero()));
+    Ok(())
+}
 
-    let mut emitter = Emitter::new(arithmetic, &storage, region, program, team, last_error);
+fn run_loops<'a>(
+    arithmetic: Arithmetic<'a>,
+    storage: &'a Storage,
+    plan: &Plan<'a>,
+    team: Option<Team<'a>>,
+    results: &[Value],
+) {
+    let (builder, &Plan { region, program, .. }) = (arithmetic.builder, plan);
+    let last_error = region.errno_order.as_ref().map(|order| LastError::new(builder, order));
+    let mut emitter = Emitter::new(arithmetic, storage, region, program, team, last_error);
     emitter.node(&program.body);
     last_error.inspect(LastError::finish);
     for ((_, escape), slot) in region.escapes.iter().zip(results) {
@@ -174,10 +218,4 @@ fn run_if_safe(
         };
         builder.store(value, *slot, RESULT_ALIGNMENT, None);
     }
-    storage.release(builder);
-    let truth = builder.function().integer(1);
-    builder.leave(Some(truth.constant(1)));
-    builder.move_to(refused);
-    builder.leave(Some(truth.zero()));
-    Ok(())
 }

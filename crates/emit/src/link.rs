@@ -15,14 +15,19 @@ pub(crate) struct Detached {
     /// Where the checks lead when one fails.
     pub fallback: Block,
     pub last: Block,
-    /// The region's values that later code uses, each with its value in `last`.
-    pub escapes: Vec<(Value, Value)>,
+    /// The region's values that later code uses, each with its value in `last`. Without them,
+    /// the original loops run after `last` too.
+    pub escapes: Option<Vec<(Value, Value)>>,
 }
 
 /// `Builder::discard` undoes this.
 pub(crate) fn link(builder: &Builder, region: &Region, code: &Detached) {
     let ((_, header), (latch, after)) = (region.entry, region.exit);
-    builder.jump(after);
+    builder.jump(if code.escapes.is_some() { after } else { code.fallback });
+    builder.move_to(code.fallback);
+    builder.jump(header);
+    builder.reroute(region.entry, code.first, code.fallback);
+    let Some(escapes) = &code.escapes else { return };
     for phi in after.phis() {
         let (_, value) = phi
             .incoming()
@@ -31,12 +36,7 @@ pub(crate) fn link(builder: &Builder, region: &Region, code: &Detached) {
             .expect("a phi has a value for each edge");
         phi.add_incoming(value, code.last);
     }
-    builder.move_to(code.fallback);
-    builder.jump(header);
-    builder.reroute(region.entry, code.first, code.fallback);
-    for (original, new) in &code.escapes {
-        original.merge_with(*new, code.last);
-    }
+    escapes.iter().for_each(|(original, new)| original.merge_with(*new, code.last));
 }
 
 /// What cannot be undone, once the new code is known to be valid.

@@ -253,7 +253,8 @@ mod tests {
         assert_eq!(after_a_pause, Ok(false));
 
         let before = timeouts();
-        let endless = budget.run(|| std::iter::repeat_with(operation).try_for_each(|r| r.map(drop)));
+        let endless =
+            budget.run(|| std::iter::repeat_with(operation).try_for_each(|r| r.map(drop)));
         assert_eq!(endless, Err(Error::OutOfTime(budget.time)));
         assert!(timeouts() > before);
     }

@@ -24,6 +24,12 @@ pub enum Flag {
     Disjoint,
     Reassociable,
     SameSign,
+    /// May be fused with another floating-point operation.
+    Contractible,
+    /// May give other bits than IEEE 754 does, fusing and the sign of zero aside.
+    Approximate,
+    /// May give a zero of either sign.
+    AnyZero,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -26,6 +26,8 @@ pub struct PluginOptions {
     pub choice: Choice,
     pub force: bool,
     pub trace: bool,
+    /// Make the program run both versions of each nest, and abort if they differ.
+    pub verify: bool,
     /// Mark loops for threads, and run marked loops on them.
     pub parallel: bool,
     pub target: TargetOptions,

@@ -19,11 +19,15 @@ pub(crate) fn install(
         reporter.left_alone(region, reason.into());
         return false;
     }
-    let PluginOptions { trace, parallel, force, .. } = *reporter.options;
-    let settings = jscop_emit::Settings { trace, parallel, force };
+    let PluginOptions { trace, parallel, force, verify, .. } = *reporter.options;
+    let settings = jscop_emit::Settings { trace, parallel, force, verify };
     match jscop_emit::replace(reporter.function, region, program, settings) {
         Ok(()) => {
             reporter.optimized(region, program, notes);
+            let not_compared = jscop_emit::why_not_compared(reporter.function, region);
+            if let Some(reason) = not_compared.filter(|_| verify) {
+                reporter.warn(&format!("{} is not compared: {reason}", region.jscop.name));
+            }
             region.pragmas.settle();
             true
         }

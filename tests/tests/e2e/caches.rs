@@ -129,7 +129,8 @@ fn ccache_sees_options_tools_and_the_compiler(
 fn commands_that_report_are_not_answered_from_the_cache() {
     let build = Build::new(Cache::Behind("CCACHE_DIRECT"));
     for _ in 0..2 {
-        let mut explain = build.project.command(build.with_cache(polly_jscop()), "explain product.c");
+        let mut explain =
+            build.project.command(build.with_cache(polly_jscop()), "explain product.c");
         let report = String::from_utf8(succeed(&mut explain).stdout).unwrap();
         assert!(report.contains("product.0 is optimized"), "{report}");
     }
@@ -176,7 +177,8 @@ fn make_sees_schedules_come_change_and_go(
 #[rstest]
 fn make_sees_a_tool_change(#[values("tools.toml", "tool.sh")] file: &str) {
     let config = "[schedulers.mine]\ncommand = ['sh', 'tool.sh']";
-    let project = Project::new(&[("product.c", PRODUCT), ("tools.toml", config), ("tool.sh", "cat")]);
+    let project =
+        Project::new(&[("product.c", PRODUCT), ("tools.toml", config), ("tool.sh", "cat")]);
     let options = ["--config", "tools.toml", "--scheduler", "mine"];
     assert!(is_rebuilt(&project, &options, || project.write(file, &project.read(file))));
 }
@@ -187,7 +189,9 @@ fn preprocessing_and_linking_are_as_they_were() {
     let printed = |line: &str| String::from_utf8(project.run(line).stdout).unwrap();
     assert_eq!(printed("cc --schedules saved -Werror -E product.c"), printed("cc -E product.c"));
     assert_eq!(printed("cc -MM product.c"), "product.o: product.c\n");
-    assert!(printed("cc --schedules saved -MM product.c").starts_with("product.o: saved product.c"));
+    assert!(
+        printed("cc --schedules saved -MM product.c").starts_with("product.o: saved product.c")
+    );
     project.run("cc -c main.c product.c");
     assert!(project.run("cc --schedules saved -Werror main.o product.o").stderr.is_empty());
 }

@@ -180,7 +180,8 @@ fn line_ends_and_a_byte_order_mark_do_not_matter(
     #[values("", "\u{feff}")] start: &str,
 ) {
     use crate::files::{run, scan};
-    let script = |last: &str| format!("{start}# a comment{end}unroll S.0 2 # more{end} {last}{end}");
+    let script =
+        |last: &str| format!("{start}# a comment{end}unroll S.0 2 # more{end} {last}{end}");
     run(&["optimize", "--script", &script("")], &[&scan()]).expect(0, r#"mark: \"unroll 2"#);
     run(&["optimize", "--script", &script("tlie")], &[&scan()]).expect(2, "line 3 column 2");
 }

@@ -8,18 +8,20 @@ mod jscop;
 mod pragmas;
 mod reductions;
 
+use itertools::Itertools;
 use jscop_llvm::Value;
 
 use crate::early::writers::plain_writes;
 use crate::guards::Guarded;
 use crate::ir::names::describe;
 use crate::memory::Memory;
+use crate::memory::inventory::Inventory;
 use crate::simplify::Simplified;
 use crate::statements::Translated;
 use crate::types::body::Body;
 use crate::types::cells::Variable;
 use crate::types::refusal::{Result, refuse};
-use crate::types::region::{Escape, Region, Storage};
+use crate::types::region::{Escape, Region, Storage, Write};
 
 /// With `is_cautious`, a region that is left with no statement is refused.
 pub(crate) fn to_region(Simplified(guarded): Simplified, is_cautious: bool) -> Result<Region> {
@@ -52,7 +54,7 @@ pub(crate) fn to_region(Simplified(guarded): Simplified, is_cautious: bool) -> R
         errno_order: errno::errno_order(&inventory.errno_calls, &statements),
         bodies: statements.into_iter().map(|statement| statement.body).collect(),
         anchor: region.entry_and_latch(region.loops(region.entry.1)[0]).1.terminator(),
-        writes: plain_writes(region),
+        writes: plain_writes(region).into_iter().map(|own| write_of(&inventory, own)).collect(),
         local_objects: inventory.local_objects,
     })
 }
@@ -61,4 +63,12 @@ fn storage_of(Variable { name, element, layout, .. }: Variable) -> (String, Stor
     let buffers = layout.iter().flat_map(|layout| &layout.root.buffers);
     let names = buffers.map(|buffer| describe(*buffer)).collect();
     (name, Storage { element, layout, names })
+}
+
+fn write_of(inventory: &Inventory, instruction: Value) -> Write {
+    let affine = inventory.accesses.iter().filter(|own| own.is_write);
+    let affine = affine.map(|access| (access.instruction, access.place.root.buffers[0]));
+    let scattered = inventory.scattered.iter().map(|access| (access.instruction, access.base));
+    let own = affine.chain(scattered).filter(|(any, _)| *any == instruction);
+    Write { instruction, buffer: own.map(|(_, buffer)| buffer).all_equal_value().ok() }
 }

@@ -26,7 +26,7 @@ const MAX_DEPTH: usize = 8;
 pub(crate) struct Scattered {
     pub instruction: Value,
     block: Block,
-    base: Value,
+    pub base: Value,
     /// The bytes from the base at which the access may start.
     offsets: Option<Interval>,
 }

@@ -37,7 +37,7 @@ pub struct Region {
     /// The region's values that later code uses.
     pub escapes: Vec<(Value, Escape)>,
     /// The original's stores, fills and copies.
-    pub writes: Vec<Value>,
+    pub writes: Vec<Write>,
     /// Stack objects whose lives begin or end within the region.
     pub local_objects: Vec<Value>,
     /// An instruction at the source line of the first loop.
@@ -53,6 +53,12 @@ pub struct Storage {
     pub layout: Option<Layout>,
     /// For each of the layout's buffers, what to call it in a message.
     pub names: Vec<String>,
+}
+
+pub struct Write {
+    pub instruction: Value,
+    /// The first buffer of the array that it writes, unless it chooses among several arrays.
+    pub buffer: Option<Value>,
 }
 
 pub enum Escape {

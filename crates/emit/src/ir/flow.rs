@@ -1,6 +1,6 @@
 //! Variables, conditions and loops for code that depends on the region, yet is none of its loops.
 
-use jscop_llvm::{Builder, Function, LoopProperties, Type, Value};
+use jscop_llvm::{Builder, Function, LoopProperties, Opcode, Type, Value};
 
 const SLOT_ALIGNMENT: u32 = 8;
 
@@ -45,7 +45,11 @@ impl<'a> Flow<'a> {
         builder.move_to(after);
     }
 
-    /// The same for a condition that hardly ever holds.
+    pub fn unless(&self, condition: Value, body: impl FnOnce()) {
+        self.when(self.0.binary(Opcode::Xor, condition, self.truth(true)), body);
+    }
+
+    /// As `when`, for a condition that hardly ever holds.
     pub fn rarely(&self, condition: Value, body: impl FnOnce()) {
         let before = self.0.block();
         self.when(condition, body);

@@ -75,7 +75,7 @@ impl<'a> Access<'a> {
         self.arithmetic.lane_mask(self.mask)
     }
 
-    /// Outside the guard, a scalar access goes to a spare slot, which takes no branch.
+    /// Outside the guard, a scalar load goes to a spare slot, which takes no branch.
     fn scalar_address(&self) -> Value {
         let (builder, address) = (self.arithmetic.builder, self.address_of_lane(0));
         self.mask.map_or(address, |mask| builder.select(mask, address, self.storage.spare))
@@ -207,29 +207,26 @@ impl<'a> Access<'a> {
         let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
         let (value, last) = (builder.splat(value, lanes), i128::from(lanes) - 1);
         let reverse = |vector| builder.shuffle(vector, (0..=last).rev());
-        let (value, address, mask) = match self.stride {
-            _ if lanes == 1 => (value, self.scalar_address(), None),
-            Some(1) => (value, self.address_of_lane(0), self.lane_mask()),
-            Some(-1) => (reverse(value), self.address_of_lane(last), self.lane_mask().map(reverse)),
+        let store = |value, address, mask| {
+            let Located { owner, alignment, .. } = *self.array;
+            self.scoped(self.storage.store(builder, owner, [value, address], alignment, mask));
+        };
+        match self.stride {
+            _ if lanes == 1 => store(value, self.address_of_lane(0), self.mask),
+            Some(1) => store(value, self.address_of_lane(0), self.lane_mask()),
+            Some(-1) => {
+                store(reverse(value), self.address_of_lane(last), self.lane_mask().map(reverse))
+            }
             Some(stride @ 2..=MAX_SHUFFLED_STRIDE) => {
                 let [value, mask] =
                     [value, self.full_mask()].map(|lanes| self.spread(lanes, stride));
-                (value, self.address_of_lane(0), Some(mask))
+                store(value, self.address_of_lane(0), Some(mask))
             }
-            _ if self.goes_lane_by_lane() => {
-                for lane in 0..=last {
-                    let own = builder.extract(value, self.lane_number(lane));
-                    self.scoped(builder.store(
-                        own,
-                        self.address_of_lane(lane),
-                        self.array.alignment,
-                        None,
-                    ));
-                }
-                return;
-            }
-            _ => (value, self.each_address(), Some(self.full_mask())),
-        };
-        self.scoped(builder.store(value, address, self.array.alignment, mask));
+            _ if self.goes_lane_by_lane() => (0..=last).for_each(|lane| {
+                let own = builder.extract(value, self.lane_number(lane));
+                store(own, self.address_of_lane(lane), None)
+            }),
+            _ => store(value, self.each_address(), Some(self.full_mask())),
+        }
     }
 }

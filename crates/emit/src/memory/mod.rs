@@ -3,6 +3,7 @@
 pub(crate) mod access;
 pub(crate) mod copies;
 pub(crate) mod indirection;
+pub(crate) mod log;
 pub(crate) mod places;
 pub(crate) mod storage;
 pub(crate) mod tile;

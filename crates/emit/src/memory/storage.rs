@@ -12,9 +12,11 @@ use crate::guard::conditions::Guard;
 use crate::guard::heap::{self, ALIGNMENT, MAX_HEAP_BYTES};
 use crate::ir::arithmetic::Arithmetic;
 use crate::memory::copies::{Copies, MAX_CHUNKS};
+use crate::memory::log::{Log, Owner};
 
 /// Little enough for recursion and for threads with small stacks.
 const MAX_STACK_BYTES: i128 = 4096;
+const SPARE_BYTES: u32 = 8;
 
 #[derive(Clone)]
 pub(crate) struct Located {
@@ -30,6 +32,8 @@ pub(crate) struct Located {
     pub padded_length: Option<Expr>,
     /// If the chunks of a loop accumulate in it.
     pub copies: Option<Copies>,
+    /// Unless it is an array of our own.
+    pub owner: Option<Owner>,
 }
 
 /// Where a thread finds its own copy of an array.
@@ -50,6 +54,8 @@ pub(crate) struct Storage {
     pub scopes: Rc<AliasScopes>,
     /// Room for one element of any type, which nothing depends on.
     pub spare: Value,
+    /// If it is to hear of each store to the program's memory.
+    pub log: Option<Log>,
     homes: Vec<Home>,
     heap: Option<Value>,
 }
@@ -88,6 +94,7 @@ impl Storage {
                     alignment: layout.alignment,
                     padded_length: None,
                     copies: None,
+                    owner: Some(Owner::Array(layout.root.buffers[0])),
                 });
                 continue;
             }
@@ -126,6 +133,7 @@ impl Storage {
                 alignment: element_bytes,
                 padded_length,
                 copies,
+                owner: None,
             });
         }
         let parts = team_size.filter(|_| !own_bytes.is_zero()).map(|size| (&own_bytes, size));
@@ -153,6 +161,7 @@ impl Storage {
             scopes: AliasScopes::declare(builder, arrays.len() + 1).into(),
             arrays,
             spare,
+            log: None,
             homes,
             heap,
         })
@@ -177,6 +186,27 @@ impl Storage {
             own.arrays[*array].start = start.expect("a private array has a copy for each thread");
         }
         own
+    }
+
+    /// A scalar store that its mask forbids goes to the spare slot, which takes no branch.
+    pub fn store(
+        &self,
+        builder: &Builder,
+        owner: Option<Owner>,
+        [value, address]: [Value; 2],
+        alignment: u32,
+        mask: Option<Value>,
+    ) -> Value {
+        if let Some((log, owner)) = self.log.as_ref().zip(owner) {
+            log.expect(builder, owner, value.ty(), address, mask);
+        }
+        match mask {
+            Some(mask) if !value.ty().is_vector() => {
+                let address = builder.select(mask, address, self.spare);
+                builder.store(value, address, alignment.min(SPARE_BYTES), None)
+            }
+            mask => builder.store(value, address, alignment, mask),
+        }
     }
 
     /// What the scalar of this name holds.
@@ -212,7 +242,7 @@ impl Home {
 }
 
 fn spare_slot(builder: &Builder) -> Value {
-    builder.stack_slot(builder.function().integer(64), 8)
+    builder.stack_slot(builder.function().integer(8 * SPARE_BYTES), SPARE_BYTES)
 }
 
 /// The bytes to leave around new arrays on a target that has no masked loads.

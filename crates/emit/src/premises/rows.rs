@@ -48,10 +48,7 @@ pub(crate) fn are_apart(arithmetic: &Arithmetic, check: &RowCheck, room: Value) 
             length.set(builder.exact_add(length.get(), word.constant(1)));
         });
     }
-    flow.both(passes.get(), || {
-        let verdict = Runtime::Rows.call(builder, "are_apart", &[room, length.get()]);
-        builder.compare(Predicate::NE, verdict, verdict.ty().zero())
-    })
+    flow.both(passes.get(), || Runtime::Rows.ask(builder, "are_apart", &[room, length.get()]))
 }
 
 /// Visits each row in use, from the lowest subscripts up, and reads no entry once `goes_on` fails.

@@ -9,6 +9,7 @@ use crate::ir::arithmetic::Arithmetic;
 use crate::ir::flow::Flow;
 use crate::ir::reinterpret::reinterpret;
 use crate::ir::rounding::{hidden, like};
+use crate::memory::log::Owner;
 use crate::memory::places::Places;
 use crate::statement::demand::implied;
 use crate::statement::idle::IdleLanes;
@@ -168,7 +169,7 @@ impl<'a> Computation<'a> {
         self.arithmetic.builder.resize(value, ty.vector(lanes))
     }
 
-    /// Outside the mask, a scalar access goes to a spare slot.
+    /// Outside the mask, a scalar load goes to a spare slot.
     fn or_spare(&self, access: Value, address: Value, mask: Option<Value>) -> Value {
         let builder = self.arithmetic.builder;
         mask.map_or(address, |mask| {
@@ -194,17 +195,10 @@ impl<'a> Computation<'a> {
 
     fn scatter(&self, store: Value, address: Value, value: Value, mask: Option<Value>) {
         let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
-        if lanes == 1 {
-            builder.store(value, self.or_spare(store, address, mask), store.alignment(), None);
-        } else {
-            let [value, addresses] = [value, address].map(|each| builder.splat(each, lanes));
-            builder.store(
-                value,
-                addresses,
-                store.alignment(),
-                Some(self.arithmetic.lane_mask(mask)),
-            );
-        }
+        let operands = [value, address].map(|each| builder.splat(each, lanes));
+        let mask = if lanes == 1 { mask } else { Some(self.arithmetic.lane_mask(mask)) };
+        let owner = Some(Owner::AnyArray);
+        self.cells().storage.store(builder, owner, operands, store.alignment(), mask);
     }
 
     fn counter(&self, base: Option<Value>, value: &Expr, ty: Type) -> Value {

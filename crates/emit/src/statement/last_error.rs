@@ -21,19 +21,14 @@ pub(crate) struct LastError<'a> {
 
 impl<'a> LastError<'a> {
     /// `order` is the region's `errno_order`.
-    pub fn new(builder: &'a Builder, order: &'a [Vec<usize>]) -> Result<Self, String> {
-        if !Errno::is_known(builder.function()) {
-            return Err(
-                "the order of the calls decides errno; -fno-math-errno allows any order".into()
-            );
-        }
+    pub fn new(builder: &'a Builder, order: &'a [Vec<usize>]) -> Self {
         let long = builder.function().integer(64);
         let longest = 2 * order.iter().map(Vec::len).max().unwrap_or(1) as u64;
         // A word for the lock and the value comes before the time.
         let record = builder.stack_slot(long.array(1 + longest), WORD);
         let arguments = [record, Errno::new(builder).get(), long.constant(longest.into())];
         Runtime::LastError.call(builder, "begin_errors", &arguments);
-        Ok(Self { builder, record, order })
+        Self { builder, record, order }
     }
 
     /// The time of an instance of the statement in the original.

@@ -104,6 +104,13 @@ pub(crate) fn check_heap(function: Function) -> Result<(), &'static str> {
     }
 }
 
+/// Whether `runtime/trace.c` and `runtime/verify.c` can print and abort.
+pub(crate) fn can_report(function: Function) -> bool {
+    has_libraries(function)
+        && !function.triple().contains("windows")
+        && [c"dprintf", c"abort"].iter().all(|name| function.can_call_library(name))
+}
+
 pub(crate) fn check_threads(function: Function) -> Result<(), &'static str> {
     let is_supported =
         matches!(function.architecture(), Architecture::X86_64 | Architecture::AArch64)

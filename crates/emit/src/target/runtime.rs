@@ -1,6 +1,6 @@
 //! Calls of the routines that new code carries with it. Their source is in `runtime/`.
 
-use jscop_llvm::{Architecture, Builder, Value};
+use jscop_llvm::{Architecture, Builder, Predicate, Value};
 
 const WORD: u32 = 8;
 
@@ -11,6 +11,7 @@ pub(crate) enum Runtime {
     Rows,
     Team,
     Trace,
+    Verify,
 }
 
 macro_rules! bitcode {
@@ -28,8 +29,15 @@ impl Runtime {
             (Self::Team, Architecture::AArch64) => bitcode!("team-aarch64"),
             (Self::Team, _) => bitcode!("team-x86_64"),
             (Self::Trace, _) => bitcode!("trace-x86_64"),
+            (Self::Verify, _) => bitcode!("verify-x86_64"),
         };
         builder.call_function(builder.import(bitcode, routine), arguments)
+    }
+
+    /// The same for a routine that answers yes or no.
+    pub fn ask(self, builder: &Builder, routine: &str, arguments: &[Value]) -> Value {
+        let answer = self.call(builder, routine, arguments);
+        builder.compare(Predicate::NE, answer, answer.ty().zero())
     }
 }
 
