@@ -600,6 +600,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Digests'
           - type: 'null'
+        recipe:
+          anyOf:
+          - $ref: '#/components/schemas/Recipe'
+          - type: 'null'
+          description: How the order was made, so that it can be made again for a model that has changed.
+        tunedBy:
+          type:
+          - string
+          - 'null'
+          description: What `tune` tried, for people to read.
       required:
       - context
       - statements
@@ -837,6 +847,18 @@ components:
       - maps
       - tree
       description: Hashes of the two forms of the order as we wrote them, which tell which one a tool has edited.
+    Recipe:
+      type: object
+      properties:
+        script:
+          type: string
+        force:
+          type: boolean
+        parallel:
+          type: boolean
+      required:
+      - script
+      description: A script that leads from the exported order to the file's, with the options for its `auto`.
     SchedulerNames:
       anyOf:
       - type: string
@@ -976,7 +998,7 @@ components:
           - 'null'
           format: uint32
           minimum: 0
-          description: Seconds for each of these phases, as a backstop.
+          description: Seconds of processor time for each of these phases, as a backstop.
           maximum: 4294967295
       description: Each budget counts isl operations. 0 lifts a limit, and an absent key keeps its default.
     OptimizeReply:

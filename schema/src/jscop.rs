@@ -54,6 +54,12 @@ pub struct Jscop {
     pub sched_tree: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digests: Option<Digests>,
+    /// How the order was made, so that it can be made again for a model that has changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<Recipe>,
+    /// What `tune` tried, for people to read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuned_by: Option<String>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -119,6 +125,13 @@ pub struct Statement {
     pub line: Option<u32>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl Statement {
+    /// Whether it is a scheduler's, and not one of the original's.
+    pub fn is_added(&self) -> bool {
+        self.copy || self.part_of.is_some()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -235,4 +248,14 @@ impl Default for Target {
 pub struct Digests {
     pub maps: String,
     pub tree: String,
+}
+
+/// A script that leads from the exported order to the file's, with the options for its `auto`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Recipe {
+    pub script: String,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub force: bool,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub parallel: bool,
 }

@@ -5,3 +5,5 @@ void kernel(long n, char *a) {
 }
 
 // dump: statements --force
+//| kernel: loops at b4
+//|   refused: the byte of a fill changes within the loop

@@ -1,4 +1,4 @@
-// The test for an empty row comes before the division, which would raise a flag for such a row.
+// The size is read early. The division is not done early: for an empty row it would raise a flag.
 struct matrix { int columns; };
 
 void kernel(long n, struct matrix *m, int *out) {
@@ -8,3 +8,6 @@ void kernel(long n, struct matrix *m, int *out) {
 }
 
 // dump: early
+//| kernel: loops at b3
+//|   %7 = sext %0
+//|   early read %6: %0 has read it; a check shows that nothing writes it

@@ -11,4 +11,16 @@ void kernel(long m, long n, double *restrict a) {
 }
 
 // dump: control
+//| kernel: loops at b2
+//|     b2 -> b4; header; assumed not to meet an error
+//|     b4 -> b3
+//|       b3 -> b5, b3; header
+//|     b5 -> b6, b2
 // dump: domains
+//| kernel: loops at b2
+//|   b2: c0 >= 0 && n >= c0 + 1
+//|   b4: c0 >= 0 && n >= c0 + 1
+//|   b3: c0 >= 0 && n >= c0 + 1 && c1 >= 0 && n >= c1 + 1
+//|   b5: c0 >= 0 && n >= c0 + 1
+//|   assume n >= 1
+//|   assume (m >= n || m <= -1) && m >= 0

@@ -7,3 +7,5 @@ void kernel(long n, double **a, int *wanted) {
 }
 
 // dump: memory
+//| kernel: loops at b2
+//|   refused: which rows of `a` are used depends on data

@@ -11,3 +11,5 @@ void kernel(long *size, long *flags, long n, long *a) {
 }
 
 // dump: early
+//| kernel: loops at b4
+//|   refused: whether the loop is left here depends on data that it reads; test that outside

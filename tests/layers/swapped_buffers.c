@@ -10,4 +10,11 @@ void kernel(long n, double *a, double *b) {
 }
 
 // dump: idioms
+//| kernel: loops at b2
+//|   %a.addr.021.us: %a, %b in turn, by c0
+//|   %b.addr.019.us: %b, %a in turn, by c0
 // dump: memory
+//| kernel: loops at b2
+//|   double MemRef_a[][]: from %a, %b, origin 0, strides 1
+//|   %0 reads MemRef_a[c0 - 2 * floord(c0, 2)][c1]
+//|   store writes MemRef_a[c0 - 2 * floord(c0 + 1, 2) + 1][c1]

@@ -104,7 +104,7 @@ def test_a_program_is_built_with_the_schedule_that_it_is_given(checkout, name):
     marked = scop.transform("parallel S0.0")
     assert b"GOMP_parallel" in threaded.build("threads", marked).read_bytes()
 
-    source.write_text(source.read_text().replace("+ i;", "+ i * j;"))
+    source.write_text(source.read_text().replace("j = 0", "j = 1"))
     with pytest.raises(polly_jscop.Error, match="stale"):
         program.build("stale", scop)
 

@@ -8,8 +8,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use itertools::Itertools;
-use jscop_ops::Originals;
-use jscop_schema::{Verdict, to_json};
+use jscop_ops::{Analysed, Budgets, Originals};
+use jscop_schema::to_json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Args;
@@ -22,8 +22,6 @@ use crate::documents;
 
 /// A smaller gain is taken for noise.
 const LEAST_GAIN: f64 = 1.03;
-/// The key of a saved file that says how its schedule was made.
-const RECIPE_KEY: &str = "tunedBy";
 
 struct Search<'a> {
     args: &'a Args,
@@ -97,11 +95,13 @@ impl Search<'_> {
         let mut saved = Schedules::new();
         for Subject { file_name, original, .. } in subjects {
             let path = self.args.output.join(file_name);
-            let fits = |file: &_| {
-                jscop_ops::validate(original.clone(), file, &Default::default())
-                    == Ok(Verdict::Legal)
+            let fitted = |file| {
+                let budgets = Budgets::default();
+                let original = Analysed::new(original.clone(), &budgets).ok()?;
+                let file = jscop_ops::carried_over(file, &original, &budgets).ok()?.jscop;
+                original.check(&file, &budgets).is_ok().then_some(file)
             };
-            match jscop_ops::read_jscop_file(&path).ok().filter(fits) {
+            match jscop_ops::read_jscop_file(&path).ok().and_then(fitted) {
                 Some(file) => drop(saved.insert(file_name.clone(), file)),
                 None => self.set_aside(file_name, "it does not fit the source")?,
             }
@@ -186,7 +186,7 @@ impl Search<'_> {
         report: &mut Report,
     ) -> Result<Trial> {
         let holder = best.as_ref().unwrap_or(default);
-        jscop.unknown.insert(RECIPE_KEY.into(), recipe.to_string().into());
+        jscop.tuned_by = Some(recipe.to_string());
         let (text, mut schedules) = (to_json(&jscop), holder.schedules.clone());
         schedules.insert(subject.file_name.clone(), jscop);
         let challenger = self.referee.workshop.version(Some(schedules))?;
@@ -232,9 +232,8 @@ impl Search<'_> {
         // What the user's build leaves behind must not be some loser.
         self.referee.workshop.build(best, self.args.timeout)?;
         for (file_name, jscop) in &best.schedules {
-            let recipe = jscop.unknown.get(RECIPE_KEY).and_then(|text| text.as_str());
             let file = self.args.output.join(file_name);
-            report.winners.push(Winner { file, recipe: recipe.map(Into::into) });
+            report.winners.push(Winner { file, recipe: jscop.tuned_by.clone() });
         }
         Ok(report)
     }

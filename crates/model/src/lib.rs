@@ -13,6 +13,7 @@ mod naming;
 mod path;
 mod read;
 mod read_order;
+mod rebase;
 mod scop;
 mod sense;
 mod split;
@@ -28,10 +29,11 @@ pub use flow::Sources;
 pub use mark::Mark;
 pub use naming::unused_name;
 pub use path::{Carrier, Level, Path, Step};
+pub use rebase::rebased;
 pub use scop::{Access, Array, Proposal, Scop, Statement};
 pub use split::{Part, Split};
 pub use tree::{Leaf, Point, Tree};
-pub use write::write_order;
+pub use write::{is_edited, write_order};
 
 use jscop_schema::Invalid;
 

@@ -28,6 +28,11 @@ pub(crate) fn digests(file: &Jscop) -> Digests {
     }
 }
 
+/// Whether something else has changed the order since we wrote it.
+pub fn is_edited(file: &Jscop) -> bool {
+    file.digests != Some(digests(file))
+}
+
 /// Writes the flat maps and, unless the file is stock Polly's, the tree.
 /// The file has the same statements in the same order.
 pub fn write_order(
@@ -49,7 +54,7 @@ impl Proposal {
     /// The file that `original` was read from, with this proposal's changes. The proposal has the
     /// original's statements first, in their order.
     pub fn write(&self, original: &Scop, written: &Jscop) -> Result<Jscop> {
-        let mut file = written.clone();
+        let mut file = Jscop { recipe: None, tuned_by: None, ..written.clone() };
         if let Some(when) = &self.when {
             file.when =
                 Some(original.context().intersect(when).gist(&original_context(written)?).text()?);

@@ -10,11 +10,13 @@ use jscop_schema::{
 };
 use serde::de::DeserializeOwned;
 
-use crate::{Analysed, Budgets, Error, Input};
+use crate::{Analysed, Budgets, Error, Input, recipe};
 
 pub(crate) struct BuiltIn {
     name: &'static str,
     description: &'static str,
+    /// One that does the same.
+    script: Option<&'static str>,
     method: Method,
 }
 
@@ -31,6 +33,7 @@ static BUILT_IN: [BuiltIn; 4] = [
     BuiltIn {
         name: "tuned",
         description: "tiles, vector kernels and packed copies, chosen by the cost model",
+        script: Some("auto"),
         method: Method::Direct(|scop, dependences, options| {
             finished(scop, jscop_schedule::tuned(scop, dependences, options.force)?, options)
         }),
@@ -38,6 +41,7 @@ static BUILT_IN: [BuiltIn; 4] = [
     BuiltIn {
         name: "isl",
         description: "isl's scheduler as it comes, with its options",
+        script: None,
         method: Method::Direct(|scop, dependences, options| {
             finished(scop, jscop_schedule::plain(scop, dependences, &options.isl)?, options)
         }),
@@ -45,11 +49,13 @@ static BUILT_IN: [BuiltIn; 4] = [
     BuiltIn {
         name: "identity",
         description: "the original order",
+        script: Some(""),
         method: Method::Direct(|scop, _, _| identity(scop)),
     },
     BuiltIn {
         name: "random",
         description: "random steps of scripts, kept where they are legal",
+        script: None,
         method: Method::Search(crate::script::random::propose),
     },
 ];
@@ -101,12 +107,17 @@ impl BuiltIn {
         options: &Options,
         budgets: &Budgets,
     ) -> Result<Proposed, Error> {
-        match self.method {
+        let mut proposed = match self.method {
             Method::Direct(schedule) => {
                 Proposed::by(|scop, found| schedule(scop, found, options), original, budgets)
             }
             Method::Search(search) => search(original, options, budgets),
+        }?;
+        if proposed.jscop != original.file {
+            let continued = |script| recipe::continued(&original.file, script, options);
+            proposed.jscop.recipe = self.script.and_then(continued);
         }
+        Ok(proposed)
     }
 }
 
@@ -188,5 +199,6 @@ pub fn load_tools(path: Option<&Path>) -> Result<Tools, Error> {
 /// The file as we would write it, with its order in both forms.
 pub fn rewrite(file: Jscop, budgets: &Budgets) -> Result<Jscop, Error> {
     let original = Analysed::new(file, budgets)?;
-    Ok(Proposed::by(|scop, _| identity(scop), &original, budgets)?.jscop)
+    let rewritten = Proposed::by(|scop, _| identity(scop), &original, budgets)?.jscop;
+    Ok(Jscop { recipe: recipe::of(&original.file), ..rewritten })
 }

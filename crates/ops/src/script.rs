@@ -14,7 +14,7 @@ use jscop_schema::{
 
 use crate::error::verdict_of;
 use crate::stopwatch::timed;
-use crate::{Analysed, Budgets, Error, Input, Originals, Proposed};
+use crate::{Analysed, Budgets, Error, Input, Originals, Proposed, recipe};
 
 /// What came of a script that could be read.
 #[allow(clippy::large_enum_variant, reason = "there is one for each script")]
@@ -37,7 +37,11 @@ pub fn run_script(
         Err(error @ Error::Unknown(_)) => return Ok(Scripted::Failed(None, error)),
         run => run?,
     };
-    timed(&mut milliseconds.check, || run.verdict())
+    let mut scripted = timed(&mut milliseconds.check, || run.verdict())?;
+    if let Scripted::Legal(proposed, _) = &mut scripted {
+        proposed.jscop.recipe = recipe::continued(&original.file, text, options);
+    }
+    Ok(scripted)
 }
 
 pub fn tree(

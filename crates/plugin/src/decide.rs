@@ -1,12 +1,13 @@
 //! From an exported SCoP to checked loops. Nothing here touches LLVM.
 
+use std::path::Path;
+
 use jscop_detect::Selection;
 use jscop_loops::Program;
 use jscop_ops::{Analysed, Budgets, Choice, Error, PluginOptions, Proposed};
 use jscop_schema::{Jscop, Options};
 
 use crate::directed::{self, Directive};
-use crate::exchange::Folder;
 use crate::selection;
 
 const NO_NEST: &str = "only one level of its loops is affine, and a single loop is left to LLVM";
@@ -20,73 +21,65 @@ pub(crate) enum Decision {
     Fail { status: u8, message: String },
 }
 
-/// The schedule comes from the folder if there is one, and otherwise from the chosen scheduler.
-pub(crate) fn decide(jscop: Jscop, folder: Option<Folder>, options: &PluginOptions) -> Decision {
+/// The schedule comes from the chosen scheduler.
+pub(crate) fn schedule(jscop: Jscop, options: &PluginOptions) -> Decision {
     let budgets = Budgets::from(options.budgets);
-    let Some(folder) = folder else {
-        let attempt = |parallel| {
-            let PluginOptions { force, budgets: lowered, .. } = *options;
-            let asked = Options { force, parallel, budgets: lowered, ..Options::default() };
-            let propose = |original: &Analysed| {
-                let order = original.original.scop().order();
-                if selection(options) == Selection::Nests
-                    && order.leaves().iter().all(|leaf| leaf.times.len() < 2)
-                {
-                    return Ok(Proposed {
-                        jscop: original.file.clone(),
-                        notes: vec![NO_NEST.into()],
-                    });
-                }
-                jscop_ops::propose(original, &options.choice, &asked, &budgets)
-            };
-            generate(jscop.clone(), propose, force, &budgets)
-        };
-        let decision = match attempt(options.parallel) {
-            // The budgets may still do for a schedule without threads.
-            Err(Error::Unknown(reason))
-                if options.parallel && options.choice == Choice::default() =>
+    let attempt = |parallel| {
+        let PluginOptions { force, budgets: lowered, .. } = *options;
+        let asked = Options { force, parallel, budgets: lowered, ..Options::default() };
+        let propose = |original: &Analysed| {
+            let order = original.original.scop().order();
+            if selection(options) == Selection::Nests
+                && order.leaves().iter().all(|leaf| leaf.times.len() < 2)
             {
-                attempt(false).map(|mut decision| {
-                    if let Decision::Replace(_, notes) = &mut decision {
-                        notes.push(format!("no threads: {reason}"));
-                    }
-                    decision
-                })
+                return Ok(Proposed { jscop: original.file.clone(), notes: vec![NO_NEST.into()] });
             }
-            decision => decision,
+            jscop_ops::propose(original, &options.choice, &asked, &budgets)
         };
-        return decision.unwrap_or_else(|error| match error {
-            Error::Unknown(reason) if options.choice == Choice::default() => Decision::Keep(reason),
-            error => Decision::Fail { status: error.status(), message: error.to_string() },
-        });
+        generate(jscop.clone(), propose, force, &budgets)
     };
-    let path = folder.find(&jscop);
-    let decision = match jscop_ops::read_jscop_file(&path) {
-        Ok(file) => {
-            let is_unchanged = changes_nothing(&file, &jscop);
-            let note = if is_unchanged {
-                "its file is as it was exported"
-            } else {
-                "its schedule is imported"
-            };
-            if is_unchanged && !options.force {
-                return Decision::Keep(note.into());
-            }
-            generate(
-                jscop,
-                |_| Ok(Proposed { jscop: file, notes: vec![note.into()] }),
-                true,
-                &budgets,
-            )
+    let decision = match attempt(options.parallel) {
+        // The budgets may still do for a schedule without threads.
+        Err(Error::Unknown(reason)) if options.parallel && options.choice == Choice::default() => {
+            attempt(false).map(|mut decision| {
+                if let Decision::Replace(_, notes) = &mut decision {
+                    notes.push(format!("no threads: {reason}"));
+                }
+                decision
+            })
         }
-        Err(error) => {
-            return Decision::Fail { status: 2, message: format!("{}: {error}", path.display()) };
-        }
+        decision => decision,
     };
-    decision.unwrap_or_else(|error| Decision::Fail {
-        status: error.status(),
-        message: format!("{}: {error}", path.display()),
+    decision.unwrap_or_else(|error| match error {
+        Error::Unknown(reason) if options.choice == Choice::default() => Decision::Keep(reason),
+        error => Decision::Fail { status: error.status(), message: error.to_string() },
     })
+}
+
+/// The schedule comes from the file.
+pub(crate) fn import(jscop: Jscop, path: &Path, options: &PluginOptions) -> Decision {
+    const UNCHANGED: &str = "its file is as it was exported";
+    let budgets = Budgets::from(options.budgets);
+    let fail = |status, cause: String| Decision::Fail {
+        status,
+        message: format!("{}: {cause}", path.display()),
+    };
+    let saved = match jscop_ops::read_jscop_file(path) {
+        Ok(saved) if changes_nothing(&saved, &jscop) && !options.force => {
+            return Decision::Keep(UNCHANGED.into());
+        }
+        Ok(saved) => saved,
+        Err(error) => return fail(2, error.to_string()),
+    };
+    let propose = |original: &Analysed| {
+        let mut proposed = jscop_ops::carried_over(saved, original, &budgets)?;
+        let is_unchanged = changes_nothing(&proposed.jscop, &original.file);
+        let note = if is_unchanged { UNCHANGED } else { "its schedule is imported" };
+        proposed.notes.insert(0, note.into());
+        Ok(proposed)
+    };
+    generate(jscop, propose, options.force, &budgets)
+        .unwrap_or_else(|error| fail(error.status(), error.to_string()))
 }
 
 /// The schedule comes from the pragmas. If it is not legal, the loops stay as they are.

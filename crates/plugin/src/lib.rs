@@ -13,6 +13,7 @@ mod install;
 mod report;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use jscop_detect::{Pragmas, Region, Selection};
@@ -21,7 +22,6 @@ use jscop_ops::{Budgets, PLUGIN_OPTIONS, PluginOptions};
 
 use crate::decide::Decision;
 use crate::eligibility::reason_to_skip;
-use crate::exchange::Folder;
 use crate::install::install;
 use crate::report::Reporter;
 
@@ -75,7 +75,10 @@ impl Pass for Plugin {
     }
 
     fn end(module: Module) {
-        let _ = OPTIONS.as_ref().inspect(|options| census::report_the_rest(module, options));
+        if let Ok(options) = &*OPTIONS {
+            census::report_the_rest(module, options);
+            exchange::report_unused(module, options);
+        }
     }
 }
 
@@ -119,21 +122,19 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     if reporter.is_heard() {
         reporter.refusals(&detection);
     }
-    let count = detection.regions.len();
-    if let Some(folder) = &options.schedules {
-        for file in Folder::new(folder, function).surplus(&function.name(), count) {
-            reporter.warn(&format!("{} is not used: its SCoP is gone", file.display()));
-        }
-    }
-    for (position, mut region) in detection.regions.into_iter().enumerate() {
-        region.jscop.name = format!("{}.{}", function.name(), count - 1 - position);
+    let mut regions = detection.regions;
+    for (number, region) in regions.iter_mut().rev().enumerate() {
+        region.jscop.name = format!("{}.{number}", function.name());
         region.jscop.target = region.jscop.target.map(|target| options.target.applied_to(target));
+    }
+    let files = exchange::files(reporter, &regions);
+    for (mut region, file) in regions.into_iter().zip(files) {
         match &options.export {
-            Some(folder) => match Folder::new(folder, function).write(&region.jscop) {
+            Some(folder) => match exchange::write(folder, function, &region.jscop) {
                 Ok(file) => reporter.exported(&region, file),
                 Err(message) => reporter.fail(2, message),
             },
-            None => *is_changed |= optimize(reporter, &mut region),
+            None => *is_changed |= optimize(reporter, &mut region, file.as_deref()),
         }
     }
 }
@@ -151,38 +152,35 @@ fn selection(options: &PluginOptions) -> Selection {
     }
 }
 
-fn optimize(reporter: &Reporter, region: &mut Region) -> bool {
-    let Reporter { function, options } = *reporter;
-    let [imports, saved] = [&options.import, &options.schedules]
-        .map(|folder| folder.as_ref().map(|folder| Folder::new(folder, function)));
-    let saved = saved.filter(|folder| folder.find(&region.jscop).exists());
+fn optimize(reporter: &Reporter, region: &mut Region, file: Option<&Path>) -> bool {
+    let options = reporter.options;
     // A file that was made for this nest is the user's later word.
-    if imports.is_some() || saved.is_some() {
+    if file.is_some() {
         region.pragmas = Pragmas::default();
     }
     let directives = directed::directives(region);
-    let decide = |folder| {
+    let decide = |file: Option<&Path>| {
         let jscop = region.jscop.clone();
-        let work = || match directives.as_slice() {
-            [] => decide::decide(jscop, folder, options),
-            directives => decide::obey(jscop, directives, options),
+        let work = || match (file, directives.as_slice()) {
+            (Some(file), _) => decide::import(jscop, file, options),
+            (None, []) => decide::schedule(jscop, options),
+            (None, directives) => decide::obey(jscop, directives, options),
         };
         jscop_ops::on_large_stack(work)
             .unwrap_or_else(|error| Decision::Keep(format!("no thread could be started: {error}")))
     };
-    let decision = match saved.map(|folder| decide(Some(folder))) {
-        Some(Decision::Fail { message, .. }) if !options.strict => {
+    let must_succeed = options.import.is_some() || options.strict;
+    let decision = match decide(file) {
+        Decision::Fail { message, .. } if file.is_some() && !must_succeed => {
             reporter.warn(&format!("a saved schedule is not used: {message}"));
-            None
+            decide(None)
         }
         decision => decision,
     };
-    match decision.unwrap_or_else(|| decide(imports)) {
+    match decision {
         Decision::Replace(program, notes) => return install(reporter, region, &program, notes),
         Decision::Keep(reason) => reporter.left_alone(region, reason),
-        Decision::Fail { status, message } if options.import.is_some() || options.strict => {
-            reporter.fail(status, message)
-        }
+        Decision::Fail { status, message } if must_succeed => reporter.fail(status, message),
         Decision::Fail { message, .. } => {
             reporter.warn(&format!("{} keeps its loops: {message}", region.jscop.name));
             reporter.left_alone(region, message);

@@ -97,11 +97,14 @@ fn only_the_bindings_may_be_unsafe() {
 }
 
 /// Crates whose top modules are layers, each with its layers from the bottom up.
-const LAYERED: [(&str, &str); 1] = [(
-    "crates/detect",
-    "ir types control early values branches domains idioms memory statements guards simplify \
+const LAYERED: [(&str, &str); 2] = [
+    ("crates/emit", "target ir guard memory statement premises verify threads loops link"),
+    (
+        "crates/detect",
+        "ir types control early values branches domains idioms memory statements guards simplify \
      export driver dump",
-)];
+    ),
+];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

@@ -103,8 +103,11 @@ fn only_a_faster_schedule_with_the_same_output_is_saved_and_used() {
     assert!(project.path(report["winners"][0]["file"].as_str().unwrap()).exists());
     assert!(!project.compile(&[]).1.contains("lanes"), "the default is used");
 
-    // The file no longer fits: first its SCoP changes, and then there is none.
-    project.write("product.c", &SOURCE.replace("a[k * n + j]", "a[j * n + k]"));
+    // The file no longer fits: first it is of other loops and has no script, and then there is no SCoP.
+    let winner = report["winners"][0]["file"].as_str().unwrap();
+    let saved = fs::read_to_string(project.path(winner)).unwrap();
+    project.write(winner, &saved.replace("\"recipe\"", "\"a\"").replace("\"tunedBy\"", "\"b\""));
+    project.write("product.c", &SOURCE.replace("k = 0", "k = 1"));
     let (is_built, messages) = project.compile(&[]);
     assert!(is_built && messages.contains("stale") && messages.contains("lanes"), "{messages}");
     assert!(!project.compile(&["--strict"]).0);
