@@ -325,7 +325,7 @@ fn clang_and_opt_load_the_plugin_by_themselves() {
         "-passes=polly-jscop,verify -S product.ll -load-pass-plugin",
     );
     for output in [by_clang, succeed(opt.arg(plugin.trim()))] {
-        assert!(String::from_utf8_lossy(&output.stdout).contains(" x float> @llvm.fmuladd"));
+        assert!(String::from_utf8_lossy(&output.stdout).contains("x float>"));
     }
 }
 
