@@ -18,8 +18,8 @@ pub struct Builder {
     pub(crate) blocks: RefCell<Vec<Block>>,
     pub(crate) slots: RefCell<Vec<Value>>,
     pub(crate) outlined: RefCell<Vec<Function>>,
-    /// Those of the `outlined` that come from bitcode, by their names there.
-    pub(crate) imported: RefCell<HashMap<String, Function>>,
+    /// The functions from bitcode that the module did not have before.
+    pub(crate) imported: RefCell<Vec<Function>>,
     /// The edge that now leads through the new blocks, with the first and the last of them.
     pub(crate) detour: Cell<Option<[Block; 4]>>,
     /// What was put among the function's own instructions.

@@ -1,5 +1,8 @@
 //! The functions that we add, each compiled like the one that it serves.
 
+use std::ffi::CStr;
+use std::hash::Hash;
+
 use inkwell::llvm_sys::comdat::{LLVMGetComdat, LLVMSetComdat};
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
@@ -138,13 +141,12 @@ impl Function {
             LLVMAddFunction(self.module(), NO_NAME, signature)
         };
         let sibling = Self { raw, ..self };
-        self.adopt(sibling, purpose);
+        self.adopt(sibling, &format!("{}.{purpose}", self.name().replace(['\0', '\u{1}'], "")));
         sibling
     }
 
-    /// Has `new` named after this function and compiled like it, private to the file and never inlined.
-    pub(crate) fn adopt(self, new: Self, purpose: &str) {
-        let name = format!("{}.{purpose}", self.name().replace(['\0', '\u{1}'], ""));
+    /// Gives `new` the name, and has it compiled like this function, private to the file and never inlined.
+    pub(crate) fn adopt(self, new: Self, name: &str) {
         let own = ["noinline", "nounwind"].map(|name| self.flag_attribute(name));
         unsafe {
             LLVMSetValueName2(new.raw, name.as_ptr().cast(), name.len());
@@ -159,6 +161,27 @@ impl Function {
             }
         }
         new.set_setting(OUTLINED, "");
+    }
+
+    /// All that `adopt` passes on.
+    pub(crate) fn manner(self) -> impl Hash {
+        let content = |attribute| match key(attribute) {
+            Some(key) => (0, 0, self.setting(&key), Some(key)),
+            None => unsafe {
+                (
+                    LLVMGetEnumAttributeKind(attribute),
+                    LLVMGetEnumAttributeValue(attribute),
+                    None,
+                    None,
+                )
+            },
+        };
+        let section = unsafe { LLVMGetSection(self.raw) };
+        let section = (!section.is_null()).then(|| unsafe { CStr::from_ptr(section) }.to_owned());
+        (
+            self.attributes().into_iter().filter(is_inherited).map(content).collect::<Vec<_>>(),
+            section,
+        )
     }
 
     /// Has the linker keep or drop `siblings` together with this function, if several files may

@@ -32,7 +32,7 @@ impl Builder {
 
     /// The functions that the builder has added to the module.
     pub fn new_functions(&self) -> Vec<Function> {
-        self.outlined.borrow().clone()
+        [self.outlined.borrow().as_slice(), &self.imported.borrow()].concat()
     }
 
     /// Makes what was built a lasting part of the function.
@@ -43,7 +43,7 @@ impl Builder {
     /// Leaves the function doing what it did, with nothing that the builder has made.
     pub fn discard(self) {
         let blocks = self.blocks.take();
-        let functions: Vec<_> = self.outlined.take().iter().map(|new| new.raw).collect();
+        let functions: Vec<_> = self.new_functions().iter().map(|new| new.raw).collect();
         unsafe {
             if let Some([from, to, first, last]) = self.detour.take() {
                 jscop_restore_edge(from.0, to.0, first.0, last.0);
