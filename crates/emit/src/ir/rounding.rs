@@ -4,7 +4,7 @@
 //! constants that they store. The original computes with the same numbers at run time.
 
 use jscop_detect::folds_otherwise;
-use jscop_llvm::{Architecture, Builder, Flag, Opcode, Value};
+use jscop_llvm::{Architecture, Builder, Flag, Opcode, Type, Value};
 
 /// The operation of `model` on other operands, with a result of `lanes` lanes.
 pub(crate) fn like(
@@ -40,6 +40,21 @@ pub(crate) fn like(
 /// The same floating-point value, of which LLVM knows nothing. It takes no instruction.
 pub(crate) fn hidden(builder: &Builder, value: Value) -> Value {
     builder.intrinsic("llvm.arithmetic.fence", value.ty(), &[value])
+}
+
+/// A quiet one.
+pub(crate) fn nan(builder: &Builder, float: Type) -> Value {
+    let function = builder.function();
+    builder.cast(
+        Opcode::BitCast,
+        function.integer(8 * function.bytes_of(float)).constant(-1),
+        float,
+    )
+}
+
+/// Whether `like` makes one instruction of a multiply-add.
+pub(crate) fn is_fused(builder: &Builder, operation: Value) -> bool {
+    fuses(builder, operation) == Some(true)
 }
 
 /// For `llvm.fmuladd`, whether the back end makes one instruction of it, if we know. To say so

@@ -1,6 +1,6 @@
 //! Walks the loop tree.
 
-use jscop_detect::{Body, Region, Term};
+use jscop_detect::{Body, Region};
 use jscop_expr::{Cond, Var};
 use jscop_llvm::{Predicate, Type, Value};
 use jscop_loops::{Instance, Loop, Node, Program, Register};
@@ -13,6 +13,7 @@ use crate::memory::places::{Places, SLOT_ALIGNMENT};
 use crate::memory::storage::Storage;
 use crate::memory::tile::Tile;
 use crate::statement::computation::Computation;
+use crate::statement::idle;
 use crate::statement::last_error::LastError;
 use crate::threads::team::Team;
 
@@ -138,8 +139,8 @@ impl<'a> Emitter<'a> {
         let builder = self.arithmetic.builder;
         for Register { cell, lanes } in registers {
             self.arithmetic.lanes = *lanes;
-            let value =
-                builder.splat(Access::new(&self.arithmetic, self.storage, cell).load(), *lanes);
+            let loaded = Access::new(&self.arithmetic, self.storage, cell).load();
+            let value = idle::held(&self.arithmetic, builder.splat(loaded, *lanes), &cell.guard);
             let slot = builder.stack_slot(value.ty(), SLOT_ALIGNMENT);
             builder.store(value, slot, SLOT_ALIGNMENT, None);
             self.registers.push((slot, value.ty()));
@@ -169,10 +170,6 @@ impl<'a> Emitter<'a> {
         let (coordinates, mask) = (&instance.coordinates, arithmetic.mask(&instance.guard));
         let last_error = self.last_error.map(|last| (last, origin));
         let (guard, own) = (&instance.guard, Some(&cells));
-        let value =
-            Computation { arithmetic, coordinates, guard, mask, cells: own, last_error }.run(body);
-        if !body.terms.iter().any(Term::writes) {
-            cells.write(instance.places.len() - 1, value, None);
-        }
+        Computation { arithmetic, coordinates, guard, mask, cells: own, last_error }.run(body);
     }
 }

@@ -1,6 +1,5 @@
 //! The cells of one instance's accesses, in memory or in registers.
 
-use jscop_expr::Cond;
 use jscop_llvm::{Type, Value};
 use jscop_loops::Place;
 
@@ -23,11 +22,6 @@ pub(crate) struct Places<'a> {
 }
 
 impl Places<'_> {
-    /// Holds for the lanes in which the access is made, if it is to one cell of memory.
-    pub fn guard(&self, access: usize) -> Option<&Cond> {
-        if let Place::Memory(cell) = &self.places[access] { Some(&cell.guard) } else { None }
-    }
-
     pub fn read(&self, access: usize, mask: Option<Value>) -> Value {
         match &self.places[access] {
             Place::Memory(cell) => self

@@ -43,8 +43,8 @@ impl<'a> Computation<'a> {
     /// The value of the body's last term; a scalar if it is the same in all lanes.
     pub fn run(&self, body: &Body) -> Value {
         let (mut values, mut loops, mut results) = (Vec::new(), Vec::<OpenLoop>::new(), Vec::new());
-        let cell_guard = |access| self.cells?.guard(access);
-        let mut idle = IdleLanes::new(self.arithmetic, body, self.guard, cell_guard);
+        let places = self.cells.map_or(&[][..], |cells| cells.places);
+        let mut idle = IdleLanes::new(self.arithmetic, body, self.guard, places);
         let mut skipped = None;
         for (position, term) in body.terms.iter().enumerate() {
             let guard = if let Term::If { guard, .. } = term { Some(values[*guard]) } else { None };
@@ -69,7 +69,7 @@ impl<'a> Computation<'a> {
                     self.cells().read(*access, None)
                 }
                 Term::Write { access, value } if active.or(guard).is_none() => {
-                    self.cells().write(*access, values[*value], None);
+                    self.cells().write(*access, idle.written(*access, *value, &values), None);
                     values[*value]
                 }
                 Term::Operation { instruction, operands } => {
@@ -101,7 +101,12 @@ impl<'a> Computation<'a> {
             self.arithmetic.builder.jump(after);
             self.arithmetic.builder.move_to(after);
         }
-        values.pop().expect("a body has a term")
+        let last = values.len() - 1;
+        if let Some(cells) = self.cells.filter(|_| !body.terms.iter().any(Term::writes)) {
+            let access = places.len() - 1;
+            cells.write(access, idle.written(access, last, &values), None);
+        }
+        values[last]
     }
 
     /// A tile loads each cell once for all its statements, so that must not happen under a branch
