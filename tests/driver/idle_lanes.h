@@ -24,6 +24,15 @@ PRODUCT(narrow, f[k * n + j] / f[k * n + j + 1] * a[i * n + k], (int)sum)
 PRODUCT(guarded, a[k * n + j] > 0.02 ? b[k * n + j] / (a[k * n + j] - 0.01) : 0, sum)
 PRODUCT(infinities, a[i * n + k] * b[k * n + j], sum)
 
+// LLVM has the logarithm before the test that decides whether it is needed.
+KERNEL void late_test(long n, double *restrict c, const double *restrict a, const double *restrict b) {
+  for (long i = 0; i < n; i++)
+    for (long j = 0; j < n; j++) {
+      double x = -b[i * n + j];
+      c[i * n + j] = a[j * n + i] > 0 ? 1 : x > 0 && log10(x) > 0 ? sqrt(log10(x)) : 0;
+    }
+}
+
 KERNEL void try(__typeof__(quotients) *volatile kernel) {
   feclearexcept(FE_ALL_EXCEPT);
   errno = 0;
@@ -36,7 +45,7 @@ int main(void) {
   fill(a, N * N), fill(b, N * N);
   for (volatile int i = 0; i < N * N; i++)
     f[i] = b[i];
-  try(quotients), try(logarithms), try(narrow), try(guarded);
+  try(quotients), try(logarithms), try(narrow), try(guarded), try(late_test);
   a[5] = INFINITY;
   try(infinities);
 }

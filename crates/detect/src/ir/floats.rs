@@ -3,6 +3,8 @@
 
 use jscop_llvm::{Opcode, Value};
 
+use crate::ir::calls::is_square_root;
+
 /// Intrinsics that only move bits about.
 const SILENT: [&str; 4] = ["fabs", "copysign", "is.fpclass", "arithmetic.fence"];
 /// Intrinsics whose instructions may signal an invalid operation on a quiet NaN.
@@ -52,7 +54,10 @@ pub fn harmless(instruction: Value) -> Harmless {
         Some(FAdd | FSub | FMul | FDiv | FRem | FPTrunc | FPExt) => Harmless::OnAnyNan,
         Some(FCmp | FPToSI | FPToUI) => Harmless::OnZeros,
         Some(Call) if takes_floats(instruction) && !SILENT.contains(&name.as_str()) => {
-            let passes_nan = instruction.ty().is_float() && !ORDERING.contains(&name.as_str());
+            // The library's square root is guarded by a comparison with zero.
+            let compares =
+                ORDERING.contains(&name.as_str()) || name.is_empty() && is_square_root(instruction);
+            let passes_nan = instruction.ty().is_float() && !compares;
             if passes_nan { Harmless::OnAnyNan } else { Harmless::OnZeros }
         }
         _ => Harmless::Always,

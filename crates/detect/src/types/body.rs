@@ -94,21 +94,27 @@ impl Body {
 }
 
 impl Term {
-    /// The positions of the terms that it uses.
+    /// The positions of the terms that it uses. A condition comes first.
     pub fn operands(&self) -> Vec<usize> {
+        self.clone().operands_mut().into_iter().map(|position| *position).collect()
+    }
+
+    pub fn operands_mut(&mut self) -> Vec<&mut usize> {
         match self {
             Self::Write { value: operand, .. }
             | Self::Load { address: operand, .. }
-            | Self::Resize(operand, _) => vec![*operand],
-            Self::Store { address, value, .. } => vec![*address, *value],
+            | Self::Resize(operand, _) => vec![operand],
+            Self::Store { address, value, .. } => vec![address, value],
             Self::Operation { operands, .. }
             | Self::Part { operands, .. }
             | Self::Reinterpret { pieces: operands, .. }
-            | Self::Enter(operands) => operands.clone(),
-            Self::Select(operands) => operands.to_vec(),
-            Self::Equal(operands) => operands.to_vec(),
-            Self::If { guard, term } => [vec![*guard], term.operands()].concat(),
-            Self::Repeat { again, nexts, results } => [&[*again][..], nexts, results].concat(),
+            | Self::Enter(operands) => operands.iter_mut().collect(),
+            Self::Select(operands) => operands.iter_mut().collect(),
+            Self::Equal(operands) => operands.iter_mut().collect(),
+            Self::If { guard, term } => [guard].into_iter().chain(term.operands_mut()).collect(),
+            Self::Repeat { again, nexts, results } => {
+                [again].into_iter().chain(nexts).chain(results).collect()
+            }
             _ => Vec::new(),
         }
     }

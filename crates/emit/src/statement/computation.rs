@@ -15,6 +15,7 @@ use crate::statement::demand::implied;
 use crate::statement::idle::IdleLanes;
 use crate::statement::inner_loop::OpenLoop;
 use crate::statement::last_error::LastError;
+use crate::statement::order::conditions_first;
 use crate::target::errno::Errno;
 
 /// Signalling and quiet ones, among the classes of `llvm.is.fpclass`.
@@ -42,6 +43,7 @@ impl<'a> Computation<'a> {
 
     /// The value of the body's last term; a scalar if it is the same in all lanes.
     pub fn run(&self, body: &Body) -> Value {
+        let body = &conditions_first(body);
         let (mut values, mut loops, mut results) = (Vec::new(), Vec::<OpenLoop>::new(), Vec::new());
         let places = self.cells.map_or(&[][..], |cells| cells.places);
         let mut idle = IdleLanes::new(self.arithmetic, body, self.guard, places);

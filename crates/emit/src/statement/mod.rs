@@ -5,3 +5,4 @@ pub(crate) mod demand;
 pub(crate) mod idle;
 pub(crate) mod inner_loop;
 pub(crate) mod last_error;
+mod order;
