@@ -7,6 +7,7 @@
 enum { N = 43 };
 double a[N * N], b[N * N], c[N * N];
 float f[N * N];
+double negative[N];
 
 #define PRODUCT(name, term, result)                                                                \
   KERNEL void name(long n, double *restrict c, const double *restrict a, const double *restrict b) { \
@@ -33,6 +34,17 @@ KERNEL void late_test(long n, double *restrict c, const double *restrict a, cons
     }
 }
 
+// The logarithm is computed once for a row, and only if it is chosen.
+KERNEL void per_row(long n, double *restrict c, const double *restrict a, const double *restrict b) {
+  for (long i = 0; i < n; i++)
+    for (long j = 0; j < n; j++) {
+      double sum = negative[i] > 0 ? log(negative[i]) : 0;
+      for (long k = 0; k < n; k++)
+        sum += a[k * n + j];
+      c[i * n + j] = sum;
+    }
+}
+
 KERNEL void try(__typeof__(quotients) *volatile kernel) {
   feclearexcept(FE_ALL_EXCEPT);
   errno = 0;
@@ -44,8 +56,8 @@ KERNEL void try(__typeof__(quotients) *volatile kernel) {
 int main(void) {
   fill(a, N * N), fill(b, N * N);
   for (volatile int i = 0; i < N * N; i++)
-    f[i] = b[i];
-  try(quotients), try(logarithms), try(narrow), try(guarded), try(late_test);
+    f[i] = b[i], negative[i % N] = -b[i];
+  try(quotients), try(logarithms), try(narrow), try(guarded), try(late_test), try(per_row);
   a[5] = INFINITY;
   try(infinities);
 }

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use jscop_expr::Cond;
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
+use crate::ir::floats::{Harmless, harmless};
 use crate::ir::instructions::is_pure;
 use crate::statements::availability::CellAt;
 use crate::statements::body_builder::BodyBuilder;
@@ -98,7 +99,10 @@ impl Translator<'_, '_> {
             {
                 Scalar::Saved(value)
             }
-            _ if !is_in_scope || (is_costly(value) && defined.loops.len() < point.loops.len()) => {
+            _ if !is_in_scope
+                || ((is_costly(value) || guards_costly(value))
+                    && defined.loops.len() < point.loops.len()) =>
+            {
                 Scalar::Saved(value)
             }
             _ => return self.compute(value, builder),
@@ -247,6 +251,24 @@ fn is_costly(instruction: Value) -> bool {
         }
         opcode => matches!(opcode, Some(FDiv | FRem | SDiv | UDiv | SRem | URem)),
     }
+}
+
+/// Whether it is a choice whose arm has a costly operation that may set `errno` or raise a flag. The
+/// two share a statement, so that the operation is only done for the instances that choose it.
+fn guards_costly(choice: Value) -> bool {
+    if choice.opcode() != Some(Opcode::Select) {
+        return false;
+    }
+    let (mut seen, mut worklist) = (HashSet::new(), choice.operands().split_off(1));
+    while let Some(value) = worklist.pop() {
+        if value.block() == choice.block() && is_pure(value) && seen.insert(value) {
+            if is_costly(value) && harmless(value) != Harmless::Always {
+                return true;
+            }
+            worklist.extend(value.operands());
+        }
+    }
+    false
 }
 
 /// Whether the value goes into one store and nowhere else, so that only one statement computes it.
