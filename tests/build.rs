@@ -1,5 +1,6 @@
 fn main() {
-    // The list of differential tests is read from this folder at compile time.
-    println!("cargo::rerun-if-changed=kernels");
-    println!("cargo::rerun-if-changed=layers");
+    // The lists of tests are read from these folders at compile time.
+    for folder in ["faults", "kernels", "layers", "released"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
 }

@@ -33,7 +33,7 @@ mod driver;
 
 mod dump;
 
-pub use driver::search::{Detection, Selection, detect};
+pub use driver::search::{Detection, Selection, Settings, detect};
 pub use dump::dump;
 pub use ir::calls::{effects, is_known_helper, is_square_root};
 pub use ir::floats::{Harmless, folds_otherwise, harmless};

@@ -2,15 +2,12 @@
 
 use std::io::Write;
 
-use jscop_detect::Selection;
-use jscop_ops::Budgets;
+use jscop_detect::Settings;
 
 use crate::report::Reporter;
 
-pub(crate) fn print(reporter: &Reporter, layer: &str, selection: Selection) {
-    let Reporter { function, options } = *reporter;
-    let budget = Budgets::from(options.budgets).model;
-    match jscop_detect::dump(function, layer, budget, selection, &options.debug_calls) {
+pub(crate) fn print(reporter: &Reporter, layer: &str, settings: Settings) {
+    match jscop_detect::dump(reporter.function, layer, settings) {
         // A reader such as `head` may have gone.
         Ok(text) => drop(std::io::stdout().write_all(text.as_bytes())),
         Err(message) => reporter.fail(2, message),

@@ -2,9 +2,9 @@
 //!
 //! It is tried on a copy of the caller, which is only changed where the copy turns out well.
 
-use jscop_detect::Selection;
+use jscop_detect::{Selection, Settings};
 use jscop_llvm::{Block, Effects, Function, Loop, Opcode, Simplifier, Trial, Value};
-use jscop_ops::{Budgets, PluginOptions};
+use jscop_ops::PluginOptions;
 
 /// In instructions, with those of its own callees.
 const MAX_CALLEE: usize = 500;
@@ -63,12 +63,8 @@ fn modelled_after_inlining(
     }
     inline_within(copy, &headers);
     simplifier.run(copy);
-    let detection = jscop_detect::detect(
-        copy,
-        Budgets::from(options.budgets).model,
-        Selection::Nests,
-        &options.debug_calls,
-    );
+    let settings = Settings { selection: Selection::Nests, ..crate::settings(options) };
+    let detection = jscop_detect::detect(copy, settings);
     let modelled = detection.regions.iter().flat_map(|region| &region.loops);
     modelled.filter_map(|inner| inner.properties().number(ORIGIN)?.try_into().ok()).collect()
 }

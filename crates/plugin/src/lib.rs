@@ -16,7 +16,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use jscop_detect::{Pragmas, Region, Selection};
+use jscop_detect::{Pragmas, Region, Selection, Settings};
 use jscop_llvm::{Function, Module, Pass, Simplifier};
 use jscop_ops::{Budgets, PLUGIN_OPTIONS, PluginOptions};
 
@@ -111,14 +111,9 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
         return reporter.skipped(reason);
     }
     if let Some(layer) = &options.dump {
-        return dump::print(reporter, layer, selection(options));
+        return dump::print(reporter, layer, settings(options));
     }
-    let detection = jscop_detect::detect(
-        function,
-        Budgets::from(options.budgets).model,
-        selection(options),
-        &options.debug_calls,
-    );
+    let detection = jscop_detect::detect(function, settings(options));
     if reporter.is_heard() {
         reporter.refusals(&detection);
     }
@@ -136,6 +131,15 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
             },
             None => *is_changed |= optimize(reporter, &mut region, file.as_deref()),
         }
+    }
+}
+
+fn settings(options: &PluginOptions) -> Settings<'_> {
+    Settings {
+        budget: Budgets::from(options.budgets).model,
+        selection: selection(options),
+        debug_calls: &options.debug_calls,
+        has_threads: options.parallel,
     }
 }
 

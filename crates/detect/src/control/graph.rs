@@ -70,6 +70,8 @@ pub(crate) struct Graph {
     pub function: Function,
     /// The functions whose calls the user lets run in any order.
     debug_calls: Vec<String>,
+    /// Whether new loops may call the OpenMP runtime.
+    pub has_threads: bool,
     pub dominators: Dominators,
     ranks: HashMap<Block, usize>,
     predecessors: HashMap<Block, Vec<Block>>,
@@ -93,6 +95,7 @@ impl Graph {
         let mut graph = Self {
             function,
             debug_calls: debug_calls.to_vec(),
+            has_threads: false,
             ranks: dominators
                 .order
                 .iter()

@@ -33,24 +33,28 @@ pub enum Selection {
     Nests,
 }
 
-/// The budget is for each region. Calls of the functions in `debug_calls` may run in a new order.
-pub fn detect(
-    function: Function,
-    budget: Budget,
-    selection: Selection,
-    debug_calls: &[String],
-) -> Detection {
-    detect_watched(function, budget, selection, debug_calls, &mut |_| {})
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    /// For each region.
+    pub budget: Budget,
+    pub selection: Selection,
+    /// The functions whose calls may run in a new order.
+    pub debug_calls: &'a [String],
+    /// Whether the new loops may call the OpenMP runtime.
+    pub has_threads: bool,
+}
+
+pub fn detect(function: Function, settings: Settings) -> Detection {
+    detect_watched(function, settings, &mut |_| {})
 }
 
 pub(crate) fn detect_watched(
     function: Function,
-    budget: Budget,
-    selection: Selection,
-    debug_calls: &[String],
+    Settings { budget, selection, debug_calls, has_threads }: Settings,
     watch: &mut dyn FnMut(Outcome),
 ) -> Detection {
-    let graph = graph_of(function, debug_calls);
+    let mut graph = graph_of(function, debug_calls);
+    graph.has_threads = has_threads;
     let mut search = Search {
         graph: &graph,
         budget,

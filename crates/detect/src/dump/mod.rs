@@ -9,28 +9,20 @@ mod model;
 mod polynomials;
 
 use itertools::Itertools;
-use jscop_isl::Budget;
 use jscop_llvm::Function;
 
 use crate::driver::phases::Outcome;
-use crate::driver::search::{Selection, detect_watched};
+use crate::driver::search::{Settings, detect_watched};
 use crate::dump::labels::Labels;
 use crate::types::refusal::Result;
 
 /// For each candidate that is tried: the layer's result if it gets that far, and any refusal.
-/// The other arguments are those of [`detect`](crate::detect).
-pub fn dump(
-    function: Function,
-    layer: &str,
-    budget: Budget,
-    selection: Selection,
-    debug_calls: &[String],
-) -> Result<String, String> {
+pub fn dump(function: Function, layer: &str, settings: Settings) -> Result<String, String> {
     if !LAYERS.contains(&layer) {
         return Err(format!("there is no layer `{layer}`; try {}", LAYERS.join(", ")));
     }
     let (labels, mut text) = (Labels::new(function), String::new());
-    detect_watched(function, budget, selection, debug_calls, &mut |outcome| {
+    detect_watched(function, settings, &mut |outcome| {
         let lines = match (outcome, layer) {
             (Outcome::Candidate(nests), _) => {
                 let headers = nests.iter().map(|nest| labels.block(nest.header())).join(", ");

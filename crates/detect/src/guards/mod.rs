@@ -27,7 +27,9 @@ pub(crate) fn add(mut translated: Translated) -> Result<Guarded> {
     // A probe's loads are only safe in the original's order.
     let blocks = &modeller.region.blocks;
     modeller.probes.sort_by_key(|probe| blocks.iter().position(|block| *block == probe.block));
-    let errno_call = inventory.errno_calls.first().copied();
+    // The threads' runtime uses `errno` too, while the loops run.
+    let fork = modeller.region.graph.has_threads.then(|| modeller.region.entry.1.terminator());
+    let errno_call = inventory.errno_calls.first().copied().or(fork);
     let row_check =
         overlap::add_checks(modeller, statements, &probed, &arrays.variables, errno_call)?;
     Ok(Guarded { translated, row_check })

@@ -22,7 +22,7 @@ const ERRNO_BYTES: i128 = 4;
 const MAX_OFFSET: i128 = 1 << 60;
 
 /// Also gives the check that must follow all others, if some array has tables of rows.
-/// `errno_call` is one of the region's calls that may set `errno`.
+/// `errno_call` is a place in the region where `errno` may be set.
 pub(crate) fn add_checks(
     modeller: &mut Modeller,
     statements: &[Statement],
