@@ -5,6 +5,7 @@ mod args;
 mod builder;
 mod cache;
 mod chart;
+pub mod corpus;
 mod kernels;
 mod measure;
 mod output;
