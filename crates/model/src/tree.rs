@@ -95,6 +95,11 @@ impl Tree {
         }
     }
 
+    /// The node that the positions among the children lead to.
+    pub fn descendant(&mut self, path: &[usize]) -> &mut Self {
+        path.iter().fold(self, |node, position| &mut node.children_mut()[*position])
+    }
+
     pub fn leaves_mut(&mut self) -> Vec<&mut Leaf> {
         match self {
             Self::Leaf(leaf) => vec![leaf],

@@ -1,52 +1,34 @@
 //! Makes proposals. Nothing here is trusted: the checker judges whatever comes out.
+//!
+//! The modules are layers, from the bottom up. Each imports only from those before it.
 
-mod around;
-mod arrange;
-mod blocks;
-mod buffers;
-mod build;
-mod cost;
-mod edges;
-mod estimate;
-mod extents;
-mod fusion;
-mod grouping;
-mod interior;
-mod kernel;
-mod kernel_cost;
-mod pack;
-mod panels;
-mod parts;
-mod pivot;
-mod placing;
-mod plain;
-mod privatize;
-mod problem;
+mod outcome;
+
 mod profile;
-mod recast;
-pub mod script;
-mod search;
-mod shifts;
-mod skeleton;
-mod snapshots;
-mod solver;
-mod storage;
-mod threads;
-mod threshold;
-mod time_tiles;
+
+mod cost;
+
+mod kernel;
+
+mod nests;
+
+mod copies;
+
+mod arrange;
+
+mod orders;
+
+mod isl;
+
 mod tuned;
 
-use jscop_model::Proposal;
+mod threads;
 
-pub use estimate::estimate;
-pub use plain::plain;
-pub use solver::solve;
+pub mod script;
+
+pub use cost::estimate::estimate;
+pub use isl::plain::plain;
+pub use isl::solver::solve;
+pub use outcome::Outcome;
 pub use threads::with_threads;
 pub use tuned::{tune_order, tuned};
-
-pub struct Outcome {
-    /// `None` if the loops are best left as they are.
-    pub proposal: Option<Proposal>,
-    /// What was done, or why nothing was.
-    pub notes: Vec<String>,
-}

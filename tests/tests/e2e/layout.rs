@@ -97,7 +97,11 @@ fn only_the_bindings_may_be_unsafe() {
 }
 
 /// Crates whose top modules are layers, each with its layers from the bottom up.
-const LAYERED: [(&str, &str); 2] = [
+const LAYERED: [(&str, &str); 3] = [
+    (
+        "crates/schedule",
+        "outcome profile cost kernel nests copies arrange orders isl tuned threads script",
+    ),
     ("crates/emit", "target ir guard memory statement premises verify threads loops link"),
     (
         "crates/detect",

@@ -33,7 +33,13 @@ pub fn nests() -> Vec<Nest> {
             let body = choice.replace_all(template.body, pick);
             let (name, has_pitch) = (format!("{}_{spelling}", template.name), rng.u8(..3) == 0);
             Nest {
-                text: function(&name, &body, template.types[spelling % template.types.len()], has_pitch, &mut rng),
+                text: function(
+                    &name,
+                    &body,
+                    template.types[spelling % template.types.len()],
+                    has_pitch,
+                    &mut rng,
+                ),
                 shapes: shapes::draw(template, has_pitch && body.contains("AT("), &mut rng),
                 is_held_out: number % HELD_OUT == HELD_OUT - 1,
                 name,

@@ -33,7 +33,8 @@ pub struct Shape {
 /// All sizes large; each small size for each extent, beside others at random; and some more.
 pub(super) fn draw(template: &Template, has_pitch: bool, rng: &mut Rng) -> Vec<Shape> {
     let is_used = |size: &usize| {
-        template.loops.contains(SIZES[*size]) || template.body.contains(&format!("+= {}", SIZES[*size]))
+        template.loops.contains(SIZES[*size])
+            || template.body.contains(&format!("+= {}", SIZES[*size]))
     };
     let mut any = || SMALL.get(rng.u32(..11) as usize).copied();
     let mut wishes = vec![[None; 3]];

@@ -66,7 +66,8 @@ pub fn time(
     }
     fs::write(&input, lines)?;
     let read = |line: &str| {
-        let (reference, other, is_alike) = line.split(' ').flat_map(str::parse::<f64>).collect_tuple()?;
+        let (reference, other, is_alike) =
+            line.split(' ').flat_map(str::parse::<f64>).collect_tuple()?;
         Some(Timing { seconds: [reference, other], is_alike: is_alike != 0.0 })
     };
     let printed = run(Command::new(program).stdin(File::open(input)?))?;

@@ -4,7 +4,10 @@ use jscop_model::{Error, Tree};
 
 use super::words::Words;
 use super::{Draft, finish};
-use crate::{Outcome, tune_order, tuned, with_threads};
+use crate::outcome::Outcome;
+use crate::threads::with_threads;
+use crate::tuned::tune_order;
+use crate::tuned::tuned;
 
 pub(super) fn auto(draft: &mut Draft, words: &mut Words) -> Result<(), Error> {
     words.end()?;

@@ -12,7 +12,8 @@ use super::auto::is_unmarked;
 use super::counters::counters;
 use super::marks::native_lanes;
 use super::nest::{Loop, part, tidy};
-use crate::{Outcome, estimate};
+use crate::cost::estimate::estimate;
+use crate::outcome::Outcome;
 
 const VECTORS: [u32; 3] = [1, 2, 4];
 const COPIES: [u32; 2] = [4, 8];

@@ -3,7 +3,7 @@
 use jscop_model::{Error, Tree};
 
 use super::Draft;
-use super::nest::{Loop, follow, tidy};
+use super::nest::{Loop, tidy};
 use super::words::Words;
 
 pub(super) fn fuse(draft: &mut Draft, words: &mut Words) -> Result<(), Error> {
@@ -42,7 +42,7 @@ fn join(order: &mut Tree, kept: &Loop, joined: &Loop) -> Result<(), String> {
         return Err(apart());
     };
     let (true, Tree::Sequence(siblings) | Tree::Unordered(siblings)) =
-        (parent == other_parent, follow(parent, order))
+        (parent == other_parent, order.descendant(parent))
     else {
         return Err(apart());
     };

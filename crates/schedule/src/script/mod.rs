@@ -26,7 +26,6 @@ use jscop_model::{Dependence, Error, Proposal, Scop};
 use jscop_schema::Options;
 
 pub use auto::is_unmarked;
-pub(crate) use nest::follow;
 pub use outline::outline;
 pub use suggest::suggest;
 use words::Words;

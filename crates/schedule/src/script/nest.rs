@@ -89,7 +89,8 @@ impl Loop {
     }
 
     pub fn node<'a>(&self, order: &'a mut Tree) -> &'a mut Tree {
-        follow(&self.path(order), order)
+        let path = self.path(order);
+        order.descendant(&path)
     }
 
     pub fn leaves_in<'a>(&self, order: &'a Tree) -> Vec<&'a Leaf> {
@@ -135,10 +136,6 @@ impl Loop {
         *node = Tree::looping(None, node.clone());
         Ok(())
     }
-}
-
-pub(crate) fn follow<'a>(path: &[usize], order: &'a mut Tree) -> &'a mut Tree {
-    path.iter().fold(order, |node, position| &mut node.children_mut()[*position])
 }
 
 /// As a function of the instance.

@@ -11,11 +11,11 @@ use super::Draft;
 use super::counters::{accesses_inside, counters, smallest_tile, tile_size};
 use super::nest::Loop;
 use super::words::Words;
-use crate::buffers::{self, Operand};
-use crate::extents::nominal_parameters;
-use crate::pack::{Digit, Packing, Span};
-use crate::privatize::side;
-use crate::profile::Pattern;
+use crate::copies::buffers::{self, Operand};
+use crate::copies::pack::{Digit, Packing, Span};
+use crate::nests::privatize::side;
+use crate::profile::extents::nominal_parameters;
+use crate::profile::pattern::Pattern;
 
 /// A leaf in loop coordinates.
 struct Reader {

@@ -10,8 +10,8 @@ use jscop_model::{AccessId, Error, Mark, Tree};
 use super::Draft;
 use super::counters::{accesses_inside, counters, smallest_tile};
 use super::words::Words;
-use crate::buffers::{self, Expansion};
-use crate::privatize::{last_writes, sizes};
+use crate::copies::buffers::{self, Expansion};
+use crate::nests::privatize::{last_writes, sizes};
 
 pub(super) fn privatize(draft: &mut Draft, words: &mut Words) -> Result<(), Error> {
     let mut chosen = words.first_loop(&draft.proposal)?;

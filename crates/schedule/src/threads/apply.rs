@@ -7,9 +7,8 @@ use jscop_model::{AccessId, Execution, Leaf, Mark, Proposal, Scop, Tree};
 
 use super::choose::{Along, Pick, Strips, mark_of};
 use super::totals::buffered;
-use crate::buffers::{self, Expansion};
-use crate::privatize::{last_writes, sizes};
-use crate::script::follow;
+use crate::copies::buffers::{self, Expansion};
+use crate::nests::privatize::{last_writes, sizes};
 
 /// Gives a note on what was done.
 pub(super) fn apply(scop: &Scop, proposal: &mut Proposal, pick: &Pick) -> Result<String> {
@@ -51,7 +50,7 @@ pub(super) fn apply(scop: &Scop, proposal: &mut Proposal, pick: &Pick) -> Result
         None if totals.is_empty() => Tree::looping(Some(Mark::Parallel), body),
         None => buffered(proposal, totals, depth, Tree::looping(Some(Mark::Reduce), body))?,
     };
-    *follow(&place.path, &mut proposal.order) = node;
+    *proposal.order.descendant(&place.path) = node;
     Ok(note)
 }
 

@@ -14,7 +14,7 @@ mod totals;
 use jscop_isl::attempt;
 use jscop_model::{Error, Mark, Proposal, Scop, Tree};
 
-use crate::Outcome;
+use crate::outcome::Outcome;
 use choose::Chooser;
 use sizes::Sizes;
 

@@ -5,9 +5,9 @@ use jscop_expr::Expr;
 use jscop_isl::{Dim, Result, Set};
 use jscop_model::{AccessId, Leaf, Proposal, Scop, Tree};
 
-use crate::buffers::{self, Operand};
-use crate::pack::Packing;
-use crate::privatize::side;
+use crate::copies::buffers::{self, Operand};
+use crate::copies::pack::Packing;
+use crate::nests::privatize::side;
 
 /// The cells of an array that some statements in a loop update, and no others there touch.
 pub(super) struct Total {

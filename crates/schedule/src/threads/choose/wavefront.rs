@@ -8,7 +8,7 @@ use jscop_isl::{Dim, PwAff, Result};
 use jscop_model::{Leaf, Tree};
 
 use super::{Chooser, Plan, Strips, Subject, mark_of};
-use crate::profile::subscripts;
+use crate::profile::pattern::subscripts;
 use crate::threads::conflicts::private_arrays;
 use crate::threads::sizes::Size;
 use crate::threads::{Place, group_size, strips};

@@ -1,0 +1,168 @@
+//! What the choice of a kernel needs to know of some members and their surroundings.
+
+use itertools::Itertools;
+use jscop_expr::Expr;
+
+use crate::arrange::around::Around;
+use crate::kernel::choice::Group;
+use crate::nests::edges::Advance;
+use crate::nests::privatize::Temporary;
+use crate::nests::problem::Problem;
+use crate::profile::extents::Extent;
+use crate::profile::pattern::{Pattern, Work};
+
+/// A typical length of a private array's rows, which are chosen after its users' kernels.
+const PRIVATE_ROW: f64 = 256.0;
+/// Rows that trail each other further than this spend too long starting and ending.
+const MAX_SKEW: i128 = 4;
+
+impl Problem<'_> {
+    /// The cost of the loops as they stand.
+    pub fn unchanged_cycles(&self) -> f64 {
+        let all = (0..self.skeleton.members.len()).collect_vec();
+        let bodies = all.chunk_by(|a, b| self.member(*a).loops == self.member(*b).loops);
+        bodies
+            .map(|members| self.unchanged(members))
+            .map(|group| group.cycles(&group.unmarked()))
+            .sum()
+    }
+
+    /// Members that share all their loops, as they stand.
+    pub fn unchanged(&self, members: &[usize]) -> Group {
+        let mut group = self.group(members, &Around::default());
+        group.patterns.retain(|pattern| !self.scop.arrays()[pattern.array].sizes.is_empty());
+        for pattern in
+            group.patterns.iter_mut().filter(|pattern| self.is_spaced_vector(pattern.array))
+        {
+            pattern.strides.iter_mut().for_each(|stride| *stride = stride.min(1.0));
+        }
+        Group { ends_parallel: !self.waits_as_it_stands(members), ..group }
+    }
+
+    /// Whether it is a vector whose elements are a run-time step apart. That step is mostly 1, for
+    /// which LLVM makes a version of the loop.
+    fn is_spaced_vector(&self, array: usize) -> bool {
+        let mut patterns = self.skeleton.members.iter().flat_map(|member| &member.patterns);
+        matches!(self.scop.arrays()[array].sizes.as_slice(), [_, Some(step)] if step.as_constant().is_none())
+            && patterns.all(|pattern| {
+                pattern.array != array
+                    || pattern.subscripts.as_ref().is_some_and(|cell| cell[1].is_parametric())
+            })
+    }
+
+    pub fn group(&self, members: &[usize], around: &Around) -> Group {
+        let depth = around.depth();
+        let extents = members.iter().map(|member| self.member(*member).extents.clone());
+        let mut extents = extents.reduce(widest).unwrap_or_default();
+        let outer = around.loops(members[0], &mut extents);
+        let mut parallel = around.tiles.iter().positions(|tile| *tile != Some(1)).collect_vec();
+        let own = parallel.iter().copied().chain(depth..extents.len()).collect_vec();
+        // The iterations of a tile that carries dependences stay outside the deeper loops.
+        let open = parallel.pop_if(|last| self.carries(members, *last)).unwrap_or(depth);
+        parallel.extend(self.free_loops(members, open));
+
+        let is_used =
+            |temporary: &&Temporary| temporary.users.iter().any(|user| members.contains(user));
+        let (in_tile, outside): (Vec<_>, Vec<_>) =
+            self.temporaries.iter().filter(is_used).partition(|temporary| temporary.depth > depth);
+        let mut patterns = self.patterns(members, &outside, &own);
+        for (strip, resident) in
+            around.strips.iter().filter_map(|strip| Some((strip, strip.resident.as_ref()?)))
+        {
+            for pattern in
+                patterns.iter_mut().filter(|pattern| pattern.is_same_cell(&resident.cell))
+            {
+                pattern.strides = resident.strides(strip.width, extents.len());
+            }
+        }
+        let waiting =
+            own.last().filter(|last| !parallel.contains(last) && self.waits(members, **last));
+        let mut work =
+            members.iter().map(|member| self.member(*member).work).fold(Work::default(), Work::and);
+        if waiting.is_some_and(|last| patterns.iter().any(|w| w.is_write && w.moves_with(*last))) {
+            work.latency = work.latency.max(work.chain);
+        }
+        Group {
+            changing: self.changing(members, open),
+            patterns,
+            work,
+            ends_parallel: waiting.is_none(),
+            in_tile: in_tile.iter().map(|temporary| temporary.array).collect(),
+            may_pack: !self.scop.is_stock(),
+            cached: around.cached,
+            skew: None,
+            target: self.scop.target(),
+            extents,
+            outer,
+            own,
+            parallel,
+        }
+    }
+
+    /// The members' distinct accesses, with the strides that the `private` arrays will have.
+    fn patterns(&self, members: &[usize], private: &[&Temporary], own: &[usize]) -> Vec<Pattern> {
+        let mut patterns = Vec::<Pattern>::new();
+        for pattern in members.iter().flat_map(|member| &self.member(*member).patterns) {
+            let mut pattern = pattern.clone();
+            if let Some(temporary) = private.iter().find(|private| private.array == pattern.array) {
+                // The copies of a scalar are contiguous along the innermost loop that has several.
+                let mut stride = if temporary.sizes.is_empty() { 1.0 } else { PRIVATE_ROW };
+                for depth in own.iter().rev().filter(|depth| **depth < temporary.depth) {
+                    pattern.strides[*depth] = stride;
+                    stride *= PRIVATE_ROW;
+                }
+            }
+            if !patterns
+                .iter()
+                .any(|other| other.is_same_cell(&pattern) && other.is_write == pattern.is_write)
+            {
+                let is_neighbour =
+                    |depth: &usize| patterns.iter().any(|other| other.is_beside(&pattern, *depth));
+                pattern.beside = (0..pattern.strides.len()).rev().find(is_neighbour);
+                patterns.push(pattern);
+            }
+        }
+        patterns
+    }
+
+    /// The accesses whose cells the members write while they run.
+    fn changing(&self, members: &[usize], depth: usize) -> Vec<Pattern> {
+        let ends = self
+            .open_edges(members, depth)
+            .flat_map(|edge| [(edge.from, edge.accesses[0]), (edge.to, edge.accesses[1])]);
+        let ends = ends.unique().map(|(member, access)| &self.member(member).patterns[access]);
+        let all = members.iter().flat_map(|member| &self.member(*member).patterns);
+        ends.chain(all.filter(|pattern| pattern.is_write)).cloned().collect()
+    }
+
+    /// If the last two loops both carry dependences: by how many iterations of the inner one each
+    /// row must trail the row before, for their steps to be independent.
+    pub fn skew(&self, members: &[usize], group: &Group) -> Option<u32> {
+        let &[.., rows, last] = group.own.as_slice() else { return None };
+        let is_recurrence = !group.ends_parallel && !group.parallel.contains(&rows);
+        let moves = |write: &Pattern| write.is_write && write.moves_with(last);
+        if !is_recurrence || rows + 1 != last || !group.patterns.iter().any(moves) {
+            return None;
+        }
+        let counter = Expr::dim(last);
+        let advances = self
+            .binding_links(members)
+            .map(|link| link.across(rows).advance(&counter, &counter).ok());
+        match advances.min()?? {
+            Advance::AtLeast(least) if least > -MAX_SKEW => Some((1 - least).max(0) as u32),
+            _ => None,
+        }
+    }
+}
+
+fn widest(a: Vec<Extent>, b: Vec<Extent>) -> Vec<Extent> {
+    let both = |(a, b): (Extent, Extent)| Extent {
+        trips: a.trips.max(b.trips),
+        bound: a.bound.zip(b.bound).map(|(a, b)| a.max(b)),
+        is_exact: a.is_exact && b.is_exact,
+        is_tied: a.is_tied || b.is_tied,
+        slides_with: a.slides_with.or(b.slides_with),
+        ..a
+    };
+    a.into_iter().zip(b).map(both).collect()
+}

@@ -1,0 +1,4 @@
+//! isl's own scheduler.
+
+pub(crate) mod plain;
+pub(crate) mod solver;

@@ -1,0 +1,331 @@
+//! Chooses the shape of the code for statements that share all their loops.
+//!
+//! From the outside in, a kernel has: the loops that its vector operands move with; a tile of the
+//! vector loop and one of the outermost inner loop, where those operands are packed; the *row* loops,
+//! which reuse them; a tile of the jammed loop, where the other operands are packed; the jammed loop;
+//! the vector loop; and the *inner* loops, which carry the dependences. Only parallel loops move,
+//! and the others keep their order, so every such shape is legal.
+
+use itertools::{Itertools, iproduct};
+use jscop_schema::Target;
+
+use crate::cost::nest::{Loop, SHUFFLED_STRIDE, USABLE_CACHE, native_lanes};
+use crate::profile::extents::Extent;
+use crate::profile::pattern::{Pattern, Work};
+
+/// Each copy of a row needs an address register.
+const COPIES: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
+const VECTORS: [u32; 6] = [1, 2, 3, 4, 6, 8];
+/// Tiles of the outermost inner loop. The shortest serves loops that only stream through memory.
+const INNER_TILES: [u32; 3] = [8, 64, 256];
+/// How many overlapping vectors of a sliding window are shifted out of the same loads.
+const SHIFTS: u32 = 4;
+/// LLVM adds remainder loops and tests of its own, where it can vectorize at all.
+const OWN_CODE_BONUS: f64 = 1.2;
+/// Our scalar code does the work that a branch of the original skips.
+const LOST_BRANCH: f64 = 3.0;
+/// The edges of a transposed tile are gathered, which for smaller elements takes a branch a lane.
+const LEAST_GATHERED_BYTES: u32 = 4;
+const MAX_LANES: u32 = 128;
+const MAX_VECTOR_TILE: u32 = 4096;
+/// In groups of copies.
+const JAM_TILE: u32 = 16;
+#[derive(Clone)]
+pub(crate) struct Group {
+    pub patterns: Vec<Pattern>,
+    pub work: Work,
+    /// By depth. A loop that the surroundings have tiled has the trips of one tile.
+    pub extents: Vec<Extent>,
+    /// The loops around the kernel.
+    pub outer: Vec<Loop>,
+    /// The depths of the kernel's own loops, outermost first.
+    pub own: Vec<usize>,
+    /// Those of them that no dependence crosses.
+    pub parallel: Vec<usize>,
+    /// Whether the innermost loop is parallel where it stands.
+    pub ends_parallel: bool,
+    /// Arrays that have a copy for each lane and each jammed iteration, in registers if they can.
+    pub in_tile: Vec<usize>,
+    /// The accesses whose cells may change while the kernel runs.
+    pub changing: Vec<Pattern>,
+    /// The share of its data that is in the second-level cache beforehand.
+    pub cached: f64,
+    /// By how much the rows of a recurrence must trail each other to be jammed, if they can be.
+    pub skew: Option<u32>,
+
+    pub may_pack: bool,
+    pub target: Target,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Shape {
+    /// The depth and the number of lanes. With one lane, the loop is only moved inwards.
+    pub vector: Option<(usize, u32)>,
+    pub jam: Option<(usize, u32)>,
+    pub leading: Vec<usize>,
+    pub rows: Vec<usize>,
+    pub inner: Vec<usize>,
+    pub vector_tile: Option<u32>,
+    pub inner_tile: Option<u32>,
+    pub jam_tile: Option<u32>,
+    /// How many iterations of the inner loop each jammed copy trails the one before.
+    pub skew: u32,
+    /// How many iterations of the innermost loop run as one piece of straight code, if several.
+    pub unroll: Option<u32>,
+    /// Positions in the group's patterns.
+    pub packed: Vec<usize>,
+}
+
+impl Shape {
+    pub fn is_unmarked(&self) -> bool {
+        self.vector.is_none() && self.jam.is_none()
+    }
+
+    pub fn tile_of(&self, depth: usize) -> Option<u32> {
+        let tiles = [
+            (self.vector.map(|(d, _)| d), self.vector_tile),
+            (self.inner.first().copied(), self.inner_tile),
+            (self.jam.map(|(d, _)| d), self.jam_tile),
+        ];
+        tiles.into_iter().find(|(tiled, _)| *tiled == Some(depth))?.1
+    }
+}
+
+impl Group {
+    pub fn unmarked(&self) -> Shape {
+        Shape { leading: self.own.clone(), ..Shape::default() }
+    }
+
+    /// Roughly in proportion to the time that `best` takes.
+    pub fn search_effort(&self) -> usize {
+        (self.parallel.len() + 1).pow(2)
+            * (self.own.len() - self.parallel.len() + 1)
+            * self.patterns.len()
+    }
+
+    pub fn best(&self) -> (Shape, f64) {
+        let bonus = if self.work.has_uncertain_write { LOST_BRANCH } else { OWN_CODE_BONUS };
+        let mut best = (self.unmarked(), self.cycles(&self.unmarked()) * bonus);
+
+        let sequential =
+            self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect_vec();
+        let choices = self
+            .parallel
+            .iter()
+            .copied()
+            .filter(|depth| !self.extents[*depth].is_tied)
+            .map(Some)
+            .chain([None]);
+        for (vector, jam, first_inner) in iproduct!(choices.clone(), choices, 0..=sequential.len())
+            .filter(|(vector, jam, _)| vector != jam)
+        {
+            // The best register tile hardly depends on the cache tiles, so they are chosen in turn.
+            let inner = &sequential[first_inner..];
+            let usual = self
+                .register_tiles(vector, jam, inner)
+                .filter_map(|tile| self.cheapest(&tile, INNER_TILES.last().copied()));
+            let Some((tile, _)) = usual.min_by(|a, b| a.1.total_cmp(&b.1)) else { continue };
+            let inner_tiles = INNER_TILES.into_iter().map(Some).chain([None]);
+            for candidate in inner_tiles.filter_map(|inner_tile| self.cheapest(&tile, inner_tile)) {
+                if candidate.1 < best.1 {
+                    best = candidate;
+                }
+            }
+        }
+        let interleaved = self.interleavings().map(|shape| (self.cycles(&shape), shape));
+        interleaved.fold(
+            best,
+            |best, (cycles, shape)| if cycles < best.1 { (shape, cycles) } else { best },
+        )
+    }
+
+    fn register_tiles(
+        &self,
+        vector: Option<usize>,
+        jam: Option<usize>,
+        inner: &[usize],
+    ) -> impl Iterator<Item = Shape> {
+        let native = native_lanes(&self.patterns, self.target);
+        let needed = vector.map_or(0, |vector| {
+            self.extents[vector].bound.map_or(MAX_LANES, |bound| bound.next_multiple_of(native))
+        });
+        let widths = VECTORS
+            .into_iter()
+            .map(move |vectors| vectors * native)
+            .filter(move |lanes| *lanes <= needed.min(MAX_LANES));
+        // Without inner loops or a vector loop, nothing would run across the copies.
+        let scalar = (jam.is_some() && vector.is_some() == inner.is_empty()).then_some(1);
+        let copies = COPIES.into_iter().filter(move |copies| (*copies > 1) == jam.is_some());
+
+        let is_operand = |pattern: &&Pattern| {
+            vector.is_some_and(|vector| pattern.moves_with(vector)) && !self.changes(pattern)
+        };
+        let is_reused = !inner.is_empty()
+            || self.patterns.iter().filter(is_operand).any(|operand| is_strided(operand, vector));
+        let is_row = |depth: &usize| {
+            self.parallel.contains(depth)
+                && is_reused
+                && !self
+                    .patterns
+                    .iter()
+                    .filter(is_operand)
+                    .any(|pattern| pattern.moves_with(*depth))
+        };
+        let others = self
+            .own
+            .iter()
+            .copied()
+            .filter(|depth| ![vector, jam].contains(&Some(*depth)) && !inner.contains(depth));
+        let (rows, leading) = others.partition(is_row);
+        let loops = Shape { leading, rows, inner: inner.to_vec(), ..Shape::default() };
+        let unrolls = [None].into_iter().chain(
+            vector
+                .zip(inner.last())
+                .and_then(|(vector, last)| self.unrolling(vector, *last))
+                .map(Some),
+        );
+        iproduct!(widths.chain(scalar), copies, unrolls).map(move |(lanes, copies, unroll)| Shape {
+            unroll,
+            vector: vector.map(|depth| (depth, lanes)),
+            jam: jam.map(|depth| (depth, copies)),
+            ..loops.clone()
+        })
+    }
+
+    /// Unrolled, the last loop reads neighbouring columns, or overlapping vectors, that can move together.
+    fn unrolling(&self, vector: usize, last: usize) -> Option<u32> {
+        let counts =
+            self.patterns.iter().filter(|pattern| pattern.strides[last] == 1.0).filter_map(
+                |pattern| {
+                    let bytes = pattern.element_bytes as u32;
+                    match pattern.strides[vector] {
+                        1.0 => self.target.shifts_vectors(bytes).then_some(SHIFTS),
+                        stride => (stride > SHUFFLED_STRIDE && bytes >= LEAST_GATHERED_BYTES)
+                            .then(|| self.target.transposed_columns(bytes)),
+                    }
+                },
+            );
+        counts.max().filter(|count| *count > 1 && self.extents[last].trips >= f64::from(2 * count))
+    }
+
+    fn changes(&self, pattern: &Pattern) -> bool {
+        self.changing.iter().any(|other| {
+            other.array == pattern.array
+                && (other.is_same_cell(pattern) || other.subscripts.is_none())
+        })
+    }
+
+    /// Rows of a recurrence side by side, so that their chains overlap.
+    fn interleavings(&self) -> impl Iterator<Item = Shape> {
+        iproduct!(self.skew, &COPIES[1..]).filter_map(|(skew, copies)| {
+            let [leading @ .., rows, last] = self.own.as_slice() else { return None };
+            let (leading, inner) = (leading.to_vec(), vec![*last]);
+            Some(Shape { jam: Some((*rows, *copies)), leading, inner, skew, ..Shape::default() })
+        })
+    }
+
+    /// The best way to tile and pack around a register tile, if that fits the registers.
+    fn cheapest(&self, tile: &Shape, inner_tile: Option<u32>) -> Option<(Shape, f64)> {
+        let Some((vector, lanes)) = tile.vector else {
+            return Some((tile.clone(), self.cycles(tile)))
+                .filter(|(_, cycles)| cycles.is_finite());
+        };
+        let inner_tile = inner_tile
+            .zip(tile.inner.first())
+            .map(|(size, depth)| balanced(size, tile.unroll.unwrap_or(1), self.extents[*depth]));
+        let depth_of = |depth: &usize| {
+            if Some(depth) == tile.inner.first() { inner_tile } else { self.extents[*depth].bound }
+        };
+        let is_bounded = tile.inner.iter().all(|depth| depth_of(depth).is_some());
+        // A tile of the inner loop is of use only if other iterations come between its turns.
+        let has_others = self.extents[vector].trips > lanes.into()
+            || tile.jam.is_some()
+            || !tile.rows.is_empty();
+        let is_cut = |size: &u32| {
+            has_others
+                && !(self.extents[tile.inner[0]].is_exact
+                    && self.extents[tile.inner[0]].trips <= (*size).into())
+        };
+        let plain = Shape {
+            vector_tile: None,
+            inner_tile: inner_tile.filter(is_cut),
+            jam_tile: None,
+            packed: Vec::new(),
+            ..tile.clone()
+        };
+
+        let is_reused = |pattern: &Pattern, along: usize, across: Option<usize>| {
+            !self.changes(pattern)
+                && pattern.subscripts.is_some()
+                && pattern.must
+                && pattern.moves_with(along)
+                && !across.is_some_and(|depth| pattern.moves_with(depth))
+        };
+        let jam = tile.jam.map(|(depth, _)| depth);
+        let operands =
+            self.patterns.iter().positions(|pattern| is_reused(pattern, vector, jam)).collect_vec();
+        let column_bytes = |pattern: &Pattern| {
+            let lengths = tile
+                .inner
+                .iter()
+                .filter(|depth| pattern.moves_with(**depth))
+                .map(|depth| depth_of(depth).map_or(self.extents[*depth].trips, f64::from));
+            lengths.product::<f64>() * pattern.element_bytes
+        };
+        let column: f64 =
+            operands.iter().map(|position| column_bytes(&self.patterns[*position])).sum();
+        let columns =
+            (f64::from(self.target.l2_bytes) * USABLE_CACHE * 0.8 / column.max(1.0)) as u32;
+        let vector_tile = balanced(columns.min(MAX_VECTOR_TILE), lanes, self.extents[vector]);
+        let mut shapes = vec![plain.clone()];
+        let strides = |position: &usize| is_strided(&self.patterns[*position], Some(vector));
+        if (!tile.inner.is_empty() || operands.iter().any(strides))
+            && (jam.is_some() || !tile.rows.is_empty())
+        {
+            shapes.push(Shape { vector_tile: Some(vector_tile), ..plain });
+        }
+        if self.may_pack && is_bounded && shapes.len() > 1 && lanes > 1 {
+            let moves_inside = |position: &usize| {
+                tile.inner.iter().any(|depth| self.patterns[*position].moves_with(*depth))
+                    || (tile.inner.is_empty() && strides(position))
+            };
+            let mut packing = Shape {
+                inner_tile,
+                packed: operands.into_iter().filter(moves_inside).collect(),
+                ..shapes[1].clone()
+            };
+            shapes.push(packing.clone());
+            if let Some((jam, copies)) = tile.jam {
+                let strides_inside = |pattern: &Pattern| {
+                    tile.inner.last().is_some_and(|depth| pattern.strides[*depth] > 8.0)
+                };
+                packing.packed.extend(self.patterns.iter().positions(|pattern| {
+                    is_reused(pattern, jam, Some(vector)) && strides_inside(pattern)
+                }));
+                shapes.push(Shape {
+                    jam_tile: Some(balanced(JAM_TILE * copies, copies, self.extents[jam])),
+                    ..packing
+                });
+            }
+        }
+        shapes.dedup_by(|a, b| a.packed == b.packed && a.vector_tile == b.vector_tile);
+        shapes
+            .into_iter()
+            .map(|shape| (self.cycles(&shape), shape))
+            .filter(|(cycles, _)| cycles.is_finite())
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(cycles, shape)| (shape, cycles))
+    }
+}
+
+fn is_strided(pattern: &Pattern, vector: Option<usize>) -> bool {
+    vector.is_some_and(|vector| pattern.strides[vector] > SHUFFLED_STRIDE)
+}
+
+/// A tile of at most about `size`, in whole `unit`s, that leaves no small last tile of a known extent.
+pub(crate) fn balanced(size: u32, unit: u32, extent: Extent) -> u32 {
+    let size = (size / unit).max(1) * unit;
+    extent.bound.filter(|_| size > INNER_TILES[0]).map_or(size, |bound| {
+        bound.div_ceil(bound.div_ceil(size + size / 8)).next_multiple_of(unit)
+    })
+}

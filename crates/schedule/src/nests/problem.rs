@@ -1,0 +1,218 @@
+//! A skeleton with its dependences: which statements belong together, and which loops are free.
+
+use std::cell::Cell;
+
+use itertools::Itertools;
+use jscop_isl::Result;
+use jscop_model::{Dependence, Scop};
+use petgraph::algo::tarjan_scc;
+use petgraph::graphmap::DiGraphMap;
+
+use crate::nests::edges::{Edge, Link, edges, links};
+use crate::nests::privatize::{self, Temporary};
+use crate::nests::skeleton::{Member, Skeleton};
+use crate::profile::pattern::Pattern;
+
+pub(crate) struct Problem<'a> {
+    pub scop: &'a Scop,
+    pub skeleton: Skeleton,
+    pub temporaries: Vec<Temporary>,
+    links: Vec<Link>,
+    /// Without those that giving the temporaries more copies removes.
+    edges: Vec<Edge>,
+    all_edges: Vec<Edge>,
+    /// Spent on searching for kernels, which isl's budget does not count.
+    pub effort: Cell<usize>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(scop: &'a Scop, dependences: &[Dependence], skeleton: Skeleton) -> Result<Self> {
+        let links = links(&skeleton, dependences);
+        let all_edges = edges(&skeleton, &links)?;
+        let temporaries = privatize::find(scop, &skeleton)?;
+        let is_real = |edge: &&Edge| {
+            !temporaries
+                .iter()
+                .any(|temporary| temporary.array == edge.array && edge.level < temporary.depth)
+        };
+        let edges = all_edges.iter().filter(is_real).cloned().collect();
+        let temporaries =
+            temporaries.into_iter().flat_map(|one| by_sides(one, &skeleton)).collect();
+        Ok(Self { scop, skeleton, temporaries, links, edges, all_edges, effort: Cell::new(0) })
+    }
+
+    pub fn member(&self, position: usize) -> &Member {
+        &self.skeleton.members[position]
+    }
+
+    /// The members that share the loop at `depth` with this one.
+    pub fn nest(&self, member: usize, depth: usize) -> Vec<usize> {
+        let shares = |other: &Member| other.shared_loops(self.member(member)) > depth;
+        self.skeleton.members.iter().positions(shares).collect()
+    }
+
+    /// The temporaries with one cell, whose private copies cost nothing.
+    pub fn scalars(&self) -> impl Iterator<Item = &Temporary> {
+        self.temporaries.iter().filter(|temporary| temporary.sizes.is_empty())
+    }
+
+    /// The member's write, unless that is to a scalar.
+    pub fn output(&self, member: usize) -> Option<&Pattern> {
+        let is_output =
+            |write: &&Pattern| write.is_write && !self.scop.arrays()[write.array].sizes.is_empty();
+        self.member(member).patterns.iter().find(is_output)
+    }
+
+    /// The links among `members` that remain when their scalars are private.
+    pub fn binding_links<'b>(&'b self, members: &'b [usize]) -> impl Iterator<Item = Link> {
+        let is_among = |link: &&Link| members.contains(&link.from) && members.contains(&link.to);
+        self.links.iter().filter(is_among).map(|link| {
+            let scalar = self.scalars().find(|scalar| scalar.array == link.array);
+            link.within(scalar.map_or(0, |scalar| scalar.depth))
+        })
+    }
+
+    /// Whether LLVM finds that each iteration of the members' last loop waits for the one before.
+    pub fn waits_as_it_stands(&self, members: &[usize]) -> bool {
+        let last = self.member(members[0]).loops.len().saturating_sub(1);
+        // It may regroup a reduction to vectorize it, and keeps scalars in registers.
+        let is_reduction = |edge: &Edge| edge.from == edge.to && edge.is_reduction;
+        let is_scalar = |edge: &Edge| {
+            self.scop.arrays()[edge.array].sizes.is_empty() && !self.edges.contains(edge)
+        };
+        self.all_edges.iter().any(|edge| {
+            is_within(edge, members)
+                && edge.crosses == [last]
+                && !self.follows_text(edge)
+                && !is_reduction(edge)
+                && !is_scalar(edge)
+        })
+    }
+
+    /// The edges among `members` that the first `depth` loops leave to be satisfied.
+    pub fn open_edges<'b>(
+        &'b self,
+        members: &'b [usize],
+        depth: usize,
+    ) -> impl Iterator<Item = &'b Edge> {
+        self.edges.iter().filter(move |edge| edge.level >= depth && is_within(edge, members))
+    }
+
+    /// The shared loops inside `depth` that no dependence from there on crosses, even through an array
+    /// that could be private.
+    pub fn loops_free_of_copies(&self, members: &[usize], depth: usize) -> Vec<usize> {
+        let is_binding = |edge: &&Edge| {
+            edge.level >= depth
+                && is_within(edge, members)
+                && (self.edges.contains(edge) || self.scalars().all(|own| own.array != edge.array))
+        };
+        let shared = (depth + 1..).take_while(|inner| self.share_loop(members, *inner));
+        let binding = self.all_edges.iter().filter(is_binding).collect_vec();
+        shared.filter(|inner| !binding.iter().any(|edge| edge.crosses.contains(inner))).collect()
+    }
+
+    pub fn carries(&self, members: &[usize], depth: usize) -> bool {
+        self.open_edges(members, depth).any(|edge| edge.crosses.first() == Some(&depth))
+    }
+
+    /// Whether the loop at `depth` carries an edge that makes each iteration wait for an earlier one.
+    pub fn waits(&self, members: &[usize], depth: usize) -> bool {
+        let mut edges = self.open_edges(members, depth);
+        edges.any(|edge| edge.crosses.first() == Some(&depth) && !self.follows_text(edge))
+    }
+
+    /// Whether the source also comes first in a loop's body, so that LLVM's vectors keep the order.
+    fn follows_text(&self, edge: &Edge) -> bool {
+        let patterns = &self.member(edge.from).patterns;
+        // A read stands for the write of its cell too.
+        let is_only_read = || !patterns[edge.accesses[0]].is_written_by(patterns);
+        edge.from < edge.to || (edge.from == edge.to && is_only_read())
+    }
+
+    pub fn share_loop(&self, members: &[usize], depth: usize) -> bool {
+        members
+            .iter()
+            .all(|member| self.member(*member).shared_loops(self.member(members[0])) > depth)
+    }
+
+    pub fn is_perfect(&self, members: &[usize]) -> bool {
+        members
+            .iter()
+            .map(|member| self.member(*member))
+            .map(|own| (&own.loops, &own.sides))
+            .all_equal()
+    }
+
+    /// The loops from `depth` on that no open edge crosses.
+    pub fn free_loops(&self, members: &[usize], depth: usize) -> Vec<usize> {
+        let is_free = |inner: &usize| {
+            !self.open_edges(members, depth).any(|edge| edge.crosses.contains(inner))
+        };
+        (depth..self.member(members[0]).loops.len()).filter(is_free).collect()
+    }
+
+    /// Groups that cannot be split, in an order that the edges allow and that is closest to the text.
+    pub fn components(&self, members: &[usize], depth: usize) -> Vec<Vec<usize>> {
+        self.components_with_copies(members, depth, depth)
+    }
+
+    /// The same, if the temporaries that only the first `copied` loops reuse have a copy for each iteration.
+    pub fn components_with_copies(
+        &self,
+        members: &[usize],
+        depth: usize,
+        copied: usize,
+    ) -> Vec<Vec<usize>> {
+        let mut graph = DiGraphMap::<usize, ()>::from_edges(
+            self.open_edges(members, depth).map(|edge| (edge.from, edge.to)),
+        );
+        for member in members {
+            graph.add_node(*member);
+        }
+        // A temporary's users stay together for as long as it lives, so that few copies are needed.
+        for temporary in self
+            .temporaries
+            .iter()
+            .filter(|temporary| temporary.depth > copied && members.contains(&temporary.users[0]))
+        {
+            graph.extend(temporary.users.iter().copied().circular_tuple_windows::<(_, _)>());
+        }
+        let mut pending = tarjan_scc(&graph)
+            .into_iter()
+            .map(|component| component.into_iter().sorted().collect_vec())
+            .sorted()
+            .collect_vec();
+        let mut ordered = Vec::new();
+        let leads_to = |from: &[usize], to: &[usize]| {
+            from != to
+                && from.iter().cartesian_product(to).any(|(a, b)| graph.contains_edge(*a, *b))
+        };
+        while let Some(ready) = pending
+            .iter()
+            .position(|component| !pending.iter().any(|other| leads_to(other, component)))
+        {
+            ordered.push(pending.remove(ready));
+        }
+        ordered
+    }
+}
+
+fn is_within(edge: &Edge, members: &[usize]) -> bool {
+    members.contains(&edge.from) && members.contains(&edge.to)
+}
+
+/// Where all users of a scalar were cut alike, each set of their parts gets a scalar of its own.
+fn by_sides(temporary: Temporary, skeleton: &Skeleton) -> Vec<Temporary> {
+    let sides = |user: &usize| &skeleton.members[*user].sides;
+    let is_alike = temporary.users.iter().map(|user| sides(user).len()).all_equal();
+    if !is_alike || !temporary.sizes.is_empty() || temporary.last_writes.is_some() {
+        return vec![temporary];
+    }
+    let own = |first: &usize| Temporary {
+        users: temporary.users.iter().copied().filter(|user| sides(user) == sides(first)).collect(),
+        sizes: Vec::new(),
+        last_writes: None,
+        ..temporary
+    };
+    temporary.users.iter().unique_by(|user| sides(user)).map(own).collect()
+}

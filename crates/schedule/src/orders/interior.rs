@@ -1,0 +1,80 @@
+//! Cuts the borders off statements whose subscripts are clamped or wrap around there. In the
+//! interior that remains, the subscripts are plain.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use jscop_expr::Expr;
+use jscop_isl::{Dim, Result, Set};
+use jscop_model::Split;
+
+use crate::nests::problem::Problem;
+use crate::nests::skeleton::{Member, Seat};
+use crate::orders::parts::Parts;
+use crate::profile::extents::Sample;
+use crate::profile::pattern::has_choice;
+
+impl Member {
+    /// The iterations of the loops that move the result in which some subscript is not in the piece
+    /// that it has in the middle. `None` if no subscript has pieces.
+    fn border(&self, sample: &Sample) -> Result<Option<Set>> {
+        let subscripts =
+            self.patterns.iter().flat_map(|pattern| pattern.subscripts.iter().flatten());
+        let chosen: Vec<&Expr> =
+            subscripts.filter(|subscript| has_choice(subscript)).unique().collect();
+        let loops = self.loops.len();
+        let moves =
+            |depth: &usize| self.patterns.last().is_some_and(|write| write.moves_with(*depth));
+        let Some(last) = (0..loops).rfind(moves).filter(|_| !chosen.is_empty()) else {
+            return Ok(None);
+        };
+        let middle = self
+            .extents
+            .iter()
+            .enumerate()
+            .fold(sample.of(&self.iterations), |set, (depth, extent)| {
+                set.fix(Dim::Out, depth, &extent.middle.into())
+            });
+        let mut border = self.iterations.space().empty_set();
+        for subscript in chosen {
+            for (piece, _) in subscript.to_function(&self.iterations.space()).coalesce().pieces()? {
+                if piece.is_disjoint(&middle)? {
+                    border = border.union(&self.iterations.intersect(&piece));
+                }
+            }
+        }
+        Ok(Some(border.project_out(Dim::Out, last + 1, loops - last - 1).remove_divs().coalesce()))
+    }
+}
+
+impl Problem<'_> {
+    /// Members that share the loops of a border are cut alike.
+    pub fn interiors(&self, sample: &Sample) -> Result<Option<(Split, Vec<Seat>)>> {
+        let mut borders = BTreeMap::<&[usize], Set>::new();
+        for member in &self.skeleton.members {
+            if let Some(border) = member.border(sample)? {
+                let loops = &member.loops[..border.dim(Dim::Out)?];
+                let all = borders.remove(loops).map_or(border.clone(), |all| all.union(&border));
+                borders.insert(loops, all.coalesce());
+            }
+        }
+        let mut parts = Parts::new(self.scop);
+        for (member, seat) in self.skeleton.members.iter().zip(self.skeleton.seats()) {
+            let mut pieces = Vec::new();
+            if let Some((loops, border)) =
+                borders.iter().rfind(|(loops, _)| member.loops.starts_with(loops))
+            {
+                let edges = border.make_disjoint().basic_sets()?;
+                let sets =
+                    [border.complement()].into_iter().chain(edges.iter().map(|edge| edge.to_set()));
+                let instances = |set: Set| {
+                    set.add_dims(Dim::Out, member.loops.len() - loops.len())
+                        .apply(&member.to_counters.reverse())
+                };
+                pieces.extend(sets.enumerate().map(|(side, set)| (vec![side], instances(set))));
+            }
+            parts.add(seat, pieces)?;
+        }
+        Ok(parts.finish())
+    }
+}

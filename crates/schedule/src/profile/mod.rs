@@ -1,0 +1,4 @@
+//! What the cost model needs to know of a statement: its loops, its accesses and its arithmetic.
+
+pub(crate) mod extents;
+pub(crate) mod pattern;
