@@ -67,6 +67,10 @@ struct JscopPass : PassInfoMixin<JscopPass> {
       return PreservedAnalyses::all();
     Analyses.invalidate(F, PreservedAnalyses::none());
     refreshGlobalsAA(F, Analyses);
+    // The original loops must get the passes that clang gives them and no others: after one more,
+    // LLVM has been seen to speculate a math call that sets errno.
+    if (!F.hasFnAttribute("polly-jscop-outlined"))
+      return PreservedAnalyses::none();
     // The new code keeps registers in stack slots and repeats shared loads, and nothing later in
     // the pipeline would undo the second.
     FunctionPassManager Cleanup;

@@ -76,7 +76,9 @@ impl Options {
         command.current_dir(folder).args(&self.ours).args(&self.shared).args(arguments);
         let [_, warnings] = run(&mut command)?;
         // Giving up is safe, but it is a warning too where a scheduler was named.
-        let is_harmless = |line: &str| line.contains(" ran out") || line.ends_with(" generated.");
+        let is_harmless = |line: &str| {
+            [" ran out", "unknown: scheduling: isl failed", " generated."].iter().any(|words| line.contains(words))
+        };
         if warnings.lines().all(is_harmless) { Ok(()) } else { Err(warnings) }
     }
 
