@@ -679,6 +679,22 @@ components:
             minimum: 0
             maximum: 4294967295
           description: How many of each LLVM operation one instance does; `call` counts the calls of functions.
+        guarded:
+          type: object
+          additionalProperties:
+            type: integer
+            format: uint32
+            minimum: 0
+            maximum: 4294967295
+          description: Those of them that only some data asks for; `branch` counts the accesses under such a test.
+        repeated:
+          type: object
+          additionalProperties:
+            type: integer
+            format: uint32
+            minimum: 0
+            maximum: 4294967295
+          description: Those of them that an earlier statement in the same loops does too.
         file:
           type:
           - string

@@ -1,6 +1,7 @@
 //! `polly-jscop`: one module for each subcommand.
 
 mod bench;
+mod calibrate;
 mod cc;
 mod compiler;
 mod deps;
@@ -56,6 +57,7 @@ enum Command {
     Serve(serve::Args),
     /// Time programs beside clang, Polly and Pluto, and compare their results.
     Bench(jscop_bench::Args),
+    Calibrate(calibrate::Args),
     Tune(tune::Args),
     /// Print the plugin's path, for `clang -fpass-plugin=` and `opt -load-pass-plugin`.
     PluginPath,
@@ -91,6 +93,7 @@ fn run(command: Command) -> anyhow::Result<Status> {
         Command::Export(args) => export::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Calibrate(args) => calibrate::run(&args),
         Command::Tune(args) => tune::run(&args),
         Command::PluginPath => plugin::print_path(),
         Command::Optimize(args) => optimize::run(args),

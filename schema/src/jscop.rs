@@ -119,6 +119,12 @@ pub struct Statement {
     /// How many of each LLVM operation one instance does; `call` counts the calls of functions.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub operations: BTreeMap<String, u32>,
+    /// Those of them that only some data asks for; `branch` counts the accesses under such a test.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub guarded: BTreeMap<String, u32>,
+    /// Those of them that an earlier statement in the same loops does too.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub repeated: BTreeMap<String, u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -211,23 +217,6 @@ pub struct Target {
 impl Target {
     pub const VECTOR_BITS: RangeInclusive<u16> = 64..=2048;
     pub const VECTOR_REGISTERS: RangeInclusive<u16> = 8..=128;
-}
-
-impl Target {
-    /// How many elements of this size one vector register holds: a power of two.
-    pub fn lanes(self, element_bytes: u32) -> u32 {
-        1 << (u32::from(self.vector_bits) / 8 / element_bytes).max(1).ilog2()
-    }
-
-    /// How many neighbouring columns of an array are best transposed at once.
-    pub fn transposed_columns(self, element_bytes: u32) -> u32 {
-        (self.lanes(2 * element_bytes)).max(16 / element_bytes).clamp(1, 8)
-    }
-
-    /// Whether a vector is better shifted out of two registers than loaded again.
-    pub fn shifts_vectors(self, element_bytes: u32) -> bool {
-        self.vector_bits >= 512 && (4..=8).contains(&element_bytes)
-    }
 }
 
 impl Default for Target {

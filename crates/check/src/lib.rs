@@ -38,8 +38,10 @@ mod witness;
 use std::collections::BTreeSet;
 
 use jscop_isl::{Map, Set};
-use jscop_model::{AccessId, Array, Dependence, Execution, Proposal, Scop, Statement, Tree};
-use jscop_schema::{Counterexample, Target};
+use jscop_model::{
+    AccessId, Array, Dependence, Execution, Machine, Proposal, Scop, Statement, Tree,
+};
+use jscop_schema::Counterexample;
 
 pub use crate::accumulations::Accumulation;
 use crate::changes::Changes;
@@ -51,7 +53,7 @@ pub struct Checked {
     when: Option<Set>,
     arrays: Vec<Array>,
     own_arrays: usize,
-    target: Target,
+    machine: Machine,
     statements: Vec<Statement>,
     origins: Vec<Option<usize>>,
     moved: BTreeSet<AccessId>,
@@ -101,8 +103,8 @@ impl Checked {
     }
 
     /// The machine that the original is compiled for.
-    pub fn target(&self) -> Target {
-        self.target
+    pub fn machine(&self) -> Machine {
+        self.machine
     }
 
     pub fn order(&self) -> &Tree {
@@ -195,7 +197,7 @@ fn compare(
     races::check(&case, &accumulations)?;
     values::check(&case)?;
     Ok(Checked {
-        target: scop.target(),
+        machine: scop.machine(),
         moved: case.changes.changed().collect(),
         accumulations,
         when: proposal.when.clone(),

@@ -41,7 +41,9 @@ pub use types::body::{Body, Term};
 pub use types::checks::{
     Check, Definition, Level, PARAMETER_LIMIT, Preliminary, Probe, RowCheck, Stretches,
 };
+pub use types::demand::{Outcome, demands, implied};
 pub use types::layout::{Base, Layout, Root, Table};
+pub use types::order::conditions_first;
 pub use types::pragmas::{Pragmas, Request, Transformation};
 pub use types::refusal::Refusal;
 pub use types::region::{Escape, Region, Storage, Write};

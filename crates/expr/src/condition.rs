@@ -79,6 +79,15 @@ impl Cond {
         if let Self::All(parts) = self { parts } else { std::slice::from_ref(self) }
     }
 
+    pub fn holds(&self, value: &impl Fn(&Var) -> i128) -> bool {
+        match self {
+            Self::NonNegative(own) => own.evaluate(value) >= 0,
+            Self::Zero(own) => own.evaluate(value) == 0,
+            Self::All(parts) => parts.iter().all(|part| part.holds(value)),
+            Self::Any(parts) => parts.iter().any(|part| part.holds(value)),
+        }
+    }
+
     pub fn is_true(&self) -> bool {
         self.as_constant() == Some(true)
     }

@@ -209,6 +209,13 @@ impl Expr {
         self.substitute(&dimension_in(values))
     }
 
+    pub fn evaluate(&self, value: &impl Fn(&Var) -> i128) -> i128 {
+        let term = |(monomial, coefficient): (&Monomial, i128)| {
+            monomial.iter().map(|atom| atom.evaluate(value)).fold(coefficient, i128::saturating_mul)
+        };
+        self.terms().map(term).fold(0, i128::saturating_add)
+    }
+
     /// The largest magnitude that evaluating the expression can meet, in any order of its terms.
     pub fn magnitude(&self, bound: &impl Fn(&Var) -> f64) -> f64 {
         let term = |(monomial, coefficient): (&Monomial, i128)| {
@@ -285,6 +292,16 @@ impl Atom {
             Self::Select(condition, a, b) => {
                 Expr::select(condition.substitute(value), a.substitute(value), b.substitute(value))
             }
+        }
+    }
+
+    fn evaluate(&self, value: &impl Fn(&Var) -> i128) -> i128 {
+        match self {
+            Self::Var(variable) => value(variable),
+            Self::FloorDiv(dividend, divisor) => dividend.evaluate(value).div_euclid(*divisor),
+            Self::Min(a, b) => a.evaluate(value).min(b.evaluate(value)),
+            Self::Max(a, b) => a.evaluate(value).max(b.evaluate(value)),
+            Self::Select(test, a, b) => if test.holds(value) { a } else { b }.evaluate(value),
         }
     }
 

@@ -68,7 +68,7 @@ impl Outline<'_> {
         let statements =
             body.leaves().into_iter().map(|leaf| &self.checked.statements()[leaf.statement]);
         let widest = statements.map(|own| own.widest_element(self.checked.arrays())).max();
-        let lanes = self.checked.target().lanes(widest.unwrap_or(1));
+        let lanes = self.checked.machine().lanes(widest.unwrap_or(1));
         // Statements that run at different positions would take turns by whole groups of iterations.
         let has_lanes = self.marks.iter().any(|mark| matches!(mark, Some(Mark::Vector(_))));
         let unrolls =

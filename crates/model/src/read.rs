@@ -229,6 +229,8 @@ impl<'a> Reader<'a> {
                 is_copy: statement.copy,
                 reduction: statement.reduction.clone(),
                 operations: statement.operations.clone(),
+                guarded: statement.guarded.clone(),
+                repeated: statement.repeated.clone(),
                 file: statement.file.clone(),
                 line: statement.line,
             });

@@ -8,7 +8,7 @@ use jscop_isl::{Map, Set};
 use jscop_schema::{AccessKind, Reduction, Target};
 
 use crate::execution::Index;
-use crate::{Execution, Tree};
+use crate::{Execution, Machine, Tree};
 
 /// The original: the premises that every proposal is judged against.
 ///
@@ -42,8 +42,8 @@ impl Scop {
         &self.order
     }
 
-    pub fn target(&self) -> Target {
-        self.target
+    pub fn machine(&self) -> Machine {
+        self.target.into()
     }
 
     /// Whether stock Polly wrote the file, and so will read the answer.
@@ -127,6 +127,10 @@ pub struct Statement {
     pub is_copy: bool,
     pub reduction: Option<Reduction>,
     pub operations: BTreeMap<String, u32>,
+    /// Those of them that only some data asks for.
+    pub guarded: BTreeMap<String, u32>,
+    /// Those of them that an earlier statement in the same loops does too.
+    pub repeated: BTreeMap<String, u32>,
     pub file: Option<String>,
     pub line: Option<u32>,
 }
@@ -147,6 +151,8 @@ impl Statement {
             is_copy: true,
             reduction: None,
             operations: BTreeMap::new(),
+            guarded: BTreeMap::new(),
+            repeated: BTreeMap::new(),
             file: None,
             line: None,
         }

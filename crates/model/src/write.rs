@@ -150,6 +150,8 @@ impl Statement {
             copy: self.is_copy,
             reduction: self.reduction.clone(),
             operations: self.operations.clone(),
+            guarded: self.guarded.clone(),
+            repeated: self.repeated.clone(),
             file: self.file.clone(),
             line: self.line,
             ..Default::default()

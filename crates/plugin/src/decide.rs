@@ -107,7 +107,7 @@ fn generate(
     Ok(Decision::Replace(Box::new(jscop_ops::loops(&checked, budgets)?), notes))
 }
 
-/// An export has source lines and variable names that a compilation without `-g` lacks.
+/// Lines, variable names and hints for the cost model are not in every export, and do not count.
 fn changes_nothing(candidate: &Jscop, original: &Jscop) -> bool {
     let essence = |file: &Jscop| {
         let shapes: Vec<_> = file
@@ -119,6 +119,8 @@ fn changes_nothing(candidate: &Jscop, original: &Jscop) -> bool {
         let statements = file.statements.iter().map(|statement| jscop_schema::Statement {
             file: None,
             line: None,
+            guarded: Default::default(),
+            repeated: Default::default(),
             ..statement.clone()
         });
         (

@@ -31,4 +31,4 @@ pub use isl::plain::plain;
 pub use isl::solver::solve;
 pub use outcome::Outcome;
 pub use threads::with_threads;
-pub use tuned::{tune_order, tuned};
+pub use tuned::{expected_gains, tune_order, tuned};

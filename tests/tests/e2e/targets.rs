@@ -88,6 +88,6 @@ fn invalid_code_is_taken_out_again() {
     let [after, warning] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(warning.contains("LLVM's verifier refuses the new code"), "{warning}");
-    assert!(after.contains("entry:\n  br label %loop\n") && !after.contains("jscop"), "{after}");
+    assert!(after.contains("%n, 1\n  br label %loop\n") && !after.contains("jscop"), "{after}");
     assert_eq!(after.matches("define").count(), 1, "{after}");
 }

@@ -154,8 +154,7 @@ fn new_arithmetic_keeps_its_source_line() {
     let project = Project::new(&[("product.c", PRODUCT)]);
     project.run("cc -O3 -g -S -emit-llvm product.c");
     let module = project.read("product.ll");
-    let products =
-        module.lines().filter(|line| line.contains("call <") && line.contains("fmuladd"));
+    let products = module.lines().filter(|line| line.contains("fmul <"));
     let places: Vec<_> =
         products.map(|line| line.split_once("!dbg ").expect("a location").1).collect();
     assert!(!places.is_empty());

@@ -121,3 +121,41 @@ fn a_sweep_that_only_reads_ahead_is_no_recurrence() {
     let report = explain_loops("FOR(s, n) FOR(j, n - s) t[j] = 0.4 * t[j] + 0.6 * t[j + 1];");
     assert!(report.contains("f.0") && !report.contains("trailing"), "{report}");
 }
+
+#[rstest]
+#[case::outer_loop_that_only_repeats("FOR(s, m) FOR(j, n) c[j] = a[j] * b[j], t[j] = a[j] + b[j];")]
+#[case::sum_beside_a_stencil(
+    "double s = 0; FOR(i, n) FOR(j, m) { double v = (a[i * m + j] * b[i * m + j] + a[i * m + m + j] * c[i * m + j]) \
+     * b[i * m + m + j] - a[i * m + j + 1] * c[j]; s += v * v; t[i * m + j] = v + 1; } *t = s;"
+)]
+fn what_would_lose_is_left_alone(#[case] loops: &str) {
+    let report = explain_loops(loops);
+    assert!(report.contains("f.0 is left alone") && !report.contains("is optimized"), "{report}");
+}
+
+#[test]
+fn the_bytes_of_a_small_copy_get_no_lanes_of_their_own() {
+    let report = explain_loops(
+        "FOR(i, n) FOR(j, m) __builtin_memcpy((char *)t + 3 * (i * m + j), (char *)a + 4 * (i * m + j), 3);",
+    );
+    assert!(report.contains("loop 1 in 32 lanes, loop 2 jammed by 3"), "{report}");
+}
+
+#[test]
+fn a_schedule_is_kept_from_rows_that_collide_in_the_cache() {
+    let report = explain_loops(
+        "FOR(i, n) { double s = 0; FOR(j, n) t[i * m + j] = s = s * *b + a[i * m + j]; }",
+    );
+    assert!(report.contains("lanes") && report.contains("floord(m, 256)"), "{report}");
+}
+
+#[test]
+fn calibrate_sets_a_forecast_beside_each_measurement() {
+    let output = succeed(polly_jscop().args(["calibrate", "--only", "layer_0", "--json"]));
+    let cases: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(
+        cases.iter().all(|case| case["isAlike"] == true && case["measured"].as_f64() > Some(0.0))
+    );
+    let expected: Vec<_> = cases.iter().map(|case| case["expected"].as_f64().unwrap()).collect();
+    assert!(expected[0] > 2.0 && expected.contains(&1.0), "{expected:?}");
+}

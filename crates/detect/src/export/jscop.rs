@@ -1,7 +1,5 @@
 //! Writes the finished statements as a JSCoP.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use jscop_expr::Var;
 use jscop_model::{Array, write_order};
@@ -9,11 +7,9 @@ use jscop_schema::{FORMAT_VERSION, Jscop, Parameter, to_json};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::domains::modeller::Modeller;
-use crate::export::reductions;
-use crate::ir::calls::is_square_root;
-use crate::ir::instructions::operation_name;
+use crate::export::{operations, reductions};
 use crate::ir::target;
-use crate::types::body::{Body, Term};
+use crate::types::body::Term;
 use crate::types::cells::Variable;
 use crate::types::refusal::Result;
 use crate::types::statement::{Statement, to_model};
@@ -28,7 +24,7 @@ pub(crate) fn to_jscop(
     for (model, statement) in modelled.iter_mut().zip(statements.iter_mut()) {
         model.domain =
             model.domain.gist_params(&assumptions.modest).coalesce().drop_unused_params();
-        model.operations = operations(&statement.body);
+        model.operations = operations::all(&statement.body);
         model.reduction = reductions::find(statement);
         statement.body.is_reduction = model.reduction.is_some();
         for access in &model.accesses {
@@ -75,6 +71,13 @@ pub(crate) fn to_jscop(
     jscop.fingerprint =
         Some(format!("{:032x}", xxh3_128((to_json(&anonymous) + &code).as_bytes())));
 
+    for (position, (written, own)) in jscop.statements.iter_mut().zip(&*statements).enumerate() {
+        let beside = statements[..position].iter().filter(|any| any.point.loops == own.point.loops);
+        let earlier = beside.flat_map(|any| &any.body.terms).filter_map(Term::operation).collect();
+        written.guarded = operations::guarded(&own.body);
+        written.repeated = operations::repeated(&own.body, &earlier);
+    }
+
     let parameter = |name: String| Parameter {
         source: evaluator.parameters.describe(&Var::Param(name.as_str().into())),
         name,
@@ -98,21 +101,6 @@ pub(crate) fn to_jscop(
         format!("{}:{from}-{to}", first.file)
     });
     Ok(jscop)
-}
-
-fn operations(body: &Body) -> BTreeMap<String, u32> {
-    let mut counts = BTreeMap::new();
-    for term in &body.terms {
-        let name = match term.bare() {
-            Term::Enter(_) => "loop".into(),
-            Term::Operation { instruction, .. } if is_square_root(*instruction) => "sqrt".into(),
-            Term::Operation { instruction, .. } => operation_name(*instruction),
-            Term::Select(_) => "select".into(),
-            _ => continue,
-        };
-        *counts.entry(name).or_default() += 1;
-    }
-    counts
 }
 
 fn signature(term: &Term) -> String {

@@ -5,6 +5,7 @@
 mod errno;
 mod idle;
 mod jscop;
+mod operations;
 mod pragmas;
 mod reductions;
 

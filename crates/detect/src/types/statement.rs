@@ -54,6 +54,8 @@ impl Statement {
             is_copy: false,
             reduction: None,
             operations: Default::default(),
+            guarded: Default::default(),
+            repeated: Default::default(),
             line: location.as_ref().map(|location| location.line),
             file: location.map(|location| location.file),
             name,

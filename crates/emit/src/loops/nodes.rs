@@ -70,8 +70,8 @@ impl<'a> Emitter<'a> {
         let runs: Vec<_> = runs.collect::<Option<_>>().unwrap_or_default();
         // LLVM does better with a plain loop that is left as it is.
         let target = self.region.jscop.target.filter(|_| self.is_in_tile);
-        let tile =
-            target.and_then(|target| Tile::new(&runs, target, &self.arithmetic, self.storage));
+        let tile = target
+            .and_then(|target| Tile::new(&runs, target.into(), &self.arithmetic, self.storage));
         let Some(tile) = tile else {
             return children.iter().for_each(|child| self.node(child));
         };

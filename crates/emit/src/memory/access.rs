@@ -3,13 +3,13 @@
 use jscop_expr::{Cond, Expr, Var};
 use jscop_llvm::{Opcode, Predicate, Value};
 use jscop_loops::Cell;
+use jscop_model::Machine;
 
 use crate::ir::arithmetic::Arithmetic;
 use crate::memory::indirection::Rows;
 use crate::memory::storage::{Located, Storage};
 
-/// Up to this stride, whole vectors and a shuffle are quicker than a gather.
-const MAX_SHUFFLED_STRIDE: i128 = 4;
+const MAX_SHUFFLED_STRIDE: i128 = Machine::MAX_SHUFFLED_STRIDE as i128;
 
 /// The rows that follow a tile's are fetched ahead if so many bytes hold them.
 const PREFETCHED_BYTES: i128 = 256 << 10;
@@ -64,6 +64,16 @@ impl<'a> Access<'a> {
 
     fn address_of_lane(&self, lane: i128) -> Value {
         self.address(&self.index.with(&Var::Lane, &lane.into()))
+    }
+
+    /// Where a whole vector starts. One of which no lane is wanted goes to the spare slot: a masked
+    /// access to a page that is not yet mapped takes hundreds of cycles, and leaves it so.
+    fn vector_address(&self, lane: i128) -> Value {
+        let is_common = |part: &&Cond| !part.uses(&Var::Lane);
+        let common = Cond::all(self.cell.guard.conjuncts().iter().filter(is_common).cloned());
+        let address = self.address_of_lane(lane);
+        let or_spare = |holds| self.arithmetic.builder.select(holds, address, self.storage.spare);
+        self.arithmetic.mask(&common).map_or(address, or_spare)
     }
 
     fn lane_mask(&self) -> Option<Value> {
@@ -161,15 +171,15 @@ impl<'a> Access<'a> {
                     let whole = load(lanes, self.address(&start), None);
                     builder.select(mask, whole, whole.ty().zero())
                 }
-                (mask, _) => load(lanes, self.address_of_lane(0), mask),
+                (mask, _) => load(lanes, self.vector_address(0), mask),
             },
             Some(-1) => {
                 let reverse = |vector| builder.shuffle(vector, (0..=last).rev());
-                reverse(load(lanes, self.address_of_lane(last), self.lane_mask().map(reverse)))
+                reverse(load(lanes, self.vector_address(last), self.lane_mask().map(reverse)))
             }
             Some(stride @ 2..=MAX_SHUFFLED_STRIDE) => {
                 let mask = self.spread(self.full_mask(), stride);
-                let wide = load(lanes * stride as u32, self.address_of_lane(0), Some(mask));
+                let wide = load(lanes * stride as u32, self.vector_address(0), Some(mask));
                 builder.shuffle(wide, (0..=last).map(|lane| lane * stride))
             }
             _ if self.goes_lane_by_lane() => {
@@ -213,14 +223,14 @@ impl<'a> Access<'a> {
         };
         match self.stride {
             _ if lanes == 1 => store(value, self.address_of_lane(0), self.mask),
-            Some(1) => store(value, self.address_of_lane(0), self.lane_mask()),
+            Some(1) => store(value, self.vector_address(0), self.lane_mask()),
             Some(-1) => {
-                store(reverse(value), self.address_of_lane(last), self.lane_mask().map(reverse))
+                store(reverse(value), self.vector_address(last), self.lane_mask().map(reverse))
             }
             Some(stride @ 2..=MAX_SHUFFLED_STRIDE) => {
                 let [value, mask] =
                     [value, self.full_mask()].map(|lanes| self.spread(lanes, stride));
-                store(value, self.address_of_lane(0), Some(mask))
+                store(value, self.vector_address(0), Some(mask))
             }
             _ if self.goes_lane_by_lane() => (0..=last).for_each(|lane| {
                 let own = builder.extract(value, self.lane_number(lane));

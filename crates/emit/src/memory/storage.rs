@@ -6,7 +6,7 @@ use jscop_detect::{Layout, Region};
 use jscop_expr::Expr;
 use jscop_llvm::{AliasScopes, Builder, Opcode, Type, Value};
 use jscop_loops::Program;
-use jscop_model::Array;
+use jscop_model::{Array, Machine};
 
 use crate::guard::conditions::Guard;
 use crate::guard::heap::{self, ALIGNMENT, MAX_HEAP_BYTES};
@@ -248,7 +248,7 @@ fn spare_slot(builder: &Builder) -> Value {
 /// The bytes to leave around new arrays on a target that has no masked loads.
 fn padding(region: &Region, program: &Program) -> i128 {
     let lanes = program.body.instances().iter().map(|instance| instance.lanes).max().unwrap_or(1);
-    let has_masks = region.jscop.target.is_some_and(|target| target.vector_bits > 128);
+    let has_masks = region.jscop.target.is_some_and(|target| Machine::from(target).has_masks(4));
     if has_masks { 0 } else { (8 * lanes).next_multiple_of(ALIGNMENT as u32).into() }
 }
 

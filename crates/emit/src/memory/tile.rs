@@ -8,7 +8,7 @@ use itertools::Itertools;
 use jscop_expr::{Expr, Var};
 use jscop_llvm::Value;
 use jscop_loops::{Cell, Instance, Place};
-use jscop_schema::Target;
+use jscop_model::Machine;
 
 use crate::ir::arithmetic::Arithmetic;
 use crate::memory::access::Access;
@@ -46,7 +46,7 @@ pub(crate) struct Tile<'a> {
     /// With the lanes of the instances.
     arithmetic: Arithmetic<'a>,
     storage: &'a Storage,
-    target: Target,
+    machine: Machine,
     /// Only cells that nothing in the tile reaches by other subscripts while one of them writes.
     rows: BTreeMap<Row, Uses>,
     values: RefCell<BTreeMap<Key, Value>>,
@@ -102,7 +102,7 @@ impl<'a> Tile<'a> {
     /// `None` unless the instances are all in full and have the same lanes.
     pub fn new(
         instances: &[&Instance],
-        target: Target,
+        machine: Machine,
         arithmetic: &Arithmetic<'a>,
         storage: &'a Storage,
     ) -> Option<Self> {
@@ -153,7 +153,7 @@ impl<'a> Tile<'a> {
             }
         }
         let arithmetic = Arithmetic { lanes, ..arithmetic.clone() };
-        Some(Self { arithmetic, storage, target, rows, values: RefCell::default() })
+        Some(Self { arithmetic, storage, machine, rows, values: RefCell::default() })
     }
 
     /// `None` if the cell is not one of the tile's own.
@@ -219,7 +219,7 @@ impl<'a> Tile<'a> {
     /// How many columns move at once, if the lanes are in different rows and that is more than one.
     fn block_width(&self, row: &Row) -> Option<i128> {
         let width =
-            self.target.transposed_columns(self.element_bytes(row)).min(self.arithmetic.lanes);
+            self.machine.transposed_columns(self.element_bytes(row)).min(self.arithmetic.lanes);
         let is_dense = self.storage.arrays[row.array].strides.last() == Some(&1.into());
         (row.lanes() == Lanes::Across
             && is_dense
@@ -244,7 +244,7 @@ impl<'a> Tile<'a> {
     /// lines, nearly every load of one touches two, and costs more than a shuffle.
     fn by_shifting(&self, (row, offset): &Key, uses: &Uses) -> Option<Value> {
         let lanes = i128::from(self.arithmetic.lanes);
-        if !self.target.shifts_vectors(self.element_bytes(row)) || !uses.stored.is_empty() {
+        if !self.machine.shifts_vectors(self.element_bytes(row)) || !uses.stored.is_empty() {
             return None;
         }
         // The loaded vectors are spread over a run of the wanted ones, as far apart as they can be.

@@ -1,7 +1,7 @@
 //! A statement's operations, for all lanes at once. Each is the original's own operation, so each
 //! lane computes the same bits.
 
-use jscop_detect::{Body, Term, effects, is_square_root};
+use jscop_detect::{Body, Term, conditions_first, effects, implied, is_square_root};
 use jscop_expr::{Cond, Expr};
 use jscop_llvm::{Block, Effects, Opcode, Predicate, Type, Value};
 
@@ -11,11 +11,10 @@ use crate::ir::reinterpret::reinterpret;
 use crate::ir::rounding::{hidden, like};
 use crate::memory::log::Owner;
 use crate::memory::places::Places;
-use crate::statement::demand::implied;
 use crate::statement::idle::IdleLanes;
 use crate::statement::inner_loop::OpenLoop;
 use crate::statement::last_error::LastError;
-use crate::statement::order::conditions_first;
+use crate::statement::skipping::{Skip, Stretch};
 use crate::target::errno::Errno;
 
 /// Signalling and quiet ones, among the classes of `llvm.is.fpclass`.
@@ -47,8 +46,17 @@ impl<'a> Computation<'a> {
         let (mut values, mut loops, mut results) = (Vec::new(), Vec::<OpenLoop>::new(), Vec::new());
         let places = self.cells.map_or(&[][..], |cells| cells.places);
         let mut idle = IdleLanes::new(self.arithmetic, body, self.guard, places);
-        let mut skipped = None;
+        let (mut skipped, mut skip) = (None, None);
         for (position, term) in body.terms.iter().enumerate() {
+            if skip.is_none()
+                && skipped.is_none()
+                && loops.is_empty()
+                && let Some(stretch) = Stretch::at(position, &body.terms, &idle.demands, places)
+                && let Some(lanes) = idle.lanes_with(&stretch.outcomes, &values)
+            {
+                self.read_ahead(&body.terms[stretch.terms.clone()]);
+                skip = Some(Skip::unless_any(self.arithmetic, stretch.terms, lanes));
+            }
             let guard = if let Term::If { guard, .. } = term { Some(values[*guard]) } else { None };
             let active = loops.last().and_then(|open| open.active);
             // Only what has an effect asks for its mask.
@@ -89,10 +97,13 @@ impl<'a> Computation<'a> {
                 other => self.plain(other, &values, mask),
             };
             values.push(value);
+            if let Some(done) = skip.take_if(|open| open.terms.end == position + 1) {
+                done.close(self.arithmetic, &body.terms, &mut values);
+            }
             // A single instance jumps over a statement that it does not run, as the original did.
-            if self.arithmetic.lanes == 1 && body.guard() == Some(position) {
+            if self.arithmetic.lanes == 1 && skip.is_none() && body.guard() == Some(position) {
                 self.read_ahead(&body.terms[position..]);
-                skipped = Some(self.skip_unless(value));
+                skipped = Some(self.skip_unless(values[position]));
                 for (term, holds) in implied(&body.terms, position) {
                     values[term] = value.ty().constant(holds.into());
                 }

@@ -7,14 +7,13 @@
 //! A register that stands for a cell has a NaN in each lane that is idle for as long as it lives. So
 //! a sum in it needs no choice within its loop.
 
-use jscop_detect::{Body, Harmless, Term, harmless};
+use jscop_detect::{Body, Harmless, Outcome, Term, demands, harmless};
 use jscop_expr::Cond;
 use jscop_llvm::{Flag, Opcode, Value};
 use jscop_loops::Place;
 
 use crate::ir::arithmetic::Arithmetic;
 use crate::ir::rounding::{hidden, is_fused, nan};
-use crate::statement::demand::{Outcome, demands};
 
 /// One of the things that must hold for a lane to have work.
 #[derive(Clone, PartialEq, Eq)]
@@ -29,7 +28,7 @@ enum Condition<'a> {
 pub(crate) struct IdleLanes<'a> {
     arithmetic: &'a Arithmetic<'a>,
     guard: &'a Cond,
-    demands: Vec<Vec<Outcome>>,
+    pub demands: Vec<Vec<Outcome>>,
     places: &'a [Place],
     /// For each term, the guard of the cell that it reads.
     cell_guards: Vec<Option<&'a Cond>>,
@@ -148,6 +147,15 @@ impl<'a> IdleLanes<'a> {
             self.cell_guards[terms[**slot]].is_some_and(|guard| is_part_of(condition, guard))
         };
         slots.iter().find(is_guarded).or(slots.first()).copied()
+    }
+
+    /// The lanes that are instances and have all the outcomes.
+    pub fn lanes_with(&self, outcomes: &[Outcome], values: &[Value]) -> Option<Value> {
+        let data = outcomes.iter().copied().map(Condition::Data);
+        self.all(
+            &[Condition::Affine(self.guard)].into_iter().chain(data).collect::<Vec<_>>(),
+            values,
+        )
     }
 
     fn all(&self, conditions: &[Condition], values: &[Value]) -> Option<Value> {

@@ -1,8 +1,7 @@
 //! A statement's operations, for all lanes at once.
 
 pub(crate) mod computation;
-pub(crate) mod demand;
 pub(crate) mod idle;
 pub(crate) mod inner_loop;
 pub(crate) mod last_error;
-mod order;
+mod skipping;

@@ -6,6 +6,7 @@
 use jscop_expr::Expr;
 use jscop_llvm::{Builder, Opcode, Predicate, Value};
 use jscop_loops::Loop;
+use jscop_model::Machine;
 
 use crate::ir::arithmetic::Arithmetic;
 use crate::ir::flow::Flow;
@@ -17,7 +18,7 @@ use crate::threads::workload::{Workload, trips};
 
 /// A chunk has at least this much work, and more for each cell that it adds to the combining.
 const CHUNK_CYCLES: i128 = 8_000;
-const CYCLES_PER_CELL: i128 = 128;
+const CYCLES_PER_CELL: i128 = Machine::CYCLES_PER_PARTIAL_RESULT as i128;
 
 pub(crate) struct Chunks<'a> {
     arithmetic: &'a Arithmetic<'a>,

@@ -7,13 +7,11 @@ use jscop_detect::Term;
 use jscop_expr::Var;
 use jscop_llvm::{Opcode, Predicate, Value};
 use jscop_loops::{Cell, Instance, Loop, Node, Place};
+use jscop_model::Machine;
 
 use crate::ir::arithmetic::Arithmetic;
 use crate::threads::plan::Plan;
 
-/// To start a team on a loop, to move its data between caches and to wait for its end.
-const FORK_CYCLES: i128 = 16_000;
-const FORK_CYCLES_PER_THREAD: i128 = 1_000;
 /// In issue slots, of which a cycle has two.
 const DIVISION_SLOTS: u32 = 12;
 const STREAM_SLOTS: u32 = 8;
@@ -100,8 +98,8 @@ impl Workload<'_> {
         // On average, the last thread ends half a piece after the others.
         let straggler = builder.binary(Opcode::LShr, piece, self.constant(1));
         let share = self.sum(builder.binary(Opcode::UDiv, alone, self.team), straggler);
-        let per_thread = self.product(self.team, self.constant(FORK_CYCLES_PER_THREAD));
-        let fork = self.sum(per_thread, self.constant(FORK_CYCLES));
+        let [start, per_thread] = Machine::FORK_CYCLES.map(|cycles| self.constant(cycles.into()));
+        let fork = self.sum(self.product(self.team, per_thread), start);
         let forked = self.sum(arithmetic.apply("llvm.smax", share, piece), fork);
         Ways { in_sequence: Cycles { alone, shared }, forked }
     }

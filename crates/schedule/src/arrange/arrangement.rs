@@ -7,8 +7,10 @@ use itertools::Itertools;
 
 use crate::arrange::around::{Around, Strip};
 use crate::arrange::panels::PANEL_VECTORS;
-use crate::cost::nest::native_lanes;
-use crate::kernel::choice::{Group, Shape, balanced};
+
+use crate::kernel::choice::balanced;
+use crate::kernel::group::Group;
+use crate::kernel::shape::Shape;
 use crate::nests::privatize::Temporary;
 use crate::nests::problem::Problem;
 
@@ -282,7 +284,7 @@ impl Problem<'_> {
             outer.dimension > depth && outer.trips > 1.0 && self.carries(members, outer.dimension)
         });
         if is_swept && kernel.shape.vector.is_some_and(|(vector, _)| vector == depth) {
-            let lanes = native_lanes(&kernel.group.patterns, kernel.group.target);
+            let lanes = kernel.group.native_lanes();
             choices.extend(PANEL_VECTORS.map(|vectors| vectors * lanes));
         }
         choices

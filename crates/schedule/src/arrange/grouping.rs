@@ -4,12 +4,14 @@ use itertools::Itertools;
 use jscop_expr::Expr;
 
 use crate::arrange::around::Around;
-use crate::kernel::choice::Group;
+use crate::cost::nest::USUALLY_TAKEN;
+use crate::kernel::group::Group;
 use crate::nests::edges::Advance;
 use crate::nests::privatize::Temporary;
 use crate::nests::problem::Problem;
 use crate::profile::extents::Extent;
-use crate::profile::pattern::{Pattern, Work};
+use crate::profile::pattern::Pattern;
+use crate::profile::work::Work;
 
 /// A typical length of a private array's rows, which are chosen after its users' kernels.
 const PRIVATE_ROW: f64 = 256.0;
@@ -17,14 +19,16 @@ const PRIVATE_ROW: f64 = 256.0;
 const MAX_SKEW: i128 = 4;
 
 impl Problem<'_> {
+    /// The runs of members that share all their loops.
+    pub fn bodies(&self) -> Vec<Vec<usize>> {
+        let all = (0..self.skeleton.members.len()).collect_vec();
+        all.chunk_by(|a, b| self.member(*a).loops == self.member(*b).loops).map(Vec::from).collect()
+    }
+
     /// The cost of the loops as they stand.
     pub fn unchanged_cycles(&self) -> f64 {
-        let all = (0..self.skeleton.members.len()).collect_vec();
-        let bodies = all.chunk_by(|a, b| self.member(*a).loops == self.member(*b).loops);
-        bodies
-            .map(|members| self.unchanged(members))
-            .map(|group| group.cycles(&group.unmarked()))
-            .sum()
+        let groups = self.bodies().into_iter().map(|members| self.unchanged(&members));
+        groups.map(|group| group.cycles(&group.unmarked())).sum()
     }
 
     /// Members that share all their loops, as they stand.
@@ -34,7 +38,8 @@ impl Problem<'_> {
         for pattern in
             group.patterns.iter_mut().filter(|pattern| self.is_spaced_vector(pattern.array))
         {
-            pattern.strides.iter_mut().for_each(|stride| *stride = stride.min(1.0));
+            (0..pattern.strides.len())
+                .for_each(|at| pattern.set_stride(at, pattern.strides[at].min(1.0)));
         }
         Group { ends_parallel: !self.waits_as_it_stands(members), ..group }
     }
@@ -72,14 +77,30 @@ impl Problem<'_> {
             for pattern in
                 patterns.iter_mut().filter(|pattern| pattern.is_same_cell(&resident.cell))
             {
-                pattern.strides = resident.strides(strip.width, extents.len());
+                let strides = resident.strides(strip.width, extents.len()).into_iter().enumerate();
+                strides.for_each(|(depth, stride)| pattern.set_stride(depth, stride));
             }
         }
         let waiting =
             own.last().filter(|last| !parallel.contains(last) && self.waits(members, **last));
-        let mut work =
-            members.iter().map(|member| self.member(*member).work).fold(Work::default(), Work::and);
-        if waiting.is_some_and(|last| patterns.iter().any(|w| w.is_write && w.moves_with(*last))) {
+        let mut work = members
+            .iter()
+            .map(|member| self.member(*member).work)
+            .reduce(Work::and)
+            .unwrap_or_default();
+        // Only its last operation waits for a sum that nothing else reads.
+        let passes_values_on = |last: &usize| {
+            let is_written = |array| {
+                patterns.iter().any(|w| w.is_write && w.array == array && w.moves_with(*last))
+            };
+            let mut carried =
+                self.open_edges(members, *last).filter(|edge| edge.crosses.first() == Some(last));
+            carried.any(|edge| {
+                is_written(edge.array)
+                    || edge.from != edge.to && patterns.iter().any(|w| is_written(w.array))
+            })
+        };
+        if waiting.is_some_and(passes_values_on) {
             work.latency = work.latency.max(work.chain);
         }
         Group {
@@ -88,10 +109,16 @@ impl Problem<'_> {
             work,
             ends_parallel: waiting.is_none(),
             in_tile: in_tile.iter().map(|temporary| temporary.array).collect(),
+            in_memory: in_tile
+                .iter()
+                .filter(|own| !own.sizes.is_empty())
+                .map(|own| own.array)
+                .collect(),
+            taken: USUALLY_TAKEN,
             may_pack: !self.scop.is_stock(),
             cached: around.cached,
             skew: None,
-            target: self.scop.target(),
+            machine: self.scop.machine(),
             extents,
             outer,
             own,
@@ -108,7 +135,7 @@ impl Problem<'_> {
                 // The copies of a scalar are contiguous along the innermost loop that has several.
                 let mut stride = if temporary.sizes.is_empty() { 1.0 } else { PRIVATE_ROW };
                 for depth in own.iter().rev().filter(|depth| **depth < temporary.depth) {
-                    pattern.strides[*depth] = stride;
+                    pattern.set_stride(*depth, stride);
                     stride *= PRIVATE_ROW;
                 }
             }

@@ -6,7 +6,7 @@ use jscop_expr::{Expr, Var};
 
 use crate::arrange::around::Strip;
 use crate::arrange::arrangement::{Arrangement, Kernel};
-use crate::cost::nest::native_lanes;
+
 use crate::nests::privatize::side;
 use crate::nests::problem::Problem;
 use crate::profile::pattern::Pattern;
@@ -54,7 +54,7 @@ impl Problem<'_> {
             return Vec::new();
         };
         let resident = self.resident(members, depth, across);
-        let lanes = native_lanes(&group.patterns, group.target);
+        let lanes = group.native_lanes();
         let unit = if resident.is_some() { lanes } else { count };
         let strip = |width| Strip {
             outside: depth,

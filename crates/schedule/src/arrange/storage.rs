@@ -47,7 +47,7 @@ impl<'a> Builder<'a> {
         };
         let digits = [(*along, Span::Whole(length.clone())), (*across, Span::Tile(strip.width))];
         let digits = digits.map(|(depth, span)| Digit { depth, unit: 1, span });
-        let lanes = self.problem.scop.target().lanes(cell.element_bytes as u32);
+        let lanes = self.problem.scop.machine().lanes(cell.element_bytes as u32);
         let packing = Packing::new(&digits, Some((*across, lanes)), cell);
         let members = strip.positions.keys().copied().collect_vec();
         let (buffer, fill) = self.move_to_buffer(&members, cell, &packing, times)?;

@@ -97,14 +97,14 @@ impl Problem<'_> {
         element_bytes: f64,
         row: Option<u32>,
     ) -> Vec<Option<u32>> {
-        let target = self.scop.target();
+        let machine = self.scop.machine();
         let whole_units = |cells: f64| (cells as u32 / ROW_UNIT).max(1) * ROW_UNIT;
         if rank == 1 {
-            return vec![Some(whole_units(f64::from(target.l1_bytes) * CACHE_SHARE / cell_bytes))];
+            return vec![Some(whole_units(f64::from(machine.l1_bytes) * CACHE_SHARE / cell_bytes))];
         }
         let wish = whole_units(ROW_BYTES[usize::from(rank > 2)] / element_bytes);
         let whole_row = row.filter(|row| *row <= 2 * wish);
-        let rows = f64::from(target.l2_bytes) * CACHE_SHARE
+        let rows = f64::from(machine.l2_bytes) * CACHE_SHARE
             / cell_bytes
             / f64::from(whole_row.unwrap_or(wish));
         let side =

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use jscop_expr::Expr;
 use jscop_model::Mark;
 
-use crate::cost::nest::SHUFFLED_STRIDE;
-use crate::kernel::choice::{Group, Shape};
+use crate::cost::accesses::SHUFFLED_STRIDE;
+use crate::kernel::group::Group;
+use crate::kernel::shape::Shape;
 use crate::profile::pattern::Pattern;
 
 /// Rows that a transposing copy reads side by side.

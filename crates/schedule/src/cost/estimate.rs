@@ -4,9 +4,10 @@ use jscop_expr::{Atom, Expr, Var};
 use jscop_isl::{Dim, Result};
 use jscop_model::{Error, Leaf, Mark, Proposal, Scop, Tree};
 
-use crate::cost::nest::{Loop, Nest, Tile};
+use crate::cost::nest::{ENTRY_CYCLES, Loop, Nest, Tile, USUALLY_TAKEN};
 use crate::profile::extents::{Sample, extents, nominal_parameters};
-use crate::profile::pattern::{Pattern, Work};
+use crate::profile::pattern::Pattern;
+use crate::profile::work::Work;
 
 /// Cycles at nominal sizes. It is only good for comparing proposals for one SCoP.
 pub fn estimate(scop: &Scop, proposal: &Proposal) -> Result<f64, Error> {
@@ -89,7 +90,7 @@ fn of_leaf(
             .map(|(dimension, trips)| Loop { dimension, trips: *trips }),
     );
 
-    let (work, target) = (Work::new(statement, scop.target()), scop.target());
+    let (work, machine) = (Work::new(statement, scop.machine()), scop.machine());
     tile.is_recurrence = loops.last().is_some_and(|inner| {
         let waits = |write: &Pattern| {
             !write.moves_with(inner.dimension)
@@ -106,8 +107,18 @@ fn of_leaf(
         };
         patterns.iter().filter(|pattern| pattern.is_write).any(waits)
     });
-    let nest =
-        Nest { patterns: &patterns, packed: &[], work, loops: &loops, tile, cached: 0.0, target };
+    let walks: Vec<_> = patterns.iter().map(|pattern| pattern.walk.clone()).collect();
+    let nest = Nest {
+        walks: &walks,
+        packed: &[],
+        work,
+        loops: &loops,
+        tile,
+        entry_cycles: ENTRY_CYCLES,
+        taken: USUALLY_TAKEN,
+        cached: 0.0,
+        machine,
+    };
     if tile.vector.is_none() && tile.jam.is_none() {
         return Ok(nest.unmarked_cycles());
     }

@@ -1,35 +1,23 @@
-//! The cost model: cycles for one nest of loops around some statements.
-//!
-//! The innermost tile is bound by arithmetic, by loads and stores, or by the latency of its
-//! accumulators. Each cache adds the traffic of the outermost loops whose data does not fit in it.
+//! A nest as the cost model sees it, and the cycles of its innermost tile.
 
-use itertools::Itertools;
-use jscop_schema::Target;
+use jscop_model::Machine;
 
-use crate::profile::pattern::{Pattern, Work};
+use crate::profile::pattern::Walk;
+use crate::profile::work::Work;
 
-const LINE_BYTES: f64 = 64.0;
-/// What does not depend on the inner loops: bounds, masks, and a mispredicted exit.
-const LOOP_ENTRY_CYCLES: f64 = 8.0;
+/// For one of our loops with no copies.
+pub(crate) const ENTRY_CYCLES: f64 = 6.0;
+/// The share of the instances that are taken to take a branch, while a kernel is chosen.
+pub(crate) const USUALLY_TAKEN: f64 = 0.5;
 /// From a store to the load that waits for it.
 const FORWARDING_CYCLES: f64 = 5.0;
-/// How far the processor looks ahead.
-const WINDOW_OPERATIONS: f64 = 400.0;
-/// Up to this stride, a vector is picked out of whole loads.
-pub(crate) const SHUFFLED_STRIDE: f64 = 4.0;
-/// Stores that take turns between rows cannot share their cache lines, and cost so much more.
-const INTERLEAVED_STORES: f64 = 4.0;
-/// So do stores down a column.
-const SCATTERED_STORES: f64 = 2.0;
-/// For each lane.
-const GATHER_SLOTS: f64 = 6.0;
-const SHUFFLE_SLOTS: f64 = 0.6;
-/// The share of a cache that data can count on.
-pub(crate) const USABLE_CACHE: f64 = 0.65;
-/// Rows a power of two apart share few of the sets, so scattered data needs more room.
-const COLLISIONS: f64 = 2.0;
-/// More streams than this, and the prefetcher loses track.
-const PREFETCHED_STREAMS: f64 = 16.0;
+/// What an edge tile adds to each vector of each copy, for its mask.
+const MASK_SLOTS: f64 = 0.4;
+/// What a branch on data adds to each vector: its test, a choice, and harmless operands.
+const BRANCH_SLOTS: f64 = 1.5;
+const MISPREDICTION_CYCLES: f64 = 16.0;
+/// Processors learn the pattern of a loop that is no longer than this, and its exit costs nothing.
+const PREDICTED_TRIPS: f64 = 32.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Loop {
@@ -48,313 +36,165 @@ pub(crate) struct Tile {
     pub unroll: Option<(usize, u32)>,
     /// Whether each iteration of the innermost loop waits for the one before.
     pub is_recurrence: bool,
+    /// The share of the tiles that are not full, and so run under masks.
+    pub edges: f64,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Nest<'a> {
     /// No two have the same cell and kind.
-    pub patterns: &'a [Pattern],
-    /// Which patterns read from a copy that is laid out as the tile reads it.
+    pub walks: &'a [Walk],
+    /// Which of them read from a copy that is laid out as the tile reads it.
     pub packed: &'a [usize],
     pub work: Work,
     /// Outermost first, without the tile's lanes and copies.
     pub loops: &'a [Loop],
     pub tile: Tile,
+    /// What it takes to start a loop: its bounds, its pointers and its masks.
+    pub entry_cycles: f64,
+    /// The share of the instances that take their branches on data.
+    pub taken: f64,
     /// The share of the data that is in the second-level cache beforehand.
     pub cached: f64,
-    pub target: Target,
+    pub machine: Machine,
 }
 
 /// The lanes of one machine vector.
-pub(crate) fn native_lanes(patterns: &[Pattern], target: Target) -> u32 {
-    let widest = patterns.iter().map(|pattern| pattern.element_bytes).fold(1.0, f64::max);
-    target.lanes(widest as u32).min(32)
+pub(crate) fn native_lanes<'a>(walks: impl Iterator<Item = &'a Walk>, machine: Machine) -> u32 {
+    machine.lanes(walks.map(|walk| walk.element_bytes).fold(1.0, f64::max) as u32).min(32)
 }
 
 impl Nest<'_> {
-    fn lanes(&self) -> f64 {
+    pub(super) fn lanes(&self) -> f64 {
         self.tile.vector.map_or(1.0, |(_, lanes)| lanes.into())
     }
 
-    fn vectors(&self) -> f64 {
-        (self.lanes() / f64::from(native_lanes(self.patterns, self.target))).ceil()
+    pub(super) fn vectors(&self) -> f64 {
+        (self.lanes() / f64::from(native_lanes(self.walks.iter(), self.machine))).ceil()
     }
 
-    fn copies(&self) -> f64 {
+    pub(super) fn copies(&self) -> f64 {
         self.tile.jam.map_or(1.0, |(_, copies)| copies.into())
     }
 
-    fn in_lanes(&self, pattern: &Pattern) -> bool {
-        self.tile.vector.is_some_and(|(dimension, _)| pattern.moves_with(dimension))
+    pub(super) fn in_lanes(&self, walk: &Walk) -> bool {
+        self.tile.vector.is_some_and(|(dimension, _)| walk.moves_with(dimension))
     }
 
-    fn in_copies(&self, pattern: &Pattern) -> bool {
-        self.tile.jam.is_some_and(|(dimension, _)| pattern.moves_with(dimension))
+    pub(super) fn in_copies(&self, walk: &Walk) -> bool {
+        self.tile.jam.is_some_and(|(dimension, _)| walk.moves_with(dimension))
     }
 
-    /// How many registers' worth of a pattern one tile touches.
-    fn pieces(&self, pattern: &Pattern) -> f64 {
-        (if self.in_lanes(pattern) { self.vectors() } else { 1.0 })
-            * if self.in_copies(pattern) { self.copies() } else { 1.0 }
+    /// How many registers' worth of a walk one tile touches.
+    pub(super) fn pieces(&self, walk: &Walk) -> f64 {
+        (if self.in_lanes(walk) { self.vectors() } else { 1.0 })
+            * if self.in_copies(walk) { self.copies() } else { 1.0 }
     }
 
-    /// For how many tiles in a row the pattern stays where it is.
-    fn stay(&self, pattern: &Pattern) -> f64 {
+    /// For how many tiles in a row the walk stays where it is.
+    pub(super) fn stay(&self, walk: &Walk) -> f64 {
+        // A register needs a cell that is sure to be there, and that no other store may reach.
+        let is_unsure =
+            |own: &Walk| !self.walks.iter().any(|any| any.must && any.is_same_cell(own));
+        let is_in_the_way =
+            |other: &Walk| other.is_write && other.array == walk.array && is_unsure(other);
+        if self.work.has_branch && (is_unsure(walk) || self.walks.iter().any(is_in_the_way)) {
+            return 1.0;
+        }
         self.loops
             .iter()
             .rev()
-            .take_while(|inner| !pattern.moves_with(inner.dimension))
+            .take_while(|inner| !walk.moves_with(inner.dimension))
             .map(|inner| inner.trips)
             .product()
     }
 
-    /// The load or store slots for all of a pattern's pieces, and the slots for shuffling them.
-    fn memory_slots(&self, position: usize) -> (f64, f64) {
-        let (pattern, pieces) = (&self.patterns[position], self.pieces(&self.patterns[position]));
-        // Jammed copies find most of a neighbouring row loaded.
-        let is_beside = |along: Option<(usize, u32)>| {
-            along.is_some_and(|(depth, _)| pattern.beside == Some(depth))
-        };
-        let fresh = if is_beside(self.tile.jam) { pieces / self.copies() } else { pieces };
-        let Some((vector, _)) =
-            self.tile.vector.filter(|_| self.in_lanes(pattern) && !self.packed.contains(&position))
-        else {
-            let leaves_line = |inner: &Loop| {
-                pattern.strides[inner.dimension] * pattern.element_bytes >= LINE_BYTES
-            };
-            let is_scattered = pattern.is_write && self.loops.last().is_some_and(leaves_line);
-            return (if is_scattered { SCATTERED_STORES * fresh } else { fresh }, 0.0);
-        };
-        let (lanes, bytes) = (self.lanes() / self.vectors(), pattern.element_bytes as u32);
-        let along_row = |along: Option<(usize, u32)>| {
-            along.filter(|(depth, _)| pattern.strides[*depth] == 1.0).map(|(_, count)| count)
-        };
-        let columns = self.target.transposed_columns(bytes);
-        let is_transposed = [self.tile.unroll, self.tile.jam]
-            .into_iter()
-            .filter_map(along_row)
-            .any(|count| count.is_multiple_of(columns));
-        // A full vector that is not aligned takes two cache lines.
-        let unaligned = 1.0 + f64::from(self.target.vector_bits) / 512.0 * 0.8;
-        let shifts = self.target.shifts_vectors(bytes) && !pattern.is_write;
-        let takes_turns = pattern.is_write && self.in_copies(pattern) && self.stay(pattern) == 1.0;
-        let turns = if takes_turns { INTERLEAVED_STORES } else { 1.0 };
-        match (pattern.strides[vector], along_row(self.tile.unroll)) {
-            (1.0, Some(count)) if shifts => (
-                unaligned * fresh * (1.0 + 1.0 / self.vectors()) / f64::from(count),
-                SHUFFLE_SLOTS * fresh,
-            ),
-            (1.0, _) if shifts && is_beside(self.tile.vector) => {
-                (unaligned * fresh / self.vectors() / 2.0, SHUFFLE_SLOTS * fresh)
-            }
-            (1.0, _) => (turns * unaligned * fresh, 0.0),
-            (..=SHUFFLED_STRIDE, _) => (3.0 * pattern.strides[vector] * fresh, 0.0),
-            _ if self.is_uncertain(pattern.array) => (GATHER_SLOTS * lanes * pieces, 0.0),
-            // What the last iteration wrote is still in its register.
-            _ if is_transposed && self.follows_write(pattern) => {
-                (lanes / f64::from(columns) * fresh, 0.0)
-            }
-            _ if is_transposed => {
-                let pieces_of_rows = lanes / f64::from(columns)
-                    * match (pattern.is_write, self.is_updated(pattern)) {
-                        (true, true) => 1.0,
-                        (true, false) => turns,
-                        (false, _) => 2.0,
-                    };
-                (pieces_of_rows * fresh, (f64::from(columns.ilog2()) + 1.0) * SHUFFLE_SLOTS * fresh)
-            }
-            _ => (1.5 * lanes * fresh, lanes * SHUFFLE_SLOTS * fresh),
-        }
-    }
-
-    /// Its cells move one by one, under masks.
-    fn is_uncertain(&self, array: usize) -> bool {
-        let mut own = self.patterns.iter().filter(|pattern| pattern.array == array);
-        own.any(|pattern| !pattern.must && self.stay(pattern) == 1.0)
-    }
-
-    /// Whether its cell is read too, so that a store finds the line at hand.
-    fn is_updated(&self, write: &Pattern) -> bool {
-        self.patterns.iter().any(|read| !read.is_write && read.is_same_cell(write))
-    }
-
-    fn follows_write(&self, read: &Pattern) -> bool {
-        let is_own = |write: &Pattern| {
-            write.is_write && write.array == read.array && !write.is_same_cell(read)
-        };
-        !read.is_write && self.patterns.iter().any(is_own)
-    }
-
     pub fn registers(&self) -> f64 {
-        let is_accumulator = |pattern: &&Pattern| pattern.is_write && self.stay(pattern) > 1.0;
-        let is_shared = |pattern: &&Pattern| {
-            !pattern.is_write
-                && self.copies() > 1.0
-                && self.in_lanes(pattern)
-                && !self.in_copies(pattern)
+        let is_accumulator = |walk: &&Walk| walk.is_write && self.stay(walk) > 1.0;
+        let is_shared = |walk: &&Walk| {
+            !walk.is_write && self.copies() > 1.0 && self.in_lanes(walk) && !self.in_copies(walk)
         };
-        let is_broadcast = |pattern: &&Pattern| !pattern.is_write && !self.in_lanes(pattern);
-        let kept =
-            self.patterns.iter().filter(|pattern| is_accumulator(pattern) || is_shared(pattern));
-        kept.map(|pattern| self.pieces(pattern)).sum::<f64>()
-            + (self.patterns.iter().filter(is_broadcast).count() as f64).min(2.0)
+        let is_broadcast = |walk: &&Walk| !walk.is_write && !self.in_lanes(walk);
+        let kept = self.walks.iter().filter(|walk| is_accumulator(walk) || is_shared(walk));
+        kept.map(|walk| self.pieces(walk)).sum::<f64>()
+            + (self.walks.iter().filter(is_broadcast).count() as f64).min(2.0)
             + self.work.temporaries
     }
 
-    fn tile_cycles(&self) -> f64 {
-        let (mut loads, mut stores, mut shuffles, mut is_in_memory) = (0.0, 0.0, 0.0, false);
-        for (position, pattern) in self.patterns.iter().enumerate() {
-            let is_kept = pattern.is_written_by(self.patterns);
-            let (slots, shuffling) = self.memory_slots(position);
-            let stay =
-                if is_kept || self.pieces(pattern) <= 2.0 { self.stay(pattern) } else { 1.0 };
-            *(if pattern.is_write { &mut stores } else { &mut loads }) += slots / stay;
-            shuffles += shuffling / stay;
-            is_in_memory |= pattern.is_write && self.stay(pattern) == 1.0;
+    /// The share of the tiles in which what is under a branch runs.
+    fn entered(&self) -> f64 {
+        // Code generation jumps over costly operations and over stores, if no lane needs them.
+        let is_stored = |walk: &Walk| walk.is_write && !walk.must && self.stay(walk) == 1.0;
+        let is_skipped =
+            self.lanes() == 1.0 || self.work.guarded.lane > 0.0 || self.walks.iter().any(is_stored);
+        if is_skipped { 1.0 - (1.0 - self.taken).powf(self.lanes()) } else { 1.0 }
+    }
+
+    /// The slots of one tile for loads, stores and arithmetic.
+    fn slots(&self, is_edge: bool) -> [f64; 3] {
+        let (mut loads, mut stores, mut shuffles, entered) = (0.0, 0.0, 0.0, self.entered());
+        for (position, walk) in self.walks.iter().enumerate() {
+            let (slots, shuffling) = self.memory_slots(position, is_edge);
+            let is_kept = walk.is_write || self.is_updated(walk) || self.pieces(walk) <= 2.0;
+            let is_guarded = self.work.has_branch && !walk.must && walk.cell.is_some();
+            let share = if is_guarded { entered } else { 1.0 }
+                / if is_kept { self.stay(walk) } else { 1.0 };
+            *(if walk.is_write { &mut stores } else { &mut loads }) += slots * share;
+            shuffles += shuffling * share;
         }
-        let lane_slots =
-            self.work.lane_slots * self.lanes() * if self.lanes() > 1.0 { 1.5 } else { 1.0 };
-        let arithmetic = (self.work.slots * self.vectors() + lane_slots) * self.copies() + shuffles;
-        let chain = self.work.latency
-            + if is_in_memory && self.copies() * self.lanes() > 1.0 {
-                FORWARDING_CYCLES
-            } else {
-                0.0
-            };
+        let work = self.work.slots + self.work.guarded * (entered - 1.0);
+        let (mut for_vector, mut for_lanes) = (work.vector, work.lane * self.lanes());
+        if self.lanes() > 1.0 {
+            for_vector += if self.work.has_branch { BRANCH_SLOTS } else { 0.0 };
+            for_vector += if is_edge { MASK_SLOTS } else { 0.0 };
+            for_vector *= self.machine.arithmetic_slots();
+            for_lanes *= 1.5;
+        }
+        [loads, stores, (for_vector * self.vectors() + for_lanes) * self.copies() + shuffles]
+    }
+
+    fn tile_cycles(&self, is_edge: bool) -> f64 {
+        let ([loads, stores, arithmetic], entered) = (self.slots(is_edge), self.entered());
+        let stays = self.walks.iter().filter(|walk| walk.is_write).map(|walk| self.stay(walk));
+        let is_forwarded =
+            stays.clone().any(|stay| stay == 1.0) && self.copies() * self.lanes() > 1.0;
+        let chain = self.work.latency + if is_forwarded { FORWARDING_CYCLES } else { 0.0 };
+        let chain = if self.copies() * self.lanes() == 1.0 {
+            chain * self.machine.latency_share()
+        } else {
+            chain
+        };
+        // A sum that a branch mostly skips waits for little.
+        let chain = if self.work.has_branch { (chain * entered).max(1.0) } else { chain };
         // The processor overlaps a short chain with those that follow it.
-        let length = self
-            .patterns
-            .iter()
-            .filter(|pattern| pattern.is_write)
-            .map(|pattern| self.stay(pattern))
-            .chain(self.loops.last().map(|inner| inner.trips))
-            .fold(1.0, f64::max);
-        let exposed = length * (arithmetic + loads + stores + 2.0) / WINDOW_OPERATIONS;
-        let latency = if self.tile.is_recurrence { chain * exposed.min(1.0) } else { 0.0 };
-        let bounds = [
-            arithmetic / 2.0,
-            loads / 2.0,
-            stores,
-            latency,
-            (arithmetic + loads + stores + 2.0) / 5.0,
-        ];
+        let length = stays.chain(self.loops.last().map(|inner| inner.trips)).fold(1.0, f64::max);
+        let issued = arithmetic + loads + stores + 2.0;
+        let exposed = (length * issued / self.machine.window()).min(1.0);
+        let latency = if self.tile.is_recurrence { chain * exposed } else { 0.0 };
+        let bounds = [arithmetic / 2.0, loads / 2.0, stores, latency, issued / 5.0];
+        let surprises = if self.work.has_branch { entered.min(1.0 - entered) } else { 0.0 };
         // Nothing overlaps perfectly, which also breaks ties in favour of fewer loads.
-        let steady = bounds.into_iter().fold(0.0, f64::max) + 0.1 * (loads + stores + latency);
-        let mut runs = 1.0;
-        let entries = self.loops.iter().rev().map(|inner| {
+        bounds.into_iter().fold(0.0, f64::max)
+            + 0.1 * (loads + stores + latency)
+            + surprises * self.copies() * MISPREDICTION_CYCLES
+    }
+
+    /// With all data in the first-level cache.
+    pub(super) fn core_cycles(&self) -> f64 {
+        let (mut runs, mut entries) = (1.0, 0.0);
+        for inner in self.loops {
+            let exit = if inner.trips > PREDICTED_TRIPS { MISPREDICTION_CYCLES / 4.0 } else { 0.0 };
+            entries +=
+                runs * (self.entry_cycles * if inner.trips > 1.0 { 1.0 } else { 0.5 } + exit);
             runs *= inner.trips;
-            if inner.trips > 1.0 { LOOP_ENTRY_CYCLES / runs } else { 0.0 }
-        });
-        steady + entries.sum::<f64>()
-    }
-
-    /// The contiguous runs of a pattern within a box of iterations: how many, and the bytes of each.
-    fn footprint(&self, position: usize, extents: &[f64]) -> (f64, f64) {
-        let pattern = &self.patterns[position];
-        let moving = pattern
-            .strides
-            .iter()
-            .zip(extents)
-            .filter(|(stride, extent)| **stride > 0.0 && **extent > 1.0);
-        if self.packed.contains(&position) {
-            return (
-                1.0,
-                moving.map(|(_, extent)| extent).product::<f64>() * pattern.element_bytes,
-            );
         }
-        let (mut runs, mut length) = (1.0, 1.0);
-        for (stride, alike) in
-            &moving.sorted_by(|a, b| a.0.total_cmp(b.0)).chunk_by(|(stride, _)| **stride)
-        {
-            let steps: f64 = alike.map(|(_, extent)| extent - 1.0).sum();
-            if stride <= f64::max(length, LINE_BYTES / pattern.element_bytes) {
-                length += stride * steps;
-            } else {
-                runs *= steps + 1.0;
-            }
-        }
-        (runs, (length * pattern.element_bytes).max(LINE_BYTES))
-    }
-
-    /// Cycles for what a cache of `bytes` has to fetch, at `rate` bytes a cycle and `delay` cycles
-    /// for each run that the prefetcher does not see coming.
-    fn miss_cycles(&self, bytes: u32, rate: f64, delay: f64) -> f64 {
-        let is_first = |position: &usize| {
-            let pattern = &self.patterns[*position];
-            !self.patterns[..*position]
-                .iter()
-                .any(|other| other.array == pattern.array && other.strides == pattern.strides)
-        };
-        let distinct = (0..self.patterns.len()).filter(is_first).collect_vec();
-        let Some(first) = self.patterns.first() else { return 0.0 };
-        let mut extents = vec![1.0; first.strides.len()];
-        for (dimension, count) in self.tile.vector.into_iter().chain(self.tile.jam) {
-            extents[dimension] *= f64::from(count);
-        }
-        // A loop keeps what its iterations share if the data of one of them fits.
-        let (mut outer, mut inside) = (self.loops, extents.clone());
-        while let [rest @ .., inner] = outer {
-            let held: f64 = distinct
-                .iter()
-                .map(|position| self.footprint(*position, &extents))
-                .map(|(runs, bytes)| {
-                    runs * bytes * if runs > PREFETCHED_STREAMS { COLLISIONS } else { 1.0 }
-                })
-                .sum();
-            if held > f64::from(bytes) * USABLE_CACHE {
-                break;
-            }
-            inside.clone_from(&extents);
-            extents[inner.dimension] *= inner.trips;
-            outer = rest;
-        }
-        let cycles = |position: &usize| {
-            let (runs, length) = self.footprint(*position, &extents);
-            let (streams, piece) = self.footprint(*position, &inside);
-            let is_written = self
-                .patterns
-                .iter()
-                .any(|other| other.is_write && other.array == self.patterns[*position].array);
-            let restarts = if streams > PREFETCHED_STREAMS { runs * length / piece } else { runs };
-            runs * length / rate * if is_written { 1.5 } else { 1.0 } + restarts * delay
-        };
-        distinct.iter().map(cycles).sum::<f64>()
-            * outer.iter().map(|outer| outer.trips).product::<f64>()
+        let kinds = [(false, 1.0 - self.tile.edges), (true, self.tile.edges)];
+        let kinds = kinds.into_iter().filter(|(_, share)| *share > 0.0);
+        runs * kinds.map(|(is_edge, share)| share * self.tile_cycles(is_edge)).sum::<f64>()
+            + entries
     }
 
     pub fn cycles(&self) -> f64 {
-        let tiles: f64 = self.loops.iter().map(|inner| inner.trips).product();
-        let parts = [
-            tiles * self.tile_cycles(),
-            self.miss_cycles(self.target.l1_bytes, 40.0, 1.0),
-            self.miss_cycles(self.target.l2_bytes, 12.0, 8.0) * (1.0 - self.cached),
-        ];
-        0.75 * parts.into_iter().fold(0.0, f64::max) + 0.25 * parts.into_iter().sum::<f64>()
-    }
-}
-
-impl Nest<'_> {
-    /// Cycles as LLVM would compile the loops: it vectorizes the innermost one if that is parallel
-    /// and nothing strides.
-    pub fn unmarked_cycles(&self) -> f64 {
-        let (mut loops, mut tile) = (self.loops.to_vec(), self.tile);
-        let lanes = native_lanes(self.patterns, self.target);
-        if let Some(inner) = loops.last_mut()
-            && !tile.is_recurrence
-            && !self.work.has_loop
-            && self.work.lane_slots < 1.0 + self.work.slots
-            && inner.trips >= f64::from(lanes)
-            && self
-                .patterns
-                .iter()
-                .all(|pattern| pattern.strides[inner.dimension] <= SHUFFLED_STRIDE)
-        {
-            let lanes = if inner.trips >= f64::from(16 * lanes) { 4 * lanes } else { lanes };
-            inner.trips /= f64::from(lanes);
-            tile.vector = Some((inner.dimension, lanes));
-        }
-        // It loads each neighbour anew.
-        let patterns =
-            self.patterns.iter().map(|pattern| Pattern { beside: None, ..pattern.clone() });
-        Nest { loops: &loops, tile, patterns: &patterns.collect_vec(), ..*self }.cycles()
+        self.with_misses(self.core_cycles())
     }
 }

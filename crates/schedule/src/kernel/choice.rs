@@ -1,17 +1,13 @@
 //! Chooses the shape of the code for statements that share all their loops.
-//!
-//! From the outside in, a kernel has: the loops that its vector operands move with; a tile of the
-//! vector loop and one of the outermost inner loop, where those operands are packed; the *row* loops,
-//! which reuse them; a tile of the jammed loop, where the other operands are packed; the jammed loop;
-//! the vector loop; and the *inner* loops, which carry the dependences. Only parallel loops move,
-//! and the others keep their order, so every such shape is legal.
 
 use itertools::{Itertools, iproduct};
-use jscop_schema::Target;
 
-use crate::cost::nest::{Loop, SHUFFLED_STRIDE, USABLE_CACHE, native_lanes};
+use crate::cost::accesses::SHUFFLED_STRIDE;
+use crate::cost::caches::USABLE_CACHE;
+use crate::kernel::group::Group;
+use crate::kernel::shape::Shape;
 use crate::profile::extents::Extent;
-use crate::profile::pattern::{Pattern, Work};
+use crate::profile::pattern::Pattern;
 
 /// Each copy of a row needs an address register.
 const COPIES: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
@@ -21,81 +17,15 @@ const INNER_TILES: [u32; 3] = [8, 64, 256];
 /// How many overlapping vectors of a sliding window are shifted out of the same loads.
 const SHIFTS: u32 = 4;
 /// LLVM adds remainder loops and tests of its own, where it can vectorize at all.
-const OWN_CODE_BONUS: f64 = 1.2;
-/// Our scalar code does the work that a branch of the original skips.
-const LOST_BRANCH: f64 = 3.0;
+const OWN_CODE_BONUS: f64 = 1.6;
 /// The edges of a transposed tile are gathered, which for smaller elements takes a branch a lane.
 const LEAST_GATHERED_BYTES: u32 = 4;
 const MAX_LANES: u32 = 128;
 const MAX_VECTOR_TILE: u32 = 4096;
 /// In groups of copies.
 const JAM_TILE: u32 = 16;
-#[derive(Clone)]
-pub(crate) struct Group {
-    pub patterns: Vec<Pattern>,
-    pub work: Work,
-    /// By depth. A loop that the surroundings have tiled has the trips of one tile.
-    pub extents: Vec<Extent>,
-    /// The loops around the kernel.
-    pub outer: Vec<Loop>,
-    /// The depths of the kernel's own loops, outermost first.
-    pub own: Vec<usize>,
-    /// Those of them that no dependence crosses.
-    pub parallel: Vec<usize>,
-    /// Whether the innermost loop is parallel where it stands.
-    pub ends_parallel: bool,
-    /// Arrays that have a copy for each lane and each jammed iteration, in registers if they can.
-    pub in_tile: Vec<usize>,
-    /// The accesses whose cells may change while the kernel runs.
-    pub changing: Vec<Pattern>,
-    /// The share of its data that is in the second-level cache beforehand.
-    pub cached: f64,
-    /// By how much the rows of a recurrence must trail each other to be jammed, if they can be.
-    pub skew: Option<u32>,
-
-    pub may_pack: bool,
-    pub target: Target,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Shape {
-    /// The depth and the number of lanes. With one lane, the loop is only moved inwards.
-    pub vector: Option<(usize, u32)>,
-    pub jam: Option<(usize, u32)>,
-    pub leading: Vec<usize>,
-    pub rows: Vec<usize>,
-    pub inner: Vec<usize>,
-    pub vector_tile: Option<u32>,
-    pub inner_tile: Option<u32>,
-    pub jam_tile: Option<u32>,
-    /// How many iterations of the inner loop each jammed copy trails the one before.
-    pub skew: u32,
-    /// How many iterations of the innermost loop run as one piece of straight code, if several.
-    pub unroll: Option<u32>,
-    /// Positions in the group's patterns.
-    pub packed: Vec<usize>,
-}
-
-impl Shape {
-    pub fn is_unmarked(&self) -> bool {
-        self.vector.is_none() && self.jam.is_none()
-    }
-
-    pub fn tile_of(&self, depth: usize) -> Option<u32> {
-        let tiles = [
-            (self.vector.map(|(d, _)| d), self.vector_tile),
-            (self.inner.first().copied(), self.inner_tile),
-            (self.jam.map(|(d, _)| d), self.jam_tile),
-        ];
-        tiles.into_iter().find(|(tiled, _)| *tiled == Some(depth))?.1
-    }
-}
 
 impl Group {
-    pub fn unmarked(&self) -> Shape {
-        Shape { leading: self.own.clone(), ..Shape::default() }
-    }
-
     /// Roughly in proportion to the time that `best` takes.
     pub fn search_effort(&self) -> usize {
         (self.parallel.len() + 1).pow(2)
@@ -104,8 +34,7 @@ impl Group {
     }
 
     pub fn best(&self) -> (Shape, f64) {
-        let bonus = if self.work.has_uncertain_write { LOST_BRANCH } else { OWN_CODE_BONUS };
-        let mut best = (self.unmarked(), self.cycles(&self.unmarked()) * bonus);
+        let mut best = (self.unmarked(), self.cycles(&self.unmarked()) * OWN_CODE_BONUS);
 
         let sequential =
             self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect_vec();
@@ -145,7 +74,7 @@ impl Group {
         jam: Option<usize>,
         inner: &[usize],
     ) -> impl Iterator<Item = Shape> {
-        let native = native_lanes(&self.patterns, self.target);
+        let native = self.native_lanes();
         let needed = vector.map_or(0, |vector| {
             self.extents[vector].bound.map_or(MAX_LANES, |bound| bound.next_multiple_of(native))
         });
@@ -199,9 +128,9 @@ impl Group {
                 |pattern| {
                     let bytes = pattern.element_bytes as u32;
                     match pattern.strides[vector] {
-                        1.0 => self.target.shifts_vectors(bytes).then_some(SHIFTS),
+                        1.0 => self.machine.shifts_vectors(bytes).then_some(SHIFTS),
                         stride => (stride > SHUFFLED_STRIDE && bytes >= LEAST_GATHERED_BYTES)
-                            .then(|| self.target.transposed_columns(bytes)),
+                            .then(|| self.machine.transposed_columns(bytes)),
                     }
                 },
             );
@@ -275,7 +204,7 @@ impl Group {
         let column: f64 =
             operands.iter().map(|position| column_bytes(&self.patterns[*position])).sum();
         let columns =
-            (f64::from(self.target.l2_bytes) * USABLE_CACHE * 0.8 / column.max(1.0)) as u32;
+            (f64::from(self.machine.l2_bytes) * USABLE_CACHE * 0.8 / column.max(1.0)) as u32;
         let vector_tile = balanced(columns.min(MAX_VECTOR_TILE), lanes, self.extents[vector]);
         let mut shapes = vec![plain.clone()];
         let strides = |position: &usize| is_strided(&self.patterns[*position], Some(vector));

@@ -1,13 +1,20 @@
 //! What a kernel of some shape costs, its packing and its masked tiles included.
 
-use crate::cost::nest::{Loop, Nest, SHUFFLED_STRIDE, Tile, native_lanes};
-use crate::kernel::choice::{Group, Shape};
-use crate::profile::pattern::Pattern;
+use itertools::Itertools;
+
+use crate::cost::nest::{ENTRY_CYCLES, Loop, Nest, Tile};
+use crate::kernel::group::Group;
+use crate::kernel::shape::Shape;
+use crate::profile::pattern::Walk;
 
 /// What each row loop inside the jammed one adds.
 const BATCH_RISK: f64 = 0.1;
 /// What the two ends of a band cost for each lane, in iterations.
 const CHANGING_MASKS: f64 = 8.0;
+/// What each jammed copy adds to the start of a loop.
+const CYCLES_PER_COPY: f64 = 1.0;
+/// Between the lanes' copies of a private array.
+const PRIVATE_STRIDE: f64 = 250.0;
 const MOST_ROWS: f64 = 16.0;
 /// What generating more code must gain.
 const COST_PER_REGISTER: f64 = 0.001;
@@ -50,96 +57,78 @@ impl Group {
         (loops, [around_operands, around_rows])
     }
 
-    fn nest<'a>(
-        &self,
-        patterns: &'a [Pattern],
-        shape: &'a Shape,
-        loops: &'a [Loop],
-        tile: Tile,
-    ) -> Nest<'a> {
-        let Self { work, cached, target, .. } = *self;
-        Nest { patterns, packed: &shape.packed, work, loops, tile, cached, target }
-    }
-
-    /// What it costs that lanes and copies run both sides of each branch.
-    fn branching(&self, lanes: u32) -> f64 {
-        match self.target.vector_bits {
-            _ if !self.work.has_branch => 1.0,
-            // Masked instructions are slow before AVX-512, and missing before AVX.
-            ..=128 if lanes > 1 => 8.0,
-            ..=256 if lanes > 1 => 3.0,
-            _ => 2.0,
+    /// With the layouts that the shape gives its private arrays.
+    fn walks(&self, shape: &Shape) -> Vec<Walk> {
+        let mut walks = self.patterns.iter().map(|pattern| pattern.walk.clone()).collect_vec();
+        let Some((vector, lanes)) = shape.vector.or(shape.jam.map(|(depth, _)| (depth, 1))) else {
+            return walks;
+        };
+        for walk in walks.iter_mut().filter(|walk| self.in_tile.contains(&walk.array)) {
+            let stride = if self.in_memory.contains(&walk.array) { PRIVATE_STRIDE } else { 1.0 };
+            if stride == 1.0 {
+                walk.strides.fill(0.0);
+            }
+            walk.strides[vector] = stride;
+            shape
+                .jam
+                .iter()
+                .for_each(|(depth, _)| walk.strides[*depth] = stride * f64::from(lanes));
         }
+        walks
     }
 
     pub fn cycles(&self, shape: &Shape) -> f64 {
-        let (loops, around) = self.loops(shape);
-        let mut patterns = self.patterns.clone();
-        let Some((vector, lanes)) = shape.vector.or(shape.jam.map(|(depth, _)| (depth, 1))) else {
-            let tile = Tile { is_recurrence: !self.ends_parallel, ..Tile::default() };
-            return self.nest(&patterns, shape, &loops, tile).unmarked_cycles();
+        let ((loops, around), walks) = (self.loops(shape), self.walks(shape));
+        let Self { work, taken, cached, machine, .. } = *self;
+        let copies = shape.jam.map_or(1, |(_, copies)| copies);
+        let nest = |tile| Nest {
+            walks: &walks,
+            packed: &shape.packed,
+            work,
+            loops: &loops,
+            tile,
+            entry_cycles: ENTRY_CYCLES + CYCLES_PER_COPY * f64::from(copies),
+            taken,
+            cached,
+            machine,
         };
-        if lanes == 1 && self.work.has_uncertain_write {
-            return f64::INFINITY;
-        }
-        for pattern in &mut patterns {
-            if self.in_tile.contains(&pattern.array) {
-                pattern.strides.fill(0.0);
-                pattern.strides[vector] = 1.0;
-                shape.jam.into_iter().for_each(|(depth, _)| pattern.strides[depth] = lanes.into());
-            }
-        }
-        let tile = Tile {
+        let Some((vector, lanes)) = shape.vector.or(shape.jam.map(|(depth, _)| (depth, 1))) else {
+            return nest(Tile { is_recurrence: !self.ends_parallel, ..Tile::default() })
+                .unmarked_cycles();
+        };
+        let nest = nest(Tile {
             vector: shape.vector.filter(|_| lanes > 1),
             jam: shape.jam,
             unroll: shape.inner.last().copied().zip(shape.unroll),
             is_recurrence: !shape.inner.is_empty(),
-        };
-        let nest = self.nest(&patterns, shape, &loops, tile);
-        let registers = nest.registers();
-        let is_minimal = shape.jam.is_none() && lanes <= native_lanes(&patterns, self.target);
-        if registers > self.target.vector_registers.into() && !is_minimal {
+            edges: self.edges(shape),
+        });
+        let vectors = lanes.div_ceil(self.native_lanes());
+        let spills = nest.registers() > machine.vector_registers.into() && vectors * copies > 1;
+        if spills || lanes == 1 && work.has_uncertain_write {
             return f64::INFINITY;
         }
         let packing = shape.packed.iter().map(|position| {
-            let pattern = &patterns[*position];
-            let (along, group) = if pattern.moves_with(vector) {
+            let walk = &walks[*position];
+            let (along, group) = if walk.moves_with(vector) {
                 (0, (vector, lanes))
             } else {
                 (1, shape.jam.unwrap_or((vector, lanes)))
             };
-            self.packing_cycles(pattern, &loops, around[along], group)
+            self.packing_cycles(walk, &loops, around[along], group)
         });
-        let size = f64::from(
-            lanes.div_ceil(native_lanes(&patterns, self.target))
-                * shape.jam.map_or(1, |(_, copies)| copies)
-                * shape.unroll.unwrap_or(1),
-        );
-        (nest.cycles() * self.masking(shape) * self.sliding(shape) * self.branching(lanes)
-            + packing.sum::<f64>())
+        let size = f64::from(vectors * copies * shape.unroll.unwrap_or(1));
+        let for_each =
+            if shape.inner.is_empty() { STREAMING_COST_PER_REGISTER } else { COST_PER_REGISTER };
+        (nest.cycles() * self.sliding(shape) + packing.sum::<f64>())
             * self.batch_risk(shape)
-            * self.row_streams(shape)
-            * (1.0
-                + size
-                    * if shape.inner.is_empty() {
-                        STREAMING_COST_PER_REGISTER
-                    } else {
-                        COST_PER_REGISTER
-                    })
-    }
-
-    /// Whether some access has its lanes in different rows.
-    pub fn crosses_rows(&self, shape: &Shape) -> bool {
-        self.patterns.iter().enumerate().any(|(position, pattern)| {
-            !shape.packed.contains(&position)
-                && shape.vector.is_some_and(|(vector, _)| pattern.strides[vector] > SHUFFLED_STRIDE)
-        })
+            * Self::row_streams(&nest)
+            * (1.0 + size * for_each)
     }
 
     /// Each lane that walks along a row of its own is a stream to prefetch, and a line to keep.
-    fn row_streams(&self, shape: &Shape) -> f64 {
-        let lanes = shape.vector.filter(|_| self.crosses_rows(shape)).map_or(0, |(_, lanes)| lanes);
-        (f64::from(lanes) / MOST_ROWS).max(1.0)
+    fn row_streams(nest: &Nest) -> f64 {
+        (nest.rows_in_lanes().next().unwrap_or(0.0) / MOST_ROWS).max(1.0)
     }
 
     /// Of several row loops, the outer ones are the likeliest to be a short batch.
@@ -150,8 +139,8 @@ impl Group {
             * shape.rows.iter().filter(|row| jam.is_some_and(|jam| jam < **row)).count() as f64
     }
 
-    /// How much the tiles that are not full slow the kernel down. SSE2 has no masked instructions.
-    fn masking(&self, shape: &Shape) -> f64 {
+    /// The share of the tiles that are not full.
+    fn edges(&self, shape: &Shape) -> f64 {
         let full_share = |(depth, size): (usize, u32)| {
             let (trips, size) = (self.extents[depth].trips, f64::from(size));
             if self.extents[depth].is_exact {
@@ -160,13 +149,14 @@ impl Group {
                 1.0 - ((size - 1.0) / trips).min(1.0)
             }
         };
-        let extra = match self.target.vector_bits {
-            512.. => 0.2,
-            256.. => 0.6,
-            _ => 1.5,
-        };
-        1.0 + extra
-            * (1.0 - shape.vector.into_iter().chain(shape.jam).map(full_share).product::<f64>())
+        let unrolled = shape.inner.last().copied().zip(shape.unroll);
+        1.0 - shape
+            .vector
+            .into_iter()
+            .chain(shape.jam)
+            .chain(unrolled)
+            .map(full_share)
+            .product::<f64>()
     }
 
     /// Where the lanes' inner loops are staggered, both ends of each run under ever new masks.
@@ -182,7 +172,7 @@ impl Group {
 
     fn packing_cycles(
         &self,
-        pattern: &Pattern,
+        pattern: &Walk,
         loops: &[Loop],
         around: usize,
         (along, group): (usize, u32),

@@ -2,3 +2,5 @@
 
 pub(crate) mod choice;
 pub(crate) mod cycles;
+pub(crate) mod group;
+pub(crate) mod shape;

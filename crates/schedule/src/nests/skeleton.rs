@@ -8,7 +8,8 @@ use jscop_isl::{Map, Result, Set};
 use jscop_model::{Leaf, Scop, Statement, Tree};
 
 use crate::profile::extents::{Extent, Sample, extents};
-use crate::profile::pattern::{Pattern, Work};
+use crate::profile::pattern::Pattern;
+use crate::profile::work::Work;
 
 pub(crate) struct Skeleton {
     /// In the order of the text.
@@ -58,7 +59,7 @@ impl Member {
             return Ok(None);
         }
         let (iterations, work) =
-            (statement.domain.apply(&to_counters), Work::new(statement, scop.target()));
+            (statement.domain.apply(&to_counters), Work::new(statement, scop.machine()));
         let mut member = Self {
             statement: position,
             loops,

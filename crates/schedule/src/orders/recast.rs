@@ -14,9 +14,6 @@ const BLOCK: u32 = 96;
 /// Where the parts within a block have no vectors to fill, and so must be few.
 const SHORT_BLOCK: u32 = 32;
 
-/// Without snapshots, and with them.
-const LEAST_SIDES: [i128; 2] = [64, 256];
-
 /// The statement that sums, and its outermost loop that carries the recurrence.
 #[derive(Clone, Copy)]
 pub(crate) struct Recurrence {
@@ -91,11 +88,6 @@ impl Problem<'_> {
         let hot = self.skeleton.position(statement);
         !self.has_awkward_steps(recurrence)
             && (depth + 1..self.member(hot).loops.len()).any(|inner| self.feeds_itself(hot, inner))
-    }
-
-    /// The length of the loops from which recasting them pays.
-    pub fn least_side(&self, recurrence: Recurrence) -> i128 {
-        LEAST_SIDES[usize::from(self.overwrites_operands(recurrence))]
     }
 
     /// In blocks of steps, or else only cut at each step's own rows.

@@ -39,7 +39,7 @@ pub(crate) struct Extent {
 /// One value for each parameter, within the context.
 pub(crate) struct Sample {
     point: Set,
-    values: BTreeMap<Var, i128>,
+    pub values: BTreeMap<Var, i128>,
 }
 
 impl Sample {
@@ -48,9 +48,7 @@ impl Sample {
     }
 
     pub fn value_of(&self, parametric: &Expr) -> i128 {
-        parametric
-            .substitute(&|variable| self.values.get(variable).map(|value| (*value).into()))
-            .constant_term()
+        parametric.evaluate(&|variable| self.values.get(variable).copied().unwrap_or(0))
     }
 }
 

@@ -2,3 +2,4 @@
 
 pub(crate) mod extents;
 pub(crate) mod pattern;
+pub(crate) mod work;

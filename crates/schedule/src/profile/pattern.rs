@@ -1,56 +1,59 @@
-//! What the cost model needs to know of a statement: how its accesses move, and its arithmetic.
+//! How an access moves with the loops around it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::{Deref, DerefMut};
 
 use jscop_expr::{Atom, Expr, Var};
 use jscop_isl::Result;
-use jscop_model::{Access, Array, Statement};
-use jscop_schema::Target;
+use jscop_model::{Access, Array};
 
 use crate::profile::extents::Sample;
 
 /// Shorter strides count as ones that a shuffle can serve, which needs a constant.
-const LEAST_VARIABLE_SIZE: i128 = 5;
+pub(crate) const LEAST_VARIABLE_STRIDE: f64 = 5.0;
 /// Stands for the length of a row that the file does not give.
-const UNKNOWN_SIZE: f64 = 1000.0;
+const UNKNOWN_SIZE: i128 = 1000;
 
-/// An accumulator enters only its statement's last operation.
-const ACCUMULATION_CYCLES: f64 = 4.0;
-/// Any other recurrence passes through most of them.
-const SHARE_ON_CHAIN: f64 = 0.8;
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pattern {
+    pub walk: Walk,
+    /// `None` if the access may touch several cells.
+    pub subscripts: Option<Vec<Expr>>,
+    /// The strides that depend on the parameters, each with the depth of its loop.
+    pub pitches: Vec<(usize, Expr)>,
+}
+
+/// The part of a pattern that the cost model reads.
+#[derive(Clone, Debug)]
+pub(crate) struct Walk {
     pub array: usize,
     pub is_write: bool,
     pub must: bool,
     pub element_bytes: f64,
-    /// `None` if the access may touch several cells.
-    pub subscripts: Option<Vec<Expr>>,
     /// How many elements one step of each loop moves the access.
     pub strides: Vec<f64>,
     /// A loop that brings another read of the kernel to this one's cell within a few iterations.
     pub beside: Option<usize>,
+    /// A digest of the subscripts; `None` if data chooses the cell.
+    pub cell: Option<u64>,
+    /// A bit for each loop whose counter is in the subscripts.
+    counters: u128,
+    /// A bit for each loop that picks a row from a table of pointers.
+    rows: u128,
 }
 
-/// In issue slots, of which a cycle has two.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Work {
-    /// For each vector, or for each instance in scalar code.
-    pub slots: f64,
-    /// For each lane, since there is no vector form.
-    pub lane_slots: f64,
-    /// Cycles from reading an accumulator to writing it.
-    pub latency: f64,
-    /// Cycles from reading the result of an earlier instance to writing its own.
-    pub chain: f64,
-    /// Registers for intermediate values.
-    pub temporaries: f64,
-    /// Whether a statement has a loop of its own, around which LLVM vectorizes nothing.
-    pub has_loop: bool,
-    /// Whether a branch in a statement saves work, which lanes would have to do all the same.
-    pub has_branch: bool,
-    /// Whether a write depends on data. Interleaving such statements only crowds the branch
-    /// predictor and the store buffer.
-    pub has_uncertain_write: bool,
+impl Deref for Pattern {
+    type Target = Walk;
+
+    fn deref(&self) -> &Walk {
+        &self.walk
+    }
+}
+
+impl DerefMut for Pattern {
+    fn deref_mut(&mut self) -> &mut Walk {
+        &mut self.walk
+    }
 }
 
 pub(crate) fn subscripts(access: &Access) -> Result<Option<Vec<Expr>>> {
@@ -68,6 +71,24 @@ fn choices(subscript: &Expr) -> Expr {
         .filter(|atoms, _| atoms.iter().any(is_choice) && !Expr::product(atoms).is_parametric())
 }
 
+fn counters_in(subscripts: &[Expr]) -> u128 {
+    let bit = |variable| if let Var::Dim(depth @ ..128) = variable { 1 << depth } else { 0 };
+    subscripts.iter().flat_map(Expr::variables).map(bit).fold(0, |all, own| all | own)
+}
+
+/// In elements. `None` if the subscripts do not move evenly.
+fn stride(subscripts: &[Expr], array: &Array, depth: usize) -> Option<Expr> {
+    let mut stride = Expr::default();
+    for (subscript, size) in subscripts.iter().zip(&array.sizes) {
+        if choices(subscript).uses(&Var::Dim(depth)) {
+            return None;
+        }
+        let at = |step| subscript.evaluate(&|any| if *any == Var::Dim(depth) { step } else { 0 });
+        stride = stride * size.clone().unwrap_or(UNKNOWN_SIZE.into()) + (at(1) - at(0));
+    }
+    Some(stride)
+}
+
 impl Pattern {
     /// `coordinates` gives the instance as a function of `loops` counters.
     pub fn new(
@@ -80,43 +101,45 @@ impl Pattern {
         let subscripts = subscripts(access)?.map(|subscripts| {
             subscripts.iter().map(|subscript| subscript.at(coordinates)).collect::<Vec<_>>()
         });
-        let stride = |depth: usize| {
-            let Some(subscripts) = &subscripts else { return UNKNOWN_SIZE };
-            if subscripts.iter().any(|subscript| choices(subscript).uses(&Var::Dim(depth))) {
-                return UNKNOWN_SIZE;
+        let (mut strides, mut pitches) = (Vec::new(), Vec::new());
+        for depth in 0..loops {
+            let own = subscripts.as_ref().and_then(|cell| stride(cell, array, depth));
+            let own = own.unwrap_or(UNKNOWN_SIZE.into());
+            let length = sample.value_of(&own).abs() as f64;
+            if own.as_constant().is_some() {
+                strides.push(length);
+            } else {
+                strides.push(length.max(LEAST_VARIABLE_STRIDE));
+                pitches.push((depth, own));
             }
-            let at = |subscript: &Expr, step| {
-                subscript
-                    .substitute(&|variable| {
-                        Some(if *variable == Var::Dim(depth) { step } else { 0 }.into())
-                    })
-                    .constant_term()
-            };
-            subscripts.iter().zip(&array.sizes).fold(0.0, |outer, (subscript, size)| {
-                let nominal = |size: &Expr| {
-                    size.as_constant()
-                        .unwrap_or_else(|| sample.value_of(size).max(LEAST_VARIABLE_SIZE))
-                        as f64
-                };
-                let size = size.as_ref().map_or(UNKNOWN_SIZE, nominal);
-                outer * size + (at(subscript, 1) - at(subscript, 0)) as f64
-            })
+        }
+        let digest = |subscripts: &Vec<Expr>| {
+            let mut hasher = DefaultHasher::new();
+            subscripts.hash(&mut hasher);
+            hasher.finish()
         };
-        let strides = (0..loops).map(|depth| stride(depth).abs()).collect();
-        Ok(Self {
+        // What stands before a row of unknown length is taken to pick that row.
+        let tables = array.sizes.iter().rposition(Option::is_none).unwrap_or(0);
+        let known = subscripts.as_deref().unwrap_or_default();
+        let walk = Walk {
             array: access.array,
             is_write: access.is_write(),
             must: access.must,
-            beside: None,
             element_bytes: array.element_bytes().into(),
-            subscripts,
             strides,
-        })
+            beside: None,
+            cell: subscripts.as_ref().map(digest),
+            counters: counters_in(known),
+            rows: counters_in(&known[..tables.min(known.len())]),
+        };
+        Ok(Self { walk, subscripts, pitches })
     }
 
-    pub fn moves_with(&self, depth: usize) -> bool {
-        self.strides[depth] != 0.0
-            || self.subscripts.iter().flatten().any(|subscript| subscript.uses(&Var::Dim(depth)))
+    /// For a cell that will be in a copy with a layout of its own.
+    pub fn set_stride(&mut self, depth: usize, stride: f64) {
+        self.strides[depth] = stride;
+        self.rows = 0;
+        self.pitches.retain(|(own, _)| *own != depth);
     }
 
     /// Whether both are reads that differ only by a few steps of the loop at `depth`.
@@ -137,85 +160,18 @@ impl Pattern {
     pub fn is_written_by(&self, patterns: &[Self]) -> bool {
         self.is_write || patterns.iter().any(|write| write.is_write && write.is_same_cell(self))
     }
+}
+
+impl Walk {
+    pub fn moves_with(&self, depth: usize) -> bool {
+        self.strides[depth] != 0.0 || self.counters >> depth.min(127) & 1 == 1
+    }
+
+    pub fn changes_row_with(&self, depth: usize) -> bool {
+        self.rows >> depth.min(127) & 1 == 1
+    }
 
     pub fn is_same_cell(&self, other: &Self) -> bool {
-        self.array == other.array
-            && self.subscripts.is_some()
-            && self.subscripts == other.subscripts
-    }
-}
-
-/// Whether the statement reads its own array, but never the cell that it writes.
-fn reads_earlier_results(statement: &Statement) -> bool {
-    statement.accesses.iter().filter(|access| access.is_write()).any(|write| {
-        let mut own = statement
-            .accesses
-            .iter()
-            .filter(|read| !read.is_write() && read.array == write.array)
-            .peekable();
-        own.peek().is_some()
-            && own.all(|read| read.relation.plain_is_equal(&write.relation) == Ok(false))
-    })
-}
-
-impl Work {
-    pub fn new(statement: &Statement, target: Target) -> Self {
-        let reads = statement.accesses.iter().filter(|access| !access.is_write()).count() as f64;
-        let is_described =
-            !statement.operations.is_empty() || statement.accesses.iter().any(|access| access.must);
-        let uncertain = || statement.accesses.iter().filter(|access| !access.must && is_described);
-        // Stock Polly's files do not say what a statement computes.
-        let mut work = Self {
-            slots: if statement.operations.is_empty() { (reads - 1.0).max(0.0) } else { 0.0 },
-            latency: 1.0,
-            has_branch: uncertain().any(|access| access.relation.is_single_valued() == Ok(true)),
-            has_uncertain_write: uncertain().any(Access::is_write),
-            has_loop: statement.operations.contains_key("loop"),
-            ..Self::default()
-        };
-        let mut chain = 0.0;
-        for (operation, count) in &statement.operations {
-            let (slots, lane_slots, latency) = match operation.as_str() {
-                "fmuladd" if !target.fma => (1.5, 0.0, 3.0),
-                "fmuladd" | "fma" => (1.0, 0.0, 4.0),
-                "fmul" | "mul" => (1.0, 0.0, 3.0),
-                "fadd" | "fsub" | "minnum" | "maxnum" | "minimum" | "maximum" => (0.7, 0.0, 3.0),
-                "fdiv" | "sqrt" => (8.0, 0.5, 13.0),
-                "sdiv" | "udiv" | "srem" | "urem" => (0.0, 12.0, 15.0),
-                "call" | "frem" | "exp" | "exp2" | "log" | "log2" | "log10" | "pow" | "sin"
-                | "cos" | "tan" | "tanh" => (0.0, 40.0, 30.0),
-                _ => (0.5, 0.0, 1.0),
-            };
-            work.slots += slots * f64::from(*count);
-            work.lane_slots += lane_slots * f64::from(*count);
-            // A remainder is mostly taken of the sum itself.
-            let on_chain = if operation.ends_with("rem") { latency } else { ACCUMULATION_CYCLES };
-            work.latency = work.latency.max(f64::min(latency, on_chain));
-            chain += latency * f64::from(*count);
-        }
-        work.chain = chain * SHARE_ON_CHAIN;
-        if statement.operations.is_empty() {
-            work.latency = ACCUMULATION_CYCLES;
-        } else if reads_earlier_results(statement) {
-            work.latency = work.latency.max(work.chain);
-        }
-        // A second operation needs a register for its result, and mostly one for a constant.
-        work.temporaries =
-            if work.slots > 1.0 { 2.0 } else { 0.0 } + if work.slots > 4.0 { 1.0 } else { 0.0 };
-        work
-    }
-
-    #[must_use]
-    pub fn and(self, other: Self) -> Self {
-        Self {
-            slots: self.slots + other.slots,
-            lane_slots: self.lane_slots + other.lane_slots,
-            latency: self.latency.max(other.latency),
-            chain: self.chain.max(other.chain),
-            temporaries: self.temporaries.max(other.temporaries),
-            has_loop: self.has_loop || other.has_loop,
-            has_branch: self.has_branch || other.has_branch,
-            has_uncertain_write: self.has_uncertain_write || other.has_uncertain_write,
-        }
+        self.array == other.array && self.cell.is_some() && self.cell == other.cell
     }
 }

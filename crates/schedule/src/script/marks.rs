@@ -39,7 +39,7 @@ pub(super) fn native_lanes(Draft { scop, proposal, .. }: &Draft, marked: &Loop) 
     let leaves = marked.leaves_in(&proposal.order).into_iter();
     let statements = leaves.map(|leaf| &proposal.statements[leaf.statement]);
     let widest = statements.map(|own| own.widest_element(&proposal.arrays)).max();
-    scop.target().lanes(widest.unwrap_or(1))
+    scop.machine().lanes(widest.unwrap_or(1))
 }
 
 fn mark(

@@ -4,7 +4,7 @@ mod wavefront;
 
 use itertools::Itertools;
 use jscop_isl::{PwAff, Result};
-use jscop_model::{Execution, Leaf, Mark, Proposal, Scop, Tree};
+use jscop_model::{Execution, Leaf, Machine, Mark, Proposal, Scop, Tree};
 
 use super::conflicts::Conflicts;
 use super::sizes::{Size, Sizes};
@@ -14,7 +14,7 @@ pub(super) use wavefront::{Along, Wave};
 
 /// The team that the choice is made for, and the cycles that it takes to start on a loop.
 const THREADS: f64 = 4.0;
-const FORK_CYCLES: f64 = 20_000.0;
+const FORK_CYCLES: f64 = Machine::FORK_CYCLES[0] as f64 + THREADS * Machine::FORK_CYCLES[1] as f64;
 const LEAST_GAIN: f64 = 1.3;
 /// A new order of the loops uses the caches worse than the one that was chosen for them.
 const REORDERING_COST: f64 = 1.2;
@@ -27,8 +27,7 @@ const FEW_TRIPS: f64 = 16.0;
 const MAX_NESTED_MARKS: usize = 3;
 /// Iterations of an innermost loop that one thread takes together, to fill vectors and cache lines.
 const STRIP: u32 = 512;
-/// A chunk of a split sum has this much work for each of its partial results.
-const CYCLES_PER_CELL: f64 = 128.0;
+const CYCLES_PER_CELL: f64 = Machine::CYCLES_PER_PARTIAL_RESULT as f64;
 
 /// A loop's depth, and how many of its iterations go together.
 #[derive(Clone, Copy)]

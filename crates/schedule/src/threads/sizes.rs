@@ -9,7 +9,7 @@ use super::conflicts::Counter;
 use super::totals::Total;
 use super::{Place, group_size, strips};
 use crate::profile::extents::{Sample, extents, nearest, nominal_parameters};
-use crate::profile::pattern::Work;
+use crate::profile::work::Work;
 
 /// The length of each loop in nests of 1, 2, 3, 4 and more levels that take about a second.
 const LARGE: [i128; 5] = [1 << 24, 1 << 14, 2000, 300, 64];
@@ -180,14 +180,17 @@ fn trips(leaf: &Leaf, instances: &Set, marks: &[Option<Mark>], any: &Sample) -> 
 
 fn cycles(scop: &Scop, proposal: &Proposal, leaf: &Leaf, marks: &[Option<Mark>]) -> f64 {
     let statement = &proposal.statements[leaf.statement];
-    let work = Work::new(statement, scop.target());
+    let work = Work::new(statement, scop.machine());
     let has_lanes = marks.iter().any(|mark| matches!(mark, Some(Mark::Vector(_))));
-    let lanes =
-        if has_lanes { scop.target().lanes(statement.widest_element(&proposal.arrays)) } else { 1 };
+    let lanes = if has_lanes {
+        scop.machine().lanes(statement.widest_element(&proposal.arrays))
+    } else {
+        1
+    };
     // With no loop inside the lanes, each vector comes from memory or goes there.
     let streams = matches!(marks.last(), Some(Some(Mark::Vector(_))));
     let traffic = if streams || statement.is_copy { STREAM_SLOTS } else { 0.0 };
     let traffic = if has_lanes { traffic } else { traffic.min(2.0) };
-    let slots = (work.slots + 1.0 + traffic) / f64::from(lanes) + work.lane_slots;
+    let slots = (work.slots.vector + 1.0 + traffic) / f64::from(lanes) + work.slots.lane;
     marks.iter().map(|mark| f64::from(group_size(*mark))).product::<f64>() * slots / 2.0
 }

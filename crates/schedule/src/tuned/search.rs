@@ -12,14 +12,13 @@ use crate::orders::recast::Recurrence;
 use crate::orders::snapshots::Saved;
 use crate::outcome::Outcome;
 use crate::profile::extents::{Sample, nominal_parameters};
-use crate::tuned::threshold;
+use crate::tuned::forecast::Forecast;
 
 /// The cost model is rough, so a small gain in it is none.
-pub(crate) const LEAST_GAIN: f64 = 1.4;
+const LEAST_GAIN: f64 = 1.4;
 /// isl's scheduler grows steeply with both.
 const MAX_SOLVED_STATEMENTS: usize = 8;
 const MAX_SOLVED_DEPTH: usize = 4;
-const LEAST_INTERIOR: i128 = 32;
 /// One to get the rows in order, and one for the loop that sums.
 const MAX_TURNS: usize = 2;
 
@@ -35,8 +34,7 @@ const SOLVER: SchedulerOptions = SchedulerOptions {
 pub(crate) struct Search<'a> {
     scop: &'a Scop,
     dependences: &'a [Dependence],
-    sample: Sample,
-    force: bool,
+    pub sample: Sample,
 }
 
 pub(crate) struct Candidate<'a> {
@@ -44,10 +42,10 @@ pub(crate) struct Candidate<'a> {
     pub arrangement: Arrangement,
 }
 
-/// A finished proposal, with its cost.
+/// A finished proposal, with what it gains.
 pub(crate) struct Found {
     pub outcome: Outcome,
-    pub cycles: f64,
+    pub forecast: Forecast,
 }
 
 impl Found {
@@ -73,17 +71,11 @@ impl<'a> Candidate<'a> {
     fn beats(&self, other: &Candidate) -> bool {
         self.arrangement.cycles() * LEAST_GAIN < other.arrangement.cycles()
     }
-
-    fn proposed(&self) -> Result<Found, Error> {
-        let (proposal, notes) = build::proposal(&self.problem, &self.arrangement)?;
-        let outcome = Outcome { proposal: Some(proposal), notes };
-        Ok(Found { outcome, cycles: self.arrangement.cycles() })
-    }
 }
 
 impl<'a> Search<'a> {
-    pub fn new(scop: &'a Scop, dependences: &'a [Dependence], force: bool) -> Result<Self, Error> {
-        Ok(Self { scop, dependences, sample: nominal_parameters(scop)?, force })
+    pub fn new(scop: &'a Scop, dependences: &'a [Dependence]) -> Result<Self, Error> {
+        Ok(Self { scop, dependences, sample: nominal_parameters(scop)? })
     }
 
     fn problem(&self, skeleton: Option<Skeleton>) -> Result<Option<Problem<'a>>, Error> {
@@ -97,16 +89,11 @@ impl<'a> Search<'a> {
         Ok(self.problem(Skeleton::new(self.scop, order, &self.sample)?)?.map(Candidate::new))
     }
 
-    pub fn finished(&self, candidate: &Candidate) -> Result<Found, Error> {
-        let mut found = candidate.proposed()?;
-        if let Some(proposal) = found.outcome.proposal.as_mut().filter(|_| self.has_thresholds()) {
-            proposal.when = threshold::find(&candidate.problem, &candidate.arrangement)?;
-        }
-        Ok(found)
-    }
-
-    fn has_thresholds(&self) -> bool {
-        !self.force && !self.scop.is_stock()
+    pub fn finished(&self, source: &Candidate, candidate: &Candidate) -> Result<Found, Error> {
+        let Candidate { problem, arrangement } = candidate;
+        let (proposal, notes) = build::proposal(problem, arrangement)?;
+        let forecast = Forecast::new(&source.problem, problem, arrangement, &self.sample)?;
+        Ok(Found { outcome: Outcome { proposal: Some(proposal), notes }, forecast })
     }
 
     /// The first other candidate that is much better than the source's.
@@ -121,30 +108,12 @@ impl<'a> Search<'a> {
 
     fn without_borders(&self, source: &Candidate) -> Result<Option<Found>, Error> {
         let problem = &source.problem;
-        let (Some(kernel), false) = (source.arrangement.costliest(), self.scop.is_stock()) else {
+        if self.scop.is_stock() {
             return Ok(None);
-        };
+        }
         let Some((split, seats)) = problem.interiors(&self.sample)? else { return Ok(None) };
         let found = self.in_parts(source, problem, (&split, seats), None)?;
-        let found = found.map(|found| found.after("the borders are cut off"));
-        self.when_large(found, problem, kernel.members[0], 0, LEAST_INTERIOR)
-    }
-
-    /// Limits what was found to where the member's loops from `depth` on are `side` long in the mean.
-    fn when_large(
-        &self,
-        mut found: Option<Found>,
-        source: &Problem,
-        member: usize,
-        depth: usize,
-        side: i128,
-    ) -> Result<Option<Found>, Error> {
-        let proposal = found.as_mut().and_then(|found| found.outcome.proposal.as_mut());
-        if let Some(proposal) = proposal.filter(|_| self.has_thresholds()) {
-            let loops: Vec<_> = (depth..source.member(member).loops.len()).collect();
-            proposal.when = threshold::large(source, member, &loops, side)?;
-        }
-        Ok(found)
+        Ok(found.map(|found| found.after("the borders are cut off")))
     }
 
     /// The source's recurrence with its loops turned and blocked, if that is much better.
@@ -154,7 +123,6 @@ impl<'a> Search<'a> {
         };
         let turned = self.turned(&source.problem, recurrence)?;
         let problem = turned.as_ref().unwrap_or(&source.problem);
-        let side = problem.least_side(recurrence);
         let mut found = None;
         if !problem.has_awkward_steps(recurrence) && !self.scop.is_stock() {
             for in_blocks in [true, false] {
@@ -176,13 +144,13 @@ impl<'a> Search<'a> {
         let is_turned = turned.is_some();
         if let (None, Some(turned)) = (&found, turned) {
             let candidate = Candidate::new(turned);
-            found = candidate.beats(source).then(|| candidate.proposed()).transpose()?;
+            found =
+                candidate.beats(source).then(|| self.finished(source, &candidate)).transpose()?;
         }
         if is_turned {
             found = found.map(|found| found.after("an inner loop is brought outwards"));
         }
-        let hot = source.problem.skeleton.position(recurrence.statement);
-        self.when_large(found, &source.problem, hot, recurrence.depth, side)
+        Ok(found)
     }
 
     fn turned(
@@ -229,7 +197,7 @@ impl<'a> Search<'a> {
         if !candidate.beats(source) {
             return Ok(None);
         }
-        let mut found = candidate.proposed()?;
+        let mut found = self.finished(source, &candidate)?;
         if let Some(proposal) = &mut found.outcome.proposal {
             let parts = split.wholes.iter().enumerate().skip(self.scop.statements().len());
             let name = |whole: &usize| self.scop.statements()[*whole].name.clone();
@@ -251,6 +219,6 @@ impl<'a> Search<'a> {
         let Some(schedule) = attempt(direct)?.flatten() else { return Ok(None) };
         let order = Tree::from_isl(&schedule, scop.statements(), scop.arrays(), scop.context())?;
         let better = self.candidate(&order)?.filter(|candidate| candidate.beats(source));
-        better.map(|candidate| self.finished(&candidate)).transpose()
+        better.map(|candidate| self.finished(source, &candidate)).transpose()
     }
 }

@@ -1,170 +1,178 @@
-//! The sizes from which a schedule pays. Smaller ones run the original loops.
+//! The sizes for which a schedule runs. At all others the original loops do.
+//!
+//! The schedule is costed at many points. Lower bounds on the lengths of loops, and on their sums,
+//! then shut out the points at which it loses, and as few others as they can.
 
-use std::iter::once;
+use itertools::Itertools;
+use jscop_expr::{Cond, Expr};
+use jscop_model::Machine;
 
-use jscop_expr::{Cond, Expr, Var};
-use jscop_isl::{Result, Set};
+use crate::cost::accesses::SHUFFLED_STRIDE;
+use crate::tuned::forecast::{Forecast, Sizes, value_at};
+use crate::tuned::points::{MAX_POINTS, points};
 
-use crate::arrange::arrangement::{Arrangement, Kernel};
-use crate::kernel::choice::{Group, Shape};
-use crate::nests::problem::Problem;
-use crate::nests::skeleton::Member;
-use crate::profile::pattern::Pattern;
-use crate::tuned::ENTRY_CYCLES;
+/// The cost model is rough, so less than this may well be a loss.
+const SAFE_GAIN: f64 = 1.5;
+/// Less than this is kept out at any cost.
+pub(crate) const LOSING_GAIN: f64 = 1.2;
+/// A schedule that cannot be kept from sizes with less is given up.
+const TOLERATED_GAIN: f64 = 0.85;
+/// A loss weighs so many times as much as a gain by the same factor.
+const LOSS_AVERSION: f64 = 10.0;
+/// The share of the instances that take a rare branch.
+const SELDOM: f64 = 0.02;
+const MAX_LENGTHS: usize = 6;
+/// With more, pairs of them get no bounds of their own.
+const MAX_PAIRED_LENGTHS: usize = 4;
 
-const SIZES: [u32; 13] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128];
-const IN_CACHE: u32 = 64;
-/// The size of the other loops while the least size of one is sought.
-const MODERATE: f64 = 96.0;
-/// The cost model is least sure of short loops.
-const MARGIN: f64 = 1.3;
+struct Point {
+    sizes: Sizes,
+    gain: f64,
+}
 
-/// At least one lane in so many must have work.
-const MAX_IDLE_LANES: u32 = 12;
+impl Point {
+    /// What it is worth that the schedule runs here.
+    fn worth(&self) -> f64 {
+        let worth = (self.gain / SAFE_GAIN).ln();
+        match self.gain {
+            ..LOSING_GAIN => -(MAX_POINTS as f64),
+            ..SAFE_GAIN => worth * LOSS_AVERSION,
+            _ => worth.min(1.0),
+        }
+    }
+}
 
-/// What [`large`] asks of each loop, and of the one along the result's rows.
-const LARGE: [i128; 2] = [3, 24];
-/// A row of a recurrence must be so many times as long as the rows beside it take to start.
-const ROW_PER_START: u32 = 3;
-
-/// The depth and the length of each of a member's loops that has no constant bound.
-fn open_loops(member: &Member) -> Result<(Vec<usize>, Vec<Expr>)> {
-    let open = (0..member.extents.len()).filter(|depth| member.extents[*depth].bound.is_none());
-    let with_length = |depth| {
-        let (least, most) = Expr::range_of(&member.iterations, depth)?;
-        Ok((depth, most - least + 1))
+/// With the data that suits the new loops least.
+pub(crate) fn least_gain(forecast: &mut Forecast, sizes: &Sizes) -> f64 {
+    let shares: &[f64] = if forecast.has_branch() { &[0.0, SELDOM, 1.0] } else { &[0.0] };
+    let gain = |taken: &f64| {
+        let [before, after] = forecast.cycles(sizes, *taken);
+        before / after
     };
-    open.map(with_length).collect()
+    shares.iter().map(gain).fold(f64::INFINITY, f64::min)
 }
 
-/// For a schedule that gains from the caches, or has other loops than the original: the cost model
-/// cannot say where that begins, and it is enough that the loops are not short.
-/// The loops at the depths of `sides` must be `side` long in the mean.
-pub(crate) fn large(
-    problem: &Problem,
-    member: usize,
-    sides: &[usize],
-    side: i128,
-) -> Result<Option<Set>> {
-    let (member, [each, along_row]) = (problem.member(member), LARGE);
-    let (open, lengths) = open_loops(member)?;
-    let at_least = |depth: usize, size: i128| size.min(member.extents[depth].trips as i128);
-    let excess = open.iter().zip(&lengths).filter(|(depth, _)| sides.contains(depth));
-    let total =
-        Cond::non_negative(excess.map(|(depth, length)| length - at_least(*depth, side)).sum());
-    let own = open.iter().zip(lengths).map(|(&depth, length)| {
-        let is_along_row = member.patterns.last().is_some_and(|write| write.strides[depth] == 1.0);
-        let size = if is_along_row { along_row } else { each };
-        Cond::at_most(at_least(depth, size), length)
-    });
-    in_context(problem, own.chain([total]).collect())
-}
-
-/// The sizes at which a member's largest array, with one more like it, fills half the cache.
-fn beyond_cache(problem: &Problem, member: usize) -> Result<Option<Set>> {
-    let Member { patterns, loops, .. } = problem.member(member);
-    let spans = |pattern: &Pattern, depth: usize| {
-        pattern
-            .subscripts
+/// A condition that holds at the `nominal` sizes, or else the loss that none keeps out.
+pub(crate) fn find(forecast: &mut Forecast, nominal: &Sizes) -> Result<Cond, f64> {
+    let all = points(forecast, nominal).into_iter();
+    let all = all.map(|sizes| Point { gain: least_gain(forecast, &sizes), sizes }).collect_vec();
+    let measures = measures(forecast);
+    let columns = measures.iter().map(|measure| Column::new(measure, &all, nominal)).collect_vec();
+    let mut bounds = vec![None; columns.len()];
+    let admitted = |bounds: &[Option<i128>]| {
+        let passes = |point: usize| {
+            columns.iter().zip(bounds).all(|(own, bound)| Some(own.values[point]) >= *bound)
+        };
+        (0..all.len()).map(passes).collect_vec()
+    };
+    loop {
+        let left = admitted(&bounds);
+        let choices = columns
             .iter()
-            .flatten()
-            .any(|index| index.is_plain() && index.uses(&Var::Dim(depth)))
-    };
-    let sides =
-        |pattern| (0..loops.len()).filter(|depth| spans(pattern, *depth)).collect::<Vec<_>>();
-    let Some(largest) = patterns.iter().max_by_key(|pattern| sides(pattern).len()) else {
-        return Ok(None);
-    };
-    let cells = f64::from(problem.scop.target().l2_bytes) / 4.0 / largest.element_bytes;
-    let sides = sides(largest);
-    large(problem, member, &sides, cells.powf(1.0 / sides.len().max(1) as f64) as i128)
-}
-
-/// Judged by the kernel that saves most: each of its loops must have some length, and all together more.
-pub(crate) fn find(problem: &Problem, arrangement: &Arrangement) -> Result<Option<Set>> {
-    let saving = |kernel: &Kernel| {
-        let before = problem.unchanged(&kernel.members);
-        before.cycles(&before.unmarked()) - kernel.cycles
-    };
-    let kernels = arrangement.kernels().into_iter().map(|kernel| (saving(kernel), kernel));
-    let Some((_, kernel)) = kernels.max_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
-    let member = problem.member(kernel.members[0]);
-    let (open, lengths) = open_loops(member)?;
-    let is_in_cache = |depth| open.contains(&depth).then_some(f64::from(IN_CACHE));
-    if kernel.group.cached > 0.0
-        && (kernel.shape.inner.is_empty() || !pays(problem, kernel, &is_in_cache))
-    {
-        return beyond_cache(problem, kernel.members[0]);
+            .enumerate()
+            .filter_map(|(at, own)| Some((own.best_bound(&all, &left)?, at)));
+        let Some(((_, bound), at)) = choices.reduce(|a, b| if b.0.0 > a.0.0 { b } else { a })
+        else {
+            break;
+        };
+        bounds[at] = Some(bound);
     }
-    let least = |size_of: &dyn Fn(usize, f64) -> f64| {
-        let pays = |size: &u32| {
-            pays(problem, kernel, &|depth| {
-                open.contains(&depth).then(|| size_of(depth, (*size).into()))
-            })
-        };
-        i128::from(SIZES.into_iter().find(pays).unwrap_or(SIZES[SIZES.len() - 1]))
+    // Later bounds make some earlier ones needless.
+    let worth = |bounds: &[_]| {
+        all.iter()
+            .zip(admitted(bounds))
+            .filter(|(_, is_in)| *is_in)
+            .map(|(point, _)| point.worth())
+            .sum::<f64>()
     };
-    // A loop that is short by nature, such as a window, is no reason to want the others long.
-    let nominal = |depth: usize| member.extents[depth].trips;
-    let uniform = least(&|depth, size| size.min(nominal(depth)));
-    let mut conditions = vec![Cond::at_most(
-        open.iter().map(|depth| uniform.min(nominal(*depth) as i128)).sum::<i128>(),
-        lengths.iter().cloned().sum::<Expr>(),
-    )];
-    for (&own, length) in open.iter().zip(lengths) {
-        let alone = least(&|depth, size| {
-            if depth == own { size } else { MODERATE.max(uniform as f64).min(nominal(depth)) }
-        });
-        let lanes =
-            kernel.shape.vector.filter(|(depth, _)| *depth == own).map_or(0, |(_, lanes)| lanes);
-        let Shape { jam, skew, inner, .. } = &kernel.shape;
-        let trailing = match jam.filter(|_| *skew > 0) {
-            Some((rows, copies)) if rows == own => copies,
-            Some((_, copies)) if inner.contains(&own) => ROW_PER_START * copies * (skew + 1),
-            _ => 0,
-        };
-        // What does not fill a transposed tile is gathered.
-        let whole = match kernel.shape.unroll.filter(|_| kernel.group.crosses_rows(&kernel.shape)) {
-            Some(columns) if inner.last() == Some(&own) => columns,
-            Some(_) => lanes,
-            None => 0,
-        };
-        let least = alone.max((lanes / MAX_IDLE_LANES).max(trailing).max(whole).into());
-        conditions.push(Cond::at_most(least.min(nominal(own) as i128), length));
+    for at in (0..bounds.len()).rev() {
+        let (before, bound) = (worth(&bounds), bounds[at].take());
+        if worth(&bounds) < before {
+            bounds[at] = bound;
+        }
     }
-    in_context(problem, conditions)
+    let left = all.iter().zip(admitted(&bounds)).filter(|(_, is_in)| *is_in);
+    let least = left.map(|(point, _)| point.gain).fold(f64::INFINITY, f64::min);
+    let conditions = measures
+        .iter()
+        .zip(bounds)
+        .filter_map(|(own, bound)| Some(Cond::at_most(bound?, &own.value)));
+    if least < TOLERATED_GAIN { Err(least) } else { Ok(Cond::all(conditions)) }
 }
 
-fn in_context(problem: &Problem, conditions: Vec<Cond>) -> Result<Option<Set>> {
-    let context = problem.scop.context();
-    // Against a context with several cases, the condition would get those cases too.
-    let known = context.simple_hull().to_set();
-    let when = Cond::all(conditions).to_set(&context.space()).gist(&known).coalesce();
-    Ok((!when.plain_is_universe()? && !when.is_disjoint(context)?).then_some(when))
+/// What may get a lower bound.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Measure {
+    value: Expr,
+    /// Then only zero is special.
+    is_remainder: bool,
 }
 
-/// `size` gives the length of each loop that is to differ from its nominal one.
-fn pays(problem: &Problem, kernel: &Kernel, size: &dyn Fn(usize) -> Option<f64>) -> bool {
-    let resized = |group: &Group| {
-        let mut group = group.clone();
-        for (depth, size) in
-            (0..group.extents.len()).filter_map(|depth| Some((depth, size(depth)?)))
-        {
-            group.extents[depth].is_exact = false;
-            // The innermost loops fill up first, and the outermost takes the rest.
-            let outer = group.outer.iter_mut().rev().filter(|outer| outer.dimension == depth);
-            let mut loops = once(&mut group.extents[depth].trips)
-                .chain(outer.map(|outer| &mut outer.trips))
-                .peekable();
-            let mut rest = size;
-            while let Some(trips) = loops.next() {
-                *trips = if loops.peek().is_some() { rest.min(*trips) } else { rest };
-                rest /= *trips;
+fn measures(forecast: &Forecast) -> Vec<Measure> {
+    let by_depth = forecast.before.iter().sorted_by_key(|part| usize::MAX - part.lengths.len());
+    let lengths = by_depth.flat_map(|part| &part.lengths).map(|(length, _)| length);
+    let open = lengths.filter(|length| length.as_constant().is_none());
+    // Those that differ by a constant are as good as each other.
+    let lengths =
+        open.map(|length| length - length.constant_term()).unique().take(MAX_LENGTHS).collect_vec();
+    let paired = if lengths.len() <= MAX_PAIRED_LENGTHS { &lengths[..] } else { &[] };
+    let pairs = paired.iter().tuple_combinations().map(|(a, b)| a + b);
+    let all = lengths.iter().cloned().chain(pairs).chain([lengths.iter().cloned().sum()]);
+    let mut measures = all.map(|value| Measure { value, is_remainder: false }).collect_vec();
+    // Rows in lanes collide where this is zero.
+    for part in &forecast.after {
+        let Some((vector, Machine::L1_WAYS..)) = part.shape.vector else { continue };
+        let patterns = part.group.patterns.iter().enumerate();
+        for (_, own) in patterns.filter(|(position, _)| !part.shape.packed.contains(position)) {
+            let period = f64::from(part.group.machine.set_period() / 2) / own.element_bytes;
+            let pitches = own
+                .pitches
+                .iter()
+                .filter(|(depth, _)| *depth == vector && own.strides[vector] > SHUFFLED_STRIDE);
+            let affine = pitches.filter(|(_, pitch)| pitch.is_plain());
+            let remainders = affine.map(|(_, pitch)| pitch.modulo((period as i128).max(1)));
+            measures.extend(remainders.map(|value| Measure { value, is_remainder: true }));
+        }
+    }
+    measures.into_iter().unique().collect()
+}
+
+/// One measure at all points.
+struct Column {
+    values: Vec<i128>,
+    /// The points, from the least value up.
+    order: Vec<usize>,
+    /// No greater bound is allowed, or of any use.
+    most: i128,
+}
+
+impl Column {
+    fn new(measure: &Measure, points: &[Point], nominal: &Sizes) -> Self {
+        let values =
+            points.iter().map(|point| value_at(&point.sizes, &measure.value)).collect_vec();
+        let most =
+            value_at(nominal, &measure.value).min(if measure.is_remainder { 1 } else { i128::MAX });
+        Self {
+            order: (0..values.len()).sorted_by_key(|point| values[*point]).collect(),
+            values,
+            most,
+        }
+    }
+
+    /// The bound that shuts out most loss for the gain that it costs, after that ratio. `None` if
+    /// none pays among the points that are `left`.
+    fn best_bound(&self, points: &[Point], left: &[bool]) -> Option<(f64, i128)> {
+        let own = self.order.iter().filter(|point| left[**point]);
+        let own = own.map(|point| (self.values[*point], points[*point].worth()));
+        let (mut saved, mut lost, mut best) = (0.0, 0.0, None);
+        for ((value, worth), (next, _)) in own.chain([(self.most, 0.0)]).tuple_windows() {
+            *(if worth < 0.0 { &mut saved } else { &mut lost }) += worth.abs();
+            // Nothing is known of the sizes between two points.
+            let (bound, ratio) = (self.most.min(next), saved / (lost + 1.0));
+            if value < bound && saved > lost && best.is_none_or(|(other, _)| ratio > other) {
+                best = Some((ratio, bound));
             }
         }
-        group
-    };
-    let before = resized(&problem.unchanged(&kernel.members));
-    resized(&kernel.group).cycles(&kernel.shape) * MARGIN + ENTRY_CYCLES
-        < before.cycles(&before.unmarked())
+        best
+    }
 }

@@ -77,7 +77,9 @@ impl Options {
         let [_, warnings] = run(&mut command)?;
         // Giving up is safe, but it is a warning too where a scheduler was named.
         let is_harmless = |line: &str| {
-            [" ran out", "unknown: scheduling: isl failed", " generated."].iter().any(|words| line.contains(words))
+            [" ran out", "unknown: scheduling: isl failed", " generated."]
+                .iter()
+                .any(|words| line.contains(words))
         };
         if warnings.lines().all(is_harmless) { Ok(()) } else { Err(warnings) }
     }

@@ -3,9 +3,9 @@
 //! An operation can be given harmless operands only by the conditions that are known by then. So one
 //! without effects waits for its first use, and a choice asks for its condition before its arms.
 
-use jscop_detect::{Body, Term};
+use crate::types::body::{Body, Term};
 
-pub(crate) fn conditions_first(body: &Body) -> Body {
+pub fn conditions_first(body: &Body) -> Body {
     let mut order =
         Order { old: &body.terms, new: Vec::new(), moved: vec![None; body.terms.len()] };
     for (position, term) in body.terms.iter().enumerate() {

@@ -3,14 +3,16 @@
 //! A statement computes both sides of a choice, and so does the IR where LLVM has turned a branch
 //! into a `select`. The source computes one, and the back end often goes back to that.
 
-use jscop_detect::{Body, Term, effects};
 use jscop_llvm::{Effects, Opcode, Value};
 
+use crate::ir::calls::effects;
+use crate::types::body::{Body, Term};
+
 /// The position of a term of one bit, and the value that it has.
-pub(crate) type Outcome = (usize, bool);
+pub type Outcome = (usize, bool);
 
 /// For each term, outcomes of earlier terms without which nothing depends on it.
-pub(crate) fn demands(body: &Body) -> Vec<Vec<Outcome>> {
+pub fn demands(body: &Body) -> Vec<Vec<Outcome>> {
     let terms = &body.terms;
     let mut demands: Vec<Option<Vec<Outcome>>> = vec![None; terms.len()];
     for (position, term) in terms.iter().enumerate().rev() {
@@ -40,7 +42,7 @@ pub(crate) fn demands(body: &Body) -> Vec<Vec<Outcome>> {
 }
 
 /// The outcomes that follow if the term at this position is true.
-pub(crate) fn implied(terms: &[Term], condition: usize) -> Vec<Outcome> {
+pub fn implied(terms: &[Term], condition: usize) -> Vec<Outcome> {
     with(Vec::new(), terms, (condition, true))
 }
 

@@ -1,0 +1,50 @@
+//! Statements that share all their loops, with what stands around them.
+
+use jscop_model::Machine;
+
+use crate::cost::nest::{Loop, native_lanes};
+use crate::kernel::shape::Shape;
+use crate::profile::extents::Extent;
+use crate::profile::pattern::Pattern;
+use crate::profile::work::Work;
+
+#[derive(Clone)]
+pub(crate) struct Group {
+    pub patterns: Vec<Pattern>,
+    pub work: Work,
+    /// By depth. A loop that the surroundings have tiled has the trips of one tile.
+    pub extents: Vec<Extent>,
+    /// The loops around the kernel.
+    pub outer: Vec<Loop>,
+    /// The depths of the kernel's own loops, outermost first.
+    pub own: Vec<usize>,
+    /// Those of them that no dependence crosses.
+    pub parallel: Vec<usize>,
+    /// Whether the innermost loop is parallel where it stands.
+    pub ends_parallel: bool,
+    /// Arrays that have a copy for each lane and each jammed iteration, in registers if they can.
+    pub in_tile: Vec<usize>,
+    /// Those of them that have more than one cell, and so stay in memory.
+    pub in_memory: Vec<usize>,
+    /// The accesses whose cells may change while the kernel runs.
+    pub changing: Vec<Pattern>,
+    /// The share of its data that is in the second-level cache beforehand.
+    pub cached: f64,
+    /// By how much the rows of a recurrence must trail each other to be jammed, if they can be.
+    pub skew: Option<u32>,
+    /// The share of the instances that take their branches on data.
+    pub taken: f64,
+    pub may_pack: bool,
+    pub machine: Machine,
+}
+
+impl Group {
+    pub fn unmarked(&self) -> Shape {
+        Shape { leading: self.own.clone(), ..Shape::default() }
+    }
+
+    /// The lanes of one machine vector.
+    pub fn native_lanes(&self) -> u32 {
+        native_lanes(self.patterns.iter().map(|pattern| &pattern.walk), self.machine)
+    }
+}
