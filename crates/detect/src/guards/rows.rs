@@ -20,6 +20,7 @@ use crate::early::stage::Stage;
 use crate::guards::spans::Span;
 use crate::types::bounds::outermost;
 use crate::types::checks::{Level, RowCheck, Stretches};
+use crate::types::layout::Base;
 use crate::types::refusal::Result;
 
 /// The span row by row, and with `watches_table` the entries that point to its rows.
@@ -87,7 +88,7 @@ pub(crate) fn row_check(modeller: &mut Modeller, spans: &[Span]) -> Result<RowCh
     let mut fragile = Vec::new();
     for span in spans.iter().sorted_by_key(|span| (!span.is_written, span.tables.len())) {
         let own = stretches_of(span, watches_tables)?;
-        if modeller.early_reads.in_doubt_at(Stage::RowCheck).is_some() {
+        if modeller.early_reads.in_doubt_at(Stage::RowCheck).is_some() && span.base != Base::Errno {
             fragile.extend_from_slice(if span.parts.is_empty() { &own } else { &own[1..] });
             keep_within_table(modeller, span, &own[0], spans)?;
         }
