@@ -55,7 +55,7 @@ impl<'a> Computation<'a> {
                 && let Some(lanes) = idle.lanes_with(&stretch.outcomes, &values)
             {
                 self.read_ahead(&body.terms[stretch.terms.clone()]);
-                skip = Some(Skip::unless_any(self.arithmetic, stretch.terms, lanes));
+                skip = Some(Skip::unless_any(self.arithmetic, stretch, lanes));
             }
             let guard = if let Term::If { guard, .. } = term { Some(values[*guard]) } else { None };
             let active = loops.last().and_then(|open| open.active);

@@ -4,12 +4,12 @@
 
 use std::ops::Range;
 
-use jscop_detect::{Outcome, Term};
-use jscop_llvm::{Block, Opcode, Value};
+use jscop_detect::{Harmless, Outcome, Term, harmless};
+use jscop_llvm::{Block, Builder, Opcode, Predicate, Type, Value};
 use jscop_loops::Place;
 
 use crate::ir::arithmetic::Arithmetic;
-use crate::ir::rounding::nan;
+use crate::ir::rounding::{hidden, nan};
 
 const COSTLY_INTRINSICS: [&str; 7] = ["sqrt", "exp", "log", "pow", "sin", "cos", "tan"];
 
@@ -17,6 +17,8 @@ const COSTLY_INTRINSICS: [&str; 7] = ["sqrt", "exp", "log", "pow", "sin", "cos",
 pub(super) struct Stretch {
     pub terms: Range<usize>,
     pub outcomes: Vec<Outcome>,
+    /// The type of an operand that idle lanes replace, if there is one.
+    replaced: Option<Type>,
 }
 
 impl Stretch {
@@ -41,7 +43,13 @@ impl Stretch {
             own.clone().all(|position| is_free(position) || demands[position].contains(outcome))
         };
         let outcomes = demands[first].iter().copied().filter(is_common).collect();
-        Some(Self { terms: own, outcomes })
+        let operations = terms[own.clone()].iter().filter_map(Term::operation);
+        let replaced = operations
+            .filter(|operation| harmless(*operation) != Harmless::Always)
+            .flat_map(|operation| operation.operands())
+            .map(|operand| operand.ty())
+            .find(|ty| ty.is_float());
+        Some(Self { terms: own, outcomes, replaced })
     }
 }
 
@@ -60,6 +68,18 @@ fn is_costly(term: &Term, places: &[Place]) -> bool {
     }
 }
 
+/// The same bit, by way of a hidden number of type `float`.
+///
+/// If LLVM saw what the jump tests, it would drop the choice of harmless operands behind it, and
+/// might then move the operation ahead of the jump.
+fn hidden_bit(builder: &Builder, bit: Value, float: Type) -> Value {
+    let function = builder.function();
+    let integer = function.integer(8 * function.bytes_of(float));
+    let number = builder.cast(Opcode::BitCast, builder.cast(Opcode::ZExt, bit, integer), float);
+    let bits = builder.cast(Opcode::BitCast, hidden(builder, number), integer);
+    builder.compare(Predicate::NE, bits, integer.zero())
+}
+
 /// A jump that is still open.
 pub(super) struct Skip {
     pub terms: Range<usize>,
@@ -68,15 +88,17 @@ pub(super) struct Skip {
 }
 
 impl Skip {
-    pub fn unless_any(arithmetic: &Arithmetic, terms: Range<usize>, lanes: Value) -> Self {
+    pub fn unless_any(arithmetic: &Arithmetic, stretch: Stretch, lanes: Value) -> Self {
         let builder = arithmetic.builder;
         let lanes = builder.freeze(lanes);
         let is_wanted = if lanes.ty().is_vector() { arithmetic.in_any_lane(lanes) } else { lanes };
+        let is_wanted =
+            stretch.replaced.map_or(is_wanted, |float| hidden_bit(builder, is_wanted, float));
         let [then, to] = [c"jscop.then", c"jscop.endif"].map(|name| builder.new_block(name));
         let from = builder.block();
         builder.branch(is_wanted, then, to);
         builder.move_to(then);
-        Self { terms, from, to }
+        Self { terms: stretch.terms, from, to }
     }
 
     /// After the jump, the skipped terms have what an idle lane may have.
