@@ -39,7 +39,14 @@ pub(super) fn draw(template: &Template, has_pitch: bool, rng: &mut Rng) -> Vec<S
     let mut any = || SMALL.get(rng.u32(..11) as usize).copied();
     let mut wishes = vec![[None; 3]];
     for (size, small) in (0..3).filter(is_used).cartesian_product(SMALL) {
-        wishes.push([0, 1, 2].map(|other| if other == size { Some(small) } else { any() }));
+        let wish = [0, 1, 2].map(|other| if other == size { Some(small) } else { any() });
+        let least = wish.map(|size| size.unwrap_or(LARGE[LARGE.len() - 1]));
+        let beside_small = [0, 1, 2].map(|other| Some(if other == size { small } else { 3 }));
+        wishes.push(if fits(template, least, cells(template, least)) {
+            wish
+        } else {
+            beside_small
+        });
     }
     wishes.extend((0..FREE).map(|_| [any(), any(), any()]));
     let shape = |(number, wish): (usize, [Option<u32>; 3])| {
@@ -50,20 +57,25 @@ pub(super) fn draw(template: &Template, has_pitch: bool, rng: &mut Rng) -> Vec<S
             let widest = sizes.into_iter().max().unwrap_or(1) + 2 + sizes[2];
             let unit = if number % 4 == 0 { COLLIDING_PITCH } else { 1 };
             let pitch = has_pitch.then(|| widest.next_multiple_of(unit));
-            let cells = template.arrays.split(' ').map(|array| product(array, sizes));
-            let pitched = pitch.map(|pitch| u64::from(pitch) * u64::from(widest));
-            Shape { sizes, pitch, taken, cells: cells.chain(pitched).max().unwrap_or(1) }
+            let pitched = pitch.map_or(1, |pitch| u64::from(pitch) * u64::from(widest));
+            Shape { sizes, pitch, taken, cells: cells(template, sizes).max(pitched) }
         };
-        let fits = |shape: &Shape| {
-            shape.cells <= MAX_CELLS && product(template.loops, shape.sizes) <= MAX_ITERATIONS
-        };
-        LARGE.into_iter().map(with).find(fits)
+        LARGE.into_iter().map(with).find(|shape| fits(template, shape.sizes, shape.cells))
     };
     let mut shapes = Vec::new();
     for shape in wishes.into_iter().enumerate().filter_map(shape) {
         shapes.extend((!shapes.contains(&shape)).then_some(shape));
     }
     shapes
+}
+
+fn fits(template: &Template, sizes: [u32; 3], cells: u64) -> bool {
+    cells <= MAX_CELLS && product(template.loops, sizes) <= MAX_ITERATIONS
+}
+
+/// Of the largest array.
+fn cells(template: &Template, sizes: [u32; 3]) -> u64 {
+    template.arrays.split(' ').map(|array| product(array, sizes)).max().unwrap_or(1)
 }
 
 fn product(factors: &str, sizes: [u32; 3]) -> u64 {
