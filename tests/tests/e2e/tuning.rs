@@ -150,6 +150,16 @@ fn a_schedule_is_kept_from_rows_that_collide_in_the_cache() {
 }
 
 #[test]
+fn planes_a_product_of_sizes_apart_get_no_test_for_collisions() {
+    let report = explain_loops(
+        "float *x = (float *)a; long w = m; for (int i = 1; i < n - 1; i++) for (int j = 1; j < w - 1; j++) \
+         for (int k = 1; k < w - 1; k++) \
+         x[(i * w + j) * w + k] = (x[(i * w + j) * w + k - 1] - x[(i * w + j + 1) * w + k]) * 0.5f;",
+    );
+    assert!(report.contains("f.0 is optimized"), "{report}");
+}
+
+#[test]
 fn calibrate_sets_a_forecast_beside_each_measurement() {
     let output = succeed(polly_jscop().args(["calibrate", "--only", "layer_0", "--json"]));
     let cases: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout).unwrap();

@@ -129,7 +129,7 @@ fn measures(forecast: &Forecast) -> Vec<Measure> {
                 .pitches
                 .iter()
                 .filter(|(depth, _)| *depth == vector && own.strides[vector] > SHUFFLED_STRIDE);
-            let affine = pitches.filter(|(_, pitch)| pitch.is_plain());
+            let affine = pitches.filter(|(_, pitch)| pitch.is_plain() && pitch.degree() <= 1);
             let remainders = affine.map(|(_, pitch)| pitch.modulo((period as i128).max(1)));
             measures.extend(remainders.map(|value| Measure { value, is_remainder: true }));
         }
