@@ -37,6 +37,7 @@ use crate::target::platform;
 use crate::threads::plan::{Plan, ties};
 use crate::threads::team::Team;
 
+pub use crate::ir::division::fill_divisions;
 pub use crate::target::platform::obstacle;
 pub use crate::verify::comparable::why_not_compared;
 

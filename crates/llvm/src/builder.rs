@@ -52,6 +52,18 @@ impl Builder {
         Self { raw, function, blocks, slots, outlined, imported, detour, inserted }
     }
 
+    /// Puts what `build` gives in the instruction's place. That ends the life of its handle.
+    pub fn rewrite(function: Function, instruction: Value, build: impl FnOnce(&Self) -> Value) {
+        let builder = Self::nowhere(function);
+        unsafe { LLVMPositionBuilderBefore(builder.raw, instruction.instruction()) };
+        let new = build(&builder);
+        assert_eq!(new.ty(), instruction.ty());
+        unsafe {
+            LLVMReplaceAllUsesWith(instruction.0, new.0);
+            LLVMInstructionEraseFromParent(instruction.0);
+        }
+    }
+
     /// Makes all that was built use each value's replacement, if it has one.
     pub fn substitute(&self, replacements: &HashMap<Value, Value>) {
         for instruction in self.blocks.borrow().iter().flat_map(|block| block.instructions()) {

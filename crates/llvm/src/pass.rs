@@ -15,7 +15,8 @@ pub trait Pass {
     fn prepare(module: Module, simplifier: &Simplifier) -> bool;
     /// Comes before LLVM's vectorizer. Returns whether it changed the function.
     fn run(function: Function) -> bool;
-    fn end(module: Module);
+    /// Comes after LLVM's optimizations. Returns whether it changed the module.
+    fn end(module: Module) -> bool;
 }
 
 /// Room for LLVM's `PassPluginLibraryInfo`, which the shim fills in.
@@ -38,7 +39,7 @@ extern "C" fn visit<P: Pass>(
     match stage {
         START => P::start(module),
         INLINED => return P::prepare(module, &Simplifier(passes)),
-        _ => P::end(module),
+        _ => return P::end(module),
     }
     false
 }

@@ -74,11 +74,17 @@ impl Pass for Plugin {
         is_changed
     }
 
-    fn end(module: Module) {
-        if let Ok(options) = &*OPTIONS {
-            census::report_the_rest(module, options);
-            exchange::report_unused(module, options);
+    fn end(module: Module) -> bool {
+        let Ok(options) = &*OPTIONS else { return false };
+        census::report_the_rest(module, options);
+        exchange::report_unused(module, options);
+        let mut is_changed = false;
+        for function in module.functions().into_iter().filter(|own| own.is_outlined()) {
+            survive(&Reporter { function, options }, || {
+                is_changed |= jscop_emit::fill_divisions(function);
+            });
         }
+        is_changed
     }
 }
 

@@ -7,6 +7,7 @@ use jscop_loops::{Instance, Loop, Node, Program, Register};
 use jscop_model::Mark;
 
 use crate::ir::arithmetic::Arithmetic;
+use crate::loops::anchor::{self, anchor};
 use crate::loops::annotate::{Emitted, annotate};
 use crate::memory::access::Access;
 use crate::memory::places::{Places, SLOT_ALIGNMENT};
@@ -26,6 +27,9 @@ pub(crate) struct Emitter<'a> {
     registers: Vec<(Value, Type)>,
     /// Whether an enclosing loop has its lanes or copies in the code at hand.
     is_in_tile: bool,
+    is_in_loop: bool,
+    /// That of the innermost branch that has one.
+    anchor: Option<Value>,
     /// Without one, parallel loops run in sequence.
     team: Option<Team<'a>>,
     last_error: Option<LastError<'a>>,
@@ -47,6 +51,8 @@ impl<'a> Emitter<'a> {
             program,
             registers: Vec::new(),
             is_in_tile: false,
+            is_in_loop: false,
+            anchor: None,
             team,
             last_error,
         }
@@ -94,7 +100,12 @@ impl<'a> Emitter<'a> {
         builder.branch(self.arithmetic.condition(condition), yes, no);
         for (block, node) in [(yes, then), (no, otherwise)] {
             builder.move_to(block);
+            let outer = self.anchor;
+            if self.is_in_loop && anchor::is_needed(node, self.region, self.program, self.is_in_tile) {
+                self.anchor = Some(anchor(&self.arithmetic));
+            }
             self.node(node);
+            self.anchor = outer;
             builder.jump(after);
         }
         builder.move_to(after);
@@ -124,8 +135,9 @@ impl<'a> Emitter<'a> {
         let is_in_tile =
             self.is_in_tile || matches!(inner.mark, Some(Mark::Vector(_) | Mark::Jam(_)));
         let was_in_tile = std::mem::replace(&mut self.is_in_tile, is_in_tile);
+        let was_in_loop = std::mem::replace(&mut self.is_in_loop, true);
         self.node(&inner.body);
-        self.is_in_tile = was_in_tile;
+        (self.is_in_tile, self.is_in_loop) = (was_in_tile, was_in_loop);
 
         let next = builder.exact_add(counter, self.arithmetic.integer.constant(inner.step));
         counter.add_incoming(next, builder.block());
@@ -170,6 +182,7 @@ impl<'a> Emitter<'a> {
         let (coordinates, mask) = (&instance.coordinates, arithmetic.mask(&instance.guard));
         let last_error = self.last_error.map(|last| (last, origin));
         let (guard, own) = (&instance.guard, Some(&cells));
-        Computation { arithmetic, coordinates, guard, mask, cells: own, last_error }.run(body);
+        let anchor = self.anchor.filter(|_| anchor::converts_counter(body));
+        Computation { arithmetic, coordinates, guard, mask, cells: own, anchor, last_error }.run(body);
     }
 }

@@ -8,7 +8,7 @@ use jscop_llvm::{Block, Effects, Opcode, Predicate, Type, Value};
 use crate::ir::arithmetic::Arithmetic;
 use crate::ir::flow::Flow;
 use crate::ir::reinterpret::reinterpret;
-use crate::ir::rounding::{hidden, like};
+use crate::ir::rounding::like;
 use crate::memory::log::Owner;
 use crate::memory::places::Places;
 use crate::statement::idle::IdleLanes;
@@ -19,7 +19,6 @@ use crate::target::errno::Errno;
 
 /// Signalling and quiet ones, among the classes of `llvm.is.fpclass`.
 const NANS: i128 = 0b11;
-const LEAST_REGISTER_BYTES: u32 = 16;
 
 pub(crate) struct Computation<'a> {
     pub arithmetic: &'a Arithmetic<'a>,
@@ -29,6 +28,8 @@ pub(crate) struct Computation<'a> {
     /// Those lanes, unless that is all.
     pub mask: Option<Value>,
     pub cells: Option<&'a Places<'a>>,
+    /// Added to each counter. See `anchor`.
+    pub anchor: Option<Value>,
     /// With the statement's number, if the order of the calls decides `errno`.
     pub last_error: Option<(LastError<'a>, usize)>,
 }
@@ -37,7 +38,7 @@ impl<'a> Computation<'a> {
     /// For a body that is no statement's.
     pub fn without_cells(arithmetic: &'a Arithmetic<'a>, coordinates: &'a [Expr]) -> Self {
         const ALL: &Cond = &Cond::TRUE;
-        Self { arithmetic, coordinates, guard: ALL, mask: None, cells: None, last_error: None }
+        Self { arithmetic, coordinates, guard: ALL, mask: None, cells: None, anchor: None, last_error: None }
     }
 
     /// The value of the body's last term; a scalar if it is the same in all lanes.
@@ -224,7 +225,12 @@ impl<'a> Computation<'a> {
             (self.arithmetic.builder, self.arithmetic.value(&value.at(self.coordinates)));
         match base {
             Some(base) => builder.offset(builder.function().integer(8), base, value),
-            None => self.resize(value, ty),
+            None => {
+                let add = |zero| {
+                    builder.binary(Opcode::Add, value, builder.splat(zero, value.ty().lanes().1))
+                };
+                self.resize(self.anchor.map_or(value, add), ty)
+            }
         }
     }
 
@@ -264,38 +270,12 @@ impl<'a> Computation<'a> {
             for position in (0..operands.len()).filter(|position| !stays_scalar(position)) {
                 operands[position] = builder.splat(operands[position], lanes);
             }
-            if instruction.opcode() == Some(FDiv) {
-                return self.in_whole_registers(&operands, |operands, lanes| {
-                    builder.like(instruction, operands, lanes, keeps_flags)
-                });
-            }
             like(builder, instruction, &operands, lanes, keeps_flags)
         } else {
             self.lane_by_lane(instruction.ty(), &operands, mask, |operands, _| {
                 like(builder, instruction, operands, 1, keeps_flags)
             })
         }
-    }
-
-    /// The back end fills up a vector that is too short for a register, mostly with zeros, and would
-    /// divide those too. So its lanes are repeated.
-    fn in_whole_registers(
-        &self,
-        operands: &[Value],
-        operation: impl FnOnce(&[Value], u32) -> Value,
-    ) -> Value {
-        let (builder, lanes) = (self.arithmetic.builder, self.arithmetic.lanes);
-        let least = LEAST_REGISTER_BYTES / builder.function().bytes_of(operands[0].ty().lanes().0);
-        let filled = lanes.next_power_of_two().max(least);
-        if filled == lanes {
-            return operation(operands, lanes);
-        }
-        let repeated = |operand: &Value| {
-            let sources = (0..filled).map(|lane| (lane % lanes).into());
-            hidden(builder, builder.shuffle(*operand, sources))
-        };
-        let result = operation(&operands.iter().map(repeated).collect::<Vec<_>>(), filled);
-        builder.shuffle(hidden(builder, result), 0..lanes.into())
     }
 
     /// The library is only called where the instruction gives no number, as `errno` may then change.

@@ -114,6 +114,7 @@ impl Problem<'_> {
                 .filter(|own| !own.sizes.is_empty())
                 .map(|own| own.array)
                 .collect(),
+            private_from: in_tile.iter().map(|own| own.depth).min().unwrap_or(usize::MAX),
             taken: USUALLY_TAKEN,
             may_pack: !self.scop.is_stock(),
             cached: around.cached,

@@ -45,7 +45,8 @@ impl Group {
             .filter(|depth| !self.extents[*depth].is_tied)
             .map(Some)
             .chain([None]);
-        for (vector, jam, first_inner) in iproduct!(choices.clone(), choices, 0..=sequential.len())
+        let movable = sequential.iter().filter(|depth| **depth < self.private_from).count();
+        for (vector, jam, first_inner) in iproduct!(choices.clone(), choices, 0..=movable)
             .filter(|(vector, jam, _)| vector != jam)
         {
             // The best register tile hardly depends on the cache tiles, so they are chosen in turn.
@@ -160,7 +161,7 @@ impl Group {
                 .filter(|(_, cycles)| cycles.is_finite());
         };
         let inner_tile = inner_tile
-            .zip(tile.inner.first())
+            .zip(tile.inner.first().filter(|depth| **depth < self.private_from))
             .map(|(size, depth)| balanced(size, tile.unroll.unwrap_or(1), self.extents[*depth]));
         let depth_of = |depth: &usize| {
             if Some(depth) == tile.inner.first() { inner_tile } else { self.extents[*depth].bound }

@@ -26,6 +26,8 @@ pub(crate) struct Group {
     pub in_tile: Vec<usize>,
     /// Those of them that have more than one cell, and so stay in memory.
     pub in_memory: Vec<usize>,
+    /// The loops from this depth on pass values through those arrays, and so stay within the tile.
+    pub private_from: usize,
     /// The accesses whose cells may change while the kernel runs.
     pub changing: Vec<Pattern>,
     /// The share of its data that is in the second-level cache beforehand.
