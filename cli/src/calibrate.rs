@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use jscop_bench::corpus::{self, Nest, Shape};
 use jscop_ops::{Budgets, Event, PluginOptions};
-use jscop_schema::{Jscop, to_json};
+use jscop_schema::{Jscop, Processor, to_json};
 use serde::Serialize;
 
 use crate::status::Status;
@@ -117,6 +117,20 @@ fn measure(nests: &[Nest], folder: &Path, clang: &Path, args: &Args) -> Result<V
     Ok(cases)
 }
 
+/// The widest that this machine is.
+fn host() -> Option<Processor> {
+    #[cfg(target_arch = "x86_64")]
+    for (processor, is_it) in [
+        (Processor::Avx512, is_x86_feature_detected!("avx512vl")),
+        (Processor::Avx2, is_x86_feature_detected!("avx2")),
+    ] {
+        if is_it {
+            return Some(processor);
+        }
+    }
+    None
+}
+
 fn expected(file: Jscop, nest: &Nest, force: bool) -> Option<Vec<f64>> {
     let case = |shape: &Shape| {
         let sizes = shape.sizes.into_iter().chain(shape.pitch).map(i128::from);
@@ -124,7 +138,7 @@ fn expected(file: Jscop, nest: &Nest, force: bool) -> Option<Vec<f64>> {
         (values, shape.taken.unwrap_or(0.0))
     };
     let cases = nest.shapes.iter().map(case).collect_vec();
-    let work = || jscop_ops::expected_gains(file, force, &cases, &Budgets::default());
+    let work = || jscop_ops::expected_gains(file, force, host(), &cases, &Budgets::default());
     jscop_ops::on_large_stack(work).ok()?.ok()
 }
 

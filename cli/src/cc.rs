@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args as _;
-use jscop_ops::{Choice, PluginOptions, TargetOptions};
+use jscop_ops::{Choice, Clock, PluginOptions, TargetOptions};
 use jscop_schema::BudgetOptions;
 
 use crate::compiler::{self, Language};
@@ -46,6 +46,9 @@ pub struct Generation {
     /// Run loops on all cores, through the OpenMP runtime. Give it when linking too.
     #[arg(long)]
     parallel: bool,
+    /// Have the program time its new loops against the original ones, and keep the faster.
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
+    clock: Clock,
     #[command(flatten)]
     debug_calls: DebugCalls,
     #[command(flatten)]
@@ -69,6 +72,7 @@ impl Generation {
             trace: self.trace,
             verify: self.verify,
             parallel: self.parallel,
+            clock: self.clock,
             debug_calls: self.debug_calls.functions.clone(),
             target: self.target,
             budgets: self.budgets,

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jscop_ops::Choice;
-use jscop_schema::{BudgetOptions, Fusion, IslOptions, OptimizeReply, Options, Outcome, to_json};
+use jscop_schema::{
+    BudgetOptions, Fusion, IslOptions, OptimizeReply, Options, Outcome, Verdict, to_json,
+};
 
 use crate::documents;
 use crate::status::Status;
@@ -27,6 +29,12 @@ pub struct Args {
     /// Mark loops to run on threads.
     #[arg(long)]
     parallel: bool,
+    /// Print the steps that make the schedule. The SCoP is then written only to a file that `-o` names.
+    #[arg(long, conflicts_with = "json")]
+    print_script: bool,
+    /// Tell of each candidate that the default scheduler weighs, with its cost.
+    #[arg(long)]
+    candidates: bool,
     /// Report as JSON.
     #[arg(long)]
     json: bool,
@@ -83,6 +91,7 @@ pub fn run(args: Args) -> Result<Status> {
     let options = Options {
         force: args.force,
         parallel: args.parallel,
+        candidates: args.candidates,
         isl: args.isl.into(),
         budgets: args.budgets,
     };
@@ -90,7 +99,7 @@ pub fn run(args: Args) -> Result<Status> {
     let reply = args.choice.optimize_by(jscop, args.script, &options, &args.budgets.into());
     let mut reply = reply.context(name.clone())?;
     // With both on standard output, the report carries the SCoP, so that there is one document.
-    if !(args.json && documents::is_stream(&args.output))
+    if !((args.json || args.print_script) && documents::is_stream(&args.output))
         && let Some(jscop) = reply.jscop.take()
     {
         documents::write(&args.output, to_json(&jscop).as_bytes())?;
@@ -99,6 +108,12 @@ pub fn run(args: Args) -> Result<Status> {
         documents::print(to_json(&reply))?;
     } else {
         report(&name, &reply);
+    }
+    if args.print_script && reply.outcome.verdict == Verdict::Legal {
+        let Outcome { scheduler, script, .. } = &reply.outcome;
+        let script =
+            script.as_ref().with_context(|| format!("`{scheduler}` answers with no script"))?;
+        documents::print(script.lines().map(|step| step.to_owned() + "\n").collect::<String>())?;
     }
     Ok(Status::from(&reply.outcome.verdict))
 }

@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
 using namespace llvm;
@@ -129,6 +130,14 @@ void jscop_delete_blocks(BasicBlock **Blocks, unsigned Count) {
 // Moves all of `Block`, which has no terminator, to before `Place`.
 void jscop_move_instructions(BasicBlock *Block, Instruction *Place) {
   Place->getParent()->splice(Place->getIterator(), Block);
+}
+
+// Makes the call only if the pointer that its first argument points to is not null, which is rare.
+void jscop_call_unless_null(CallInst *Call) {
+  IRBuilder<> Builder(Call);
+  Value *IsSet = Builder.CreateIsNotNull(Builder.CreateLoad(Builder.getPtrTy(), Call->getArgOperand(0)));
+  MDNode *Weights = MDBuilder(Call->getContext()).createUnlikelyBranchWeights();
+  Call->moveBefore(SplitBlockAndInsertIfThen(IsSet, Call->getIterator(), false, Weights)->getIterator());
 }
 
 // The functions may call each other, and nothing else may call them.

@@ -157,6 +157,11 @@ BasicBlock *jscop_loop_header(Loop *L) { return L->getHeader(); }
 
 BasicBlock *jscop_loop_latch(Loop *L) { return L->getLoopLatch(); }
 
+bool jscop_has_vector_variants(FunctionAnalysisManager *Analyses, Function *F, const char *Name,
+                               size_t Length) {
+  return Analyses->getResult<TargetLibraryAnalysis>(*F).isFunctionVectorizable(StringRef(Name, Length));
+}
+
 bool jscop_wants_remarks(LLVMContext *Context) {
   return OptimizationRemarkEmitter::allowExtraAnalysis(*Context, PassName);
 }

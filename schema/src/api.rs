@@ -19,6 +19,9 @@ pub struct Options {
     /// Mark loops to run on threads.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub parallel: bool,
+    /// Add a note for each candidate that the default scheduler weighs, with its cost.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub candidates: bool,
     pub isl: IslOptions,
     /// These can lower a server's budgets, and never raise them.
     pub budgets: BudgetOptions,
@@ -113,6 +116,9 @@ pub struct Outcome {
     pub step: Option<FailedStep>,
     /// What it did, or why it did nothing.
     pub notes: Vec<String>,
+    /// The steps that make its schedule, one to a line, if a script can.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
     /// The cost model's estimate in cycles, where several schedulers compete.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
@@ -127,7 +133,16 @@ impl Outcome {
     pub fn new(scheduler: &str, verdict: Verdict) -> Self {
         let (notes, milliseconds) = Default::default();
         let scheduler = scheduler.into();
-        Self { scheduler, verdict, step: None, notes, cost: None, stderr: None, milliseconds }
+        Self {
+            scheduler,
+            verdict,
+            step: None,
+            notes,
+            script: None,
+            cost: None,
+            stderr: None,
+            milliseconds,
+        }
     }
 }
 

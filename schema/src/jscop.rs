@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT_VERSION: u32 = 1;
+/// How many entries `versions` may have.
+pub const MAX_VERSIONS: usize = 12;
 
 /// Keys that we do not know, kept for the tool that wrote them.
 type Unknown = serde_json::Map<String, serde_json::Value>;
@@ -46,6 +48,12 @@ pub struct Jscop {
     pub assumptions: Vec<Assumption>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
+    /// The processors with wider vectors than the target's that `versions` may be for, widest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub processors: Vec<Processor>,
+    /// The schedule is compiled for this processor, and runs only where the program finds one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub processor: Option<Processor>,
     /// The parameter values for which the schedule is checked and run, as an isl set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub when: Option<String>,
@@ -54,6 +62,10 @@ pub struct Jscop {
     pub sched_tree: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digests: Option<Digests>,
+    /// Whole files with schedules for special cases. The first whose `when` holds runs in this one's place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_VERSIONS))]
+    pub versions: Vec<Jscop>,
     /// How the order was made, so that it can be made again for a model that has changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recipe: Option<Recipe>,
@@ -62,6 +74,13 @@ pub struct Jscop {
     pub tuned_by: Option<String>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl Jscop {
+    /// The steps that lead from the exported order to this file's, if they are known.
+    pub fn script(&self) -> Option<&str> {
+        self.recipe.as_ref().map(|recipe| recipe.steps.as_deref().unwrap_or(&recipe.script))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -232,6 +251,46 @@ impl Default for Target {
     }
 }
 
+/// A generation of x86-64 processors. Each runs the code of those before it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Processor {
+    Avx2,
+    Avx512,
+}
+
+impl Processor {
+    pub const ALL: [Self; 2] = [Self::Avx512, Self::Avx2];
+
+    /// As files and scripts have it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        }
+    }
+
+    /// The machine that a build for `base` has on such a processor. Its bits stay those of `base`.
+    pub fn target(self, base: Target) -> Target {
+        let (vector_bits, vector_registers, l2_bytes) = match self {
+            Self::Avx2 => (256, 16, base.l2_bytes),
+            Self::Avx512 => (512, 32, base.l2_bytes.max(1 << 20)),
+        };
+        Target { vector_bits, vector_registers, l2_bytes, ..base }
+    }
+}
+
+impl std::fmt::Display for Processor {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Avx2 => "AVX2",
+            Self::Avx512 => "AVX-512",
+        })
+    }
+}
+
 /// Hashes of the two forms of the order as we wrote them, which tell which one a tool has edited.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Digests {
@@ -243,6 +302,9 @@ pub struct Digests {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Recipe {
     pub script: String,
+    /// The same with the steps that `auto` chose in its place, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps: Option<String>,
     #[serde(default, skip_serializing_if = "is_false")]
     pub force: bool,
     #[serde(default, skip_serializing_if = "is_false")]

@@ -33,6 +33,12 @@ unsafe extern "C" {
         load: LLVMValueRef,
     ) -> bool;
     pub(crate) fn jscop_is_own_object(pointer: LLVMValueRef) -> bool;
+    pub(crate) fn jscop_has_vector_variants(
+        analyses: Analyses,
+        function: LLVMValueRef,
+        name: *const u8,
+        length: usize,
+    ) -> bool;
     pub(crate) fn jscop_has_feature(function: LLVMValueRef, name: *const u8, length: usize)
     -> bool;
     pub(crate) fn jscop_is_alike_on_any_thread(
@@ -132,6 +138,7 @@ unsafe extern "C" {
         last: LLVMBasicBlockRef,
     );
     pub(crate) fn jscop_move_instructions(block: LLVMBasicBlockRef, place: LLVMValueRef);
+    pub(crate) fn jscop_call_unless_null(call: LLVMValueRef);
     pub(crate) fn jscop_delete_functions(functions: *const LLVMValueRef, count: c_uint);
     pub(crate) fn jscop_verify(function: LLVMValueRef) -> *mut c_char;
     pub(crate) fn jscop_merge_definitions(

@@ -1,7 +1,7 @@
 //! The machine that a function is compiled for.
 
 use crate::Function;
-use crate::shim::jscop_has_feature;
+use crate::shim::{jscop_has_feature, jscop_has_vector_variants};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
@@ -36,6 +36,12 @@ impl Function {
 
     pub fn is_x86(self) -> bool {
         matches!(self.architecture(), Architecture::X86_64 | Architecture::X86)
+    }
+
+    /// Whether the vector math library of `-fveclib` has the function or intrinsic of this name.
+    pub fn has_vector_variants(self, name: &str) -> bool {
+        // SAFETY: the function and its analyses are live, and the shim reads `name.len()` bytes.
+        unsafe { jscop_has_vector_variants(self.analyses, self.raw, name.as_ptr(), name.len()) }
     }
 
     /// By LLVM's name for it, such as `avx2`.

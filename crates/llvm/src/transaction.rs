@@ -4,7 +4,7 @@ use inkwell::llvm_sys::core::*;
 
 use crate::shim::*;
 use crate::value::take_message;
-use crate::{Block, Builder, Function, Value};
+use crate::{Block, Builder, Function, Opcode, Value};
 
 // SAFETY, throughout: all handles are live, and only what the builder has made is deleted.
 impl Builder {
@@ -35,6 +35,11 @@ impl Builder {
         [self.outlined.borrow().as_slice(), &self.imported.borrow()].concat()
     }
 
+    /// Those of them that it has outlined, in the order in which they were made.
+    pub fn outlined_functions(&self) -> Vec<Function> {
+        self.outlined.borrow().clone()
+    }
+
     /// Makes what was built a lasting part of the function.
     pub fn keep(self) {
         self.function().share_comdat(&self.outlined.take());
@@ -60,6 +65,13 @@ impl Builder {
 }
 
 impl Function {
+    /// Has the call made only if the pointer that its first argument points to is not null. This
+    /// splits the call's block, and cannot be undone.
+    pub fn call_unless_null(self, call: Value) {
+        // SAFETY: it is a live call, and the shim reads only its first argument.
+        unsafe { jscop_call_unless_null(call.expect(&[Opcode::Call])) }
+    }
+
     /// Runs LLVM's verifier, and gives its complaint.
     pub fn verify(self) -> Result<(), String> {
         // SAFETY: the function is live, and the message is ours to free.

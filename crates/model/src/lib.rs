@@ -3,6 +3,7 @@
 mod dependences;
 mod direct;
 mod distance;
+mod effort;
 mod execution;
 mod flat;
 mod flow;
@@ -25,6 +26,7 @@ mod write;
 pub use dependences::{Dependence, dependences, dependences_between};
 pub use direct::direct_dependences;
 pub use distance::{LoopId, Reach};
+pub use effort::Effort;
 pub use execution::{AccessId, Coverage, Execution};
 pub use flow::Sources;
 pub use machine::Machine;

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use jscop_schema::{FORMAT_VERSION, Jscop, Target};
+use jscop_schema::{FORMAT_VERSION, Jscop, MAX_VERSIONS, Target};
 
 use crate::Error;
 use crate::read::invalid;
@@ -16,6 +16,13 @@ pub(crate) fn check(file: &Jscop) -> Result<(), Error> {
     if let Some(other) = file.version.filter(|version| *version != FORMAT_VERSION) {
         let cause = format!("this is format {other}; this program reads format {FORMAT_VERSION}");
         return Err(invalid("/version", cause));
+    }
+    at_most(MAX_VERSIONS, &file.versions, || "/versions".into())?;
+    if let Some(index) = file.versions.iter().position(|version| !version.versions.is_empty()) {
+        return Err(invalid(
+            &format!("/versions/{index}/versions"),
+            "a version has none of its own",
+        ));
     }
     at_most(MAX_STATEMENTS, &file.statements, || "/statements".into())?;
     for (index, statement) in file.statements.iter().enumerate() {

@@ -66,6 +66,7 @@ impl Scop {
             statements,
             order,
             target: file.target.unwrap_or_default(),
+            processors: file.processors.clone(),
             is_stock: file.version.is_none(),
         };
         sense::check(&scop, &repeated)?;

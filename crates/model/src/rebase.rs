@@ -22,7 +22,7 @@ pub fn rebased(saved: &Jscop, fresh: &Jscop) -> Vec<Jscop> {
         names.pair(list(saved), list(fresh));
     }
 
-    let mut file = fresh.clone();
+    let mut file = Jscop { processor: saved.processor, ..fresh.clone() };
     let is_new = |name: &String| !names.0.contains_key(name.as_str());
     for mut array in saved.arrays.iter().flatten().filter(|array| is_new(&array.name)).cloned() {
         array.sizes.iter_mut().for_each(|size| *size = names.apply(size));

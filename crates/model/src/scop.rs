@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use jscop_expr::Expr;
 use jscop_isl::{Map, Set};
-use jscop_schema::{AccessKind, Reduction, Target};
+use jscop_schema::{AccessKind, Processor, Reduction, Target};
 
 use crate::execution::Index;
 use crate::{Execution, Machine, Tree};
@@ -13,7 +13,7 @@ use crate::{Execution, Machine, Tree};
 /// The original: the premises that every proposal is judged against.
 ///
 /// Its domains are finite, and its order runs every instance once and orders all that conflict.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Scop {
     pub(crate) context: Set,
     pub(crate) arrays: Vec<Array>,
@@ -21,6 +21,7 @@ pub struct Scop {
     pub(crate) order: Tree,
     pub(crate) index: Rc<Index>,
     pub(crate) target: Target,
+    pub(crate) processors: Vec<Processor>,
     pub(crate) is_stock: bool,
 }
 
@@ -44,6 +45,16 @@ impl Scop {
 
     pub fn machine(&self) -> Machine {
         self.target.into()
+    }
+
+    /// That on a processor with wider vectors, or the target's own.
+    pub fn machine_on(&self, processor: Option<Processor>) -> Machine {
+        processor.map_or(self.target, |own| own.target(self.target)).into()
+    }
+
+    /// Those that a schedule may have versions for, widest first.
+    pub fn processors(&self) -> &[Processor] {
+        &self.processors
     }
 
     /// Whether stock Polly wrote the file, and so will read the answer.

@@ -54,7 +54,8 @@ impl Proposal {
     /// The file that `original` was read from, with this proposal's changes. The proposal has the
     /// original's statements first, in their order.
     pub fn write(&self, original: &Scop, written: &Jscop) -> Result<Jscop> {
-        let mut file = Jscop { recipe: None, tuned_by: None, ..written.clone() };
+        let mut file =
+            Jscop { recipe: None, tuned_by: None, versions: Vec::new(), ..written.clone() };
         if let Some(when) = &self.when {
             file.when =
                 Some(original.context().intersect(when).gist(&original_context(written)?).text()?);

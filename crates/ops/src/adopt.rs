@@ -3,38 +3,44 @@
 use jscop_check::Checked;
 use jscop_model::{Proposal, Scop};
 use jscop_schedule::Outcome;
-use jscop_schema::Options;
+use jscop_schema::{Jscop, Options};
 
 use crate::schedulers::finished;
-use crate::{Analysed, Budgets, Error, Proposed};
+use crate::{Analysed, Budgets, CheckedFile, Error, Proposed};
 
 /// The file has both forms of the order, and none of the tool's edits to keys that the checker
 /// does not look at.
 pub(crate) fn as_it_is(
-    checked: &Checked,
+    (answer, checked): (&Jscop, &CheckedFile),
     original: &Analysed,
     budgets: &Budgets,
 ) -> Result<Proposed, Error> {
     let keep = |scop: &Scop, _: &[_]| {
-        Ok(Outcome { proposal: Some(proposal_of(checked, scop)), notes: Vec::new() })
+        let outcome = |(file, own): (&Jscop, _)| Outcome {
+            proposal: Some(proposal_of(own, scop)),
+            processor: file.processor,
+            ..Outcome::default()
+        };
+        let versions = answer.versions.iter().zip(&checked.versions).map(outcome).collect();
+        Ok(Outcome { versions, ..outcome((answer, &checked.general)) })
     };
     Proposed::by(keep, original, budgets)
 }
 
 /// Our tiles and vector kernels on top of the tool's order; `Error::Unknown` says why not.
 pub(crate) fn tuned(
-    checked: &Checked,
+    checked: &CheckedFile,
     original: &Analysed,
     options: &Options,
     budgets: &Budgets,
 ) -> Result<Proposed, Error> {
     let mut refusal = None;
     let tune = |scop: &Scop, dependences: &[_]| {
-        let proposal = proposal_of(checked, scop);
-        let outcome = if is_only_an_order(&proposal, scop)? {
-            jscop_schedule::tune_order(scop, dependences, &proposal.order, options.force)?
+        let proposal = proposal_of(&checked.general, scop);
+        let outcome = if checked.versions.is_empty() && is_only_an_order(&proposal, scop)? {
+            jscop_schedule::tune_order(scop, dependences, &proposal.order, options.into())?
         } else {
-            Outcome { proposal: None, notes: vec!["the answer is more than an order".into()] }
+            Outcome::new(None, "the answer is more than an order")
         };
         refusal = outcome.proposal.is_none().then(|| outcome.notes.join("; "));
         if refusal.is_some() { Ok(outcome) } else { finished(scop, outcome, options) }

@@ -103,7 +103,9 @@ fn winner(OptimizeReply { jscop, outcome, .. }: OptimizeReply) -> Result<Propose
     let step = outcome.step.map(|step| format!("{step}: ")).unwrap_or_default();
     let blame = |text: &str| format!("scheduler `{}`: {step}{text}", outcome.scheduler);
     match (outcome.verdict, jscop) {
-        (Verdict::Legal, Some(jscop)) => Ok(Proposed { jscop, notes: outcome.notes }),
+        (Verdict::Legal, Some(jscop)) => {
+            Ok(Proposed { jscop, notes: outcome.notes, script: outcome.script })
+        }
         (Verdict::Legal, None) => Err(Error::Unknown(blame("the reply holds no schedule"))),
         (Verdict::Illegal { mut counterexample }, _) => {
             counterexample.message = blame(&counterexample.message);

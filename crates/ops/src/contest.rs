@@ -8,7 +8,9 @@ use jscop_schema::{FailedStep, Jscop, OptimizeReply, Options, Outcome, Timings, 
 
 use crate::schedulers::{BuiltIn, Scheduler};
 use crate::stopwatch::timed;
-use crate::{Analysed, Budgets, Error, Proposed, Scripted, adopt, exchange, run_script};
+use crate::{
+    Analysed, Budgets, CheckedFile, Error, Proposed, Scripted, adopt, exchange, run_script,
+};
 
 /// A scheduler on its way. Only tools get threads, because isl's objects cannot leave theirs.
 enum Runner<'scope> {
@@ -21,6 +23,7 @@ enum Runner<'scope> {
 #[derive(Default)]
 struct Record {
     notes: Vec<String>,
+    script: Option<String>,
     step: Option<FailedStep>,
     stderr: String,
     milliseconds: Timings,
@@ -80,7 +83,7 @@ impl Contest<'_> {
         let mut cost = None;
         let (jscop, verdict) = match self.finish(runner, &mut record) {
             Ok((jscop, checked)) => {
-                cost = self.has_rivals.then(|| self.estimate(&checked)).flatten();
+                cost = self.has_rivals.then(|| self.estimate(&checked.general)).flatten();
                 (Some(jscop), Verdict::Legal)
             }
             // The fault is the scheduler's, not the caller's.
@@ -91,11 +94,20 @@ impl Contest<'_> {
                 (None, error.into_verdict().unwrap_or_else(unreadable))
             }
         };
-        let Record { notes, step, stderr, milliseconds } = record;
+        let Record { notes, script, step, stderr, milliseconds } = record;
         let stderr = (jscop.is_none() && !stderr.is_empty()).then_some(stderr);
         (
             jscop,
-            Outcome { scheduler: name.into(), verdict, step, notes, cost, stderr, milliseconds },
+            Outcome {
+                scheduler: name.into(),
+                verdict,
+                step,
+                notes,
+                script,
+                cost,
+                stderr,
+                milliseconds,
+            },
         )
     }
 
@@ -107,7 +119,7 @@ impl Contest<'_> {
     }
 
     /// Gives a file only if the checker has passed it.
-    fn finish(&self, runner: Runner, record: &mut Record) -> Result<(Jscop, Checked), Error> {
+    fn finish(&self, runner: Runner, record: &mut Record) -> Result<(Jscop, CheckedFile), Error> {
         let Self { original, options, budgets, .. } = *self;
         match runner {
             Runner::BuiltIn(scheduler) => {
@@ -125,7 +137,7 @@ impl Contest<'_> {
                     record.notes.extend(answer.notes);
                     return self.follow(record, script);
                 }
-                let (_, checked) = self.attempt(record, || Ok(answer))?;
+                let (answer, checked) = self.attempt(record, || Ok(answer))?;
                 if tool.tune {
                     let tune = || adopt::tuned(&checked, original, options, budgets);
                     match self.attempt(record, tune) {
@@ -136,16 +148,17 @@ impl Contest<'_> {
                         Err(error) => record.notes.push(format!("not tuned: {error}")),
                     }
                 }
-                self.attempt(record, || adopt::as_it_is(&checked, original, budgets))
+                self.attempt(record, || adopt::as_it_is((&answer, &checked), original, budgets))
             }
             Runner::NotAsked(error) => Err(error),
         }
     }
 
-    fn follow(&self, record: &mut Record, script: &str) -> Result<(Jscop, Checked), Error> {
+    fn follow(&self, record: &mut Record, script: &str) -> Result<(Jscop, CheckedFile), Error> {
         let Self { original, options, budgets, .. } = *self;
         match run_script(original, script, options, budgets, &mut record.milliseconds)? {
-            Scripted::Legal(Proposed { jscop, notes }, checked) => {
+            Scripted::Legal(Proposed { jscop, notes, script }, checked) => {
+                record.script = script;
                 record.notes.extend(notes);
                 Ok((jscop, checked))
             }
@@ -160,9 +173,10 @@ impl Contest<'_> {
         &self,
         record: &mut Record,
         propose: impl FnOnce() -> Result<Proposed, Error>,
-    ) -> Result<(Jscop, Checked), Error> {
+    ) -> Result<(Jscop, CheckedFile), Error> {
         let Timings { schedule, check, .. } = &mut record.milliseconds;
-        let Proposed { jscop, notes } = timed(schedule, propose)?;
+        let Proposed { jscop, notes, script } = timed(schedule, propose)?;
+        record.script = script;
         record.notes.extend(notes);
         let checked = timed(check, || self.original.check(&jscop, self.budgets))?;
         Ok((jscop, checked))

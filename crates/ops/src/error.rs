@@ -42,6 +42,20 @@ impl Error {
         }
     }
 
+    /// Says which of a file's `versions` is at fault.
+    pub(crate) fn in_version(index: usize) -> impl Fn(Self) -> Self {
+        move |error| match error {
+            Self::Invalid(input, Invalid { place, cause }) => {
+                Self::Invalid(input, Invalid::new(format!("/versions/{index}{place}"), cause))
+            }
+            Self::Illegal(mut counterexample) => {
+                counterexample.message.insert_str(0, &format!("version {}: ", index + 1));
+                Self::Illegal(counterexample)
+            }
+            Self::Unknown(reason) => Self::Unknown(format!("version {}: {reason}", index + 1)),
+        }
+    }
+
     /// The exit status of a command that ends with this error.
     pub fn status(&self) -> u8 {
         match self {

@@ -11,7 +11,14 @@ pub fn lint(file: &Jscop, budgets: &Budgets) -> Result<Vec<Invalid>, Error> {
     let scop = read_original(file, budgets)?;
     check_own_marks(&scop, budgets)?;
     let idle = budgets.check.run(|| idle_statements(&scop)).map_err(Error::during("checking"))?;
-    Ok([unknown_keys(file), idle].concat())
+    let mut warnings = [unknown_keys(file), idle].concat();
+    for (index, version) in file.versions.iter().enumerate() {
+        let own = lint(version, budgets).map_err(Error::in_version(index))?.into_iter();
+        warnings.extend(
+            own.map(|odd| Invalid::new(format!("/versions/{index}{}", odd.place), odd.cause)),
+        );
+    }
+    Ok(warnings)
 }
 
 fn idle_statements(scop: &Scop) -> Result<Vec<Invalid>, Error> {

@@ -45,7 +45,8 @@ fn by_script(
     let (mut outcome, mut jscop) = (Outcome::new(SCRIPT, Verdict::Legal), None);
     match run_script(original, script, options, budgets, &mut outcome.milliseconds)? {
         Scripted::Legal(proposed, _) => {
-            (jscop, outcome.notes) = (Some(proposed.jscop), proposed.notes)
+            (outcome.notes, outcome.script) = (proposed.notes, proposed.script);
+            jscop = Some(proposed.jscop);
         }
         Scripted::Failed(step, error) => {
             (outcome.step, outcome.verdict) = (step, error.into_verdict()?)

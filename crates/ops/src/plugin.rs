@@ -30,6 +30,7 @@ pub struct PluginOptions {
     pub verify: bool,
     /// Mark loops for threads, and run marked loops on them.
     pub parallel: bool,
+    pub clock: Clock,
     pub target: TargetOptions,
     /// Functions whose calls only print: they are kept, and run in the new order.
     pub debug_calls: Vec<String>,
@@ -40,11 +41,42 @@ pub struct PluginOptions {
     pub events: Option<PathBuf>,
 }
 
+/// Whether the program times the new loops against the original ones, and keeps the faster.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Clock {
+    /// For the default scheduler's own choices.
+    #[default]
+    Auto,
+    Off,
+    /// For any schedule.
+    Always,
+    /// For any schedule, and each call takes either at random. This is for tests.
+    Random,
+}
+
+/// Whether the program carries versions for wider vectors, and picks by its processor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Dispatch {
+    /// In a build for baseline x86-64.
+    #[default]
+    Auto,
+    Off,
+    /// For any -march.
+    Always,
+}
+
 /// What to assume of the machine in place of what the compile target says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 pub struct TargetOptions {
+    /// Add versions for AVX2 and AVX-512, and have the program pick by its processor.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "WHEN", value_enum, default_value_t))]
+    pub dispatch: Dispatch,
     /// The width of the vectors to use [default: from -march].
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub vector_bits: Option<u16>,

@@ -7,18 +7,27 @@ pub(crate) fn of(file: &Jscop) -> Option<Recipe> {
     // Files that `tune` saved without a recipe have only this text.
     let tuned = file.tuned_by.as_deref().map(|text| {
         let script = text.split(" (as if").next().unwrap_or_default().into();
-        Recipe { script, force: true, parallel: false }
+        Recipe { script, steps: None, force: true, parallel: false }
     });
     file.recipe.clone().or(tuned).filter(|_| !jscop_model::is_edited(file))
 }
 
-/// For what `script` makes of the file.
-pub(crate) fn continued(file: &Jscop, script: &str, options: &Options) -> Option<Recipe> {
+/// For what `script` makes of the file. `steps` are those that it came to.
+pub(crate) fn continued(
+    file: &Jscop,
+    script: &str,
+    steps: &str,
+    options: &Options,
+) -> Option<Recipe> {
     if jscop_model::is_edited(file) {
         return None;
     }
     let before = of(file).unwrap_or_default();
-    let script = format!("{}\n{script}", before.script).trim().to_owned();
+    let join = |before: &str, more: &str| format!("{before}\n{more}").trim().to_owned();
+    let has_auto = script.split(['\n', ';']).any(|step| step.trim() == "auto");
+    let steps = (has_auto || before.steps.is_some())
+        .then(|| join(before.steps.as_ref().unwrap_or(&before.script), steps));
+    let script = join(&before.script, script);
     let (force, parallel) = (before.force || options.force, before.parallel || options.parallel);
-    (!script.is_empty()).then_some(Recipe { script, force, parallel })
+    (!script.is_empty()).then_some(Recipe { script, steps, force, parallel })
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jscop_external::{Config, Tool, Tools, Transport};
-use jscop_model::{Proposal, Scop};
+use jscop_model::Scop;
 use jscop_schedule::Outcome;
 use jscop_schema::{
     Jscop, MAX_SCHEDULERS, Options, SchedulerInfo, SchedulerKind, SchedulerNames, SchedulersReply,
@@ -35,7 +35,7 @@ static BUILT_IN: [BuiltIn; 4] = [
         description: "tiles, vector kernels and packed copies, chosen by the cost model",
         script: Some("auto"),
         method: Method::Direct(|scop, dependences, options| {
-            finished(scop, jscop_schedule::tuned(scop, dependences, options.force)?, options)
+            finished(scop, jscop_schedule::tuned(scop, dependences, options.into())?, options)
         }),
     },
     BuiltIn {
@@ -70,7 +70,10 @@ pub(crate) fn finished(scop: &Scop, outcome: Outcome, options: &Options) -> Sche
 }
 
 fn identity(scop: &Scop) -> Scheduled {
-    Ok(Outcome { proposal: Some(scop.unchanged()), notes: vec!["the order is kept".into()] })
+    Ok(Outcome {
+        steps: Some(Vec::new()),
+        ..Outcome::new(Some(scop.unchanged()), "the order is kept")
+    })
 }
 
 /// A scheduler's answer, not yet checked.
@@ -78,23 +81,34 @@ pub struct Proposed {
     /// The original itself, if the scheduler leaves the loops alone.
     pub jscop: Jscop,
     pub notes: Vec<String>,
+    /// The steps that make it, if they are known.
+    pub script: Option<String>,
 }
 
 impl Proposed {
+    pub fn new(jscop: Jscop, notes: Vec<String>) -> Self {
+        Self { jscop, notes, script: None }
+    }
+
+    pub(crate) fn written(outcome: &Outcome, original: &Analysed) -> jscop_isl::Result<Self> {
+        let jscop = outcome.write(original.original.scop(), &original.file)?;
+        Ok(Self { jscop, notes: outcome.all_notes(), script: outcome.script() })
+    }
+
     /// Runs one of our own schedulers within the budget.
     pub(crate) fn by(
         schedule: impl FnOnce(&Scop, &[jscop_model::Dependence]) -> Scheduled,
-        Analysed { file, original, .. }: &Analysed,
+        original: &Analysed,
         budgets: &Budgets,
     ) -> Result<Self, Error> {
         let propose = || {
-            let Outcome { proposal, notes } = schedule(original.scop(), original.dependences())
+            let scop = original.original.scop();
+            let mut outcome = schedule(scop, original.original.dependences())
                 .map_err(Error::reading(Input::Original))?;
             // Stock Polly cannot import every file that it exports, but it can what we write.
-            let scop = original.scop();
-            let proposal = proposal.or_else(|| scop.is_stock().then(|| scop.unchanged()));
-            let write = |proposal: Proposal| proposal.write(original.scop(), file);
-            Ok(Self { jscop: proposal.map_or_else(|| Ok(file.clone()), write)?, notes })
+            outcome.proposal =
+                outcome.proposal.or_else(|| scop.is_stock().then(|| scop.unchanged()));
+            Ok(Self::written(&outcome, original)?)
         };
         budgets.schedule.run(propose).map_err(Error::during("scheduling"))
     }
@@ -114,7 +128,8 @@ impl BuiltIn {
             Method::Search(search) => search(original, options, budgets),
         }?;
         if proposed.jscop != original.file {
-            let continued = |script| recipe::continued(&original.file, script, options);
+            let steps = proposed.script.as_deref().unwrap_or_default();
+            let continued = |script| recipe::continued(&original.file, script, steps, options);
             proposed.jscop.recipe = self.script.and_then(continued);
         }
         Ok(proposed)
@@ -200,5 +215,5 @@ pub fn load_tools(path: Option<&Path>) -> Result<Tools, Error> {
 pub fn rewrite(file: Jscop, budgets: &Budgets) -> Result<Jscop, Error> {
     let original = Analysed::new(file, budgets)?;
     let rewritten = Proposed::by(|scop, _| identity(scop), &original, budgets)?.jscop;
-    Ok(Jscop { recipe: recipe::of(&original.file), ..rewritten })
+    Ok(Jscop { recipe: recipe::of(&original.file), versions: original.file.versions, ..rewritten })
 }

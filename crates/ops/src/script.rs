@@ -4,22 +4,21 @@
 
 pub(crate) mod random;
 
-use jscop_check::Checked;
 use jscop_model::Proposal;
 use jscop_schedule::script::{self, Draft, Step};
 use jscop_schema::{
-    FailedStep, Jscop, NodeKind, Options, PossibleStep, StepsReply, StepsRequest, Timings,
-    TreeNode, TreeReply, TreeRequest,
+    FailedStep, NodeKind, Options, PossibleStep, StepsReply, StepsRequest, Timings, TreeNode,
+    TreeReply, TreeRequest,
 };
 
 use crate::error::verdict_of;
 use crate::stopwatch::timed;
-use crate::{Analysed, Budgets, Error, Input, Originals, Proposed, recipe};
+use crate::{Analysed, Budgets, CheckedFile, Error, Input, Originals, Proposed, recipe};
 
 /// What came of a script that could be read.
 #[allow(clippy::large_enum_variant, reason = "there is one for each script")]
 pub enum Scripted {
-    Legal(Proposed, Checked),
+    Legal(Proposed, CheckedFile),
     /// It is illegal or undecided, from this step on if one is to blame.
     Failed(Option<FailedStep>, Error),
 }
@@ -39,7 +38,8 @@ pub fn run_script(
     };
     let mut scripted = timed(&mut milliseconds.check, || run.verdict())?;
     if let Scripted::Legal(proposed, _) = &mut scripted {
-        proposed.jscop.recipe = recipe::continued(&original.file, text, options);
+        let steps = proposed.script.as_deref().unwrap_or_default();
+        proposed.jscop.recipe = recipe::continued(&original.file, text, steps, options);
     }
     Ok(scripted)
 }
@@ -69,7 +69,7 @@ pub fn steps(
     let original = originals.analyse(&jscop, budgets)?;
     let run = Run::new(&original, &script, &Options::default(), budgets)?;
     let mut steps = Vec::new();
-    for text in run.within_budget(|| script::suggest(&run.last().proposal, &loop_name))? {
+    for text in run.within_budget(|| script::suggest(&run.last().proposal()?, &loop_name))? {
         // A name that no script can spell gives no step.
         let parsed = script::parse(&text).unwrap_or_default();
         let [step] = parsed.as_slice() else { continue };
@@ -87,7 +87,8 @@ pub(crate) fn proposal_of(
     text: &str,
     budgets: &Budgets,
 ) -> Result<Proposal, Error> {
-    Ok(Run::new(original, text, &Options::default(), budgets)?.last().proposal.clone())
+    let run = Run::new(original, text, &Options::default(), budgets)?;
+    run.within_budget(|| run.last().proposal())
 }
 
 struct Run<'a> {
@@ -109,8 +110,8 @@ impl<'a> Run<'a> {
         let steps = script::parse(text).map_err(Error::reading(Input::Request))?;
         let start = Draft::new(original.original.scop(), original.original.dependences(), options);
         let mut run = Self { original, budgets, steps, drafts: vec![start] };
-        for (position, step) in run.steps.iter().enumerate() {
-            if position > 0 && step.needs_legal_order() && run.judge(run.last()).is_err() {
+        for step in &run.steps {
+            if step.needs_legal_order(run.last()) && run.judge(run.last()).is_err() {
                 break;
             }
             run.drafts.push(run.within_budget(|| step.apply(run.last()))?);
@@ -130,27 +131,28 @@ impl<'a> Run<'a> {
         self.budgets.schedule.run(work).map_err(Error::during("scheduling"))
     }
 
-    fn judge(&self, Draft { proposal, .. }: &Draft) -> Result<(Jscop, Checked), Error> {
-        let Analysed { file, original } = self.original;
-        if original.scop().is_stock() {
+    fn judge(&self, draft: &Draft) -> Result<(Proposed, CheckedFile), Error> {
+        let (original, mut outcome) =
+            (&self.original.original, self.within_budget(|| draft.outcome())?);
+        if let Some(proposal) = outcome.proposal.as_ref().filter(|_| original.scop().is_stock()) {
             // Its file will hold no marks, but what they claim must be true all the same.
             let check = || Ok(original.check(proposal)?);
             self.budgets.check.run(check).map_err(Error::during("checking"))?;
+            if !script::is_unmarked(&proposal.order) {
+                outcome
+                    .notes
+                    .push("stock Polly's files hold no marks; only the order is kept".into());
+            }
         }
-        let written = self.within_budget(|| Ok(proposal.write(original.scop(), file)?))?;
-        self.original.check(&written, self.budgets).map(|checked| (written, checked))
+        let proposed = self.within_budget(|| Ok(Proposed::written(&outcome, self.original)?))?;
+        self.original.check(&proposed.jscop, self.budgets).map(|checked| (proposed, checked))
     }
 
     fn verdict(&self) -> Result<Scripted, Error> {
         let mut blamed = self.drafts.len() - 1;
         let mut error = match self.judge(self.last()) {
-            Ok((jscop, checked)) if blamed == self.steps.len() => {
-                let Draft { proposal, notes, .. } = self.last();
-                let mut notes = notes.clone();
-                if jscop.sched_tree.is_none() && !script::is_unmarked(&proposal.order) {
-                    notes.push("stock Polly's files hold no marks; only the order is kept".into());
-                }
-                return Ok(Scripted::Legal(Proposed { jscop, notes }, checked));
+            Ok((proposed, checked)) if blamed == self.steps.len() => {
+                return Ok(Scripted::Legal(proposed, checked));
             }
             Ok(_) => Error::Unknown("checking: the time ran out".into()),
             Err(error) => error,

@@ -17,7 +17,14 @@ pub fn loops(checked: &Checked, budgets: &Budgets) -> Result<Program, Error> {
 
 /// The file's loops as C, each with what its dependences allow.
 pub fn show(file: Jscop, budgets: &Budgets) -> Result<String, Error> {
-    let scop = read_original(&file, budgets)?;
+    let general = show_one(&file, budgets)?;
+    let version = |(index, own)| show_one(own, budgets).map_err(Error::in_version(index));
+    let each = file.versions.iter().enumerate().map(version).chain([Ok(general)]);
+    Ok(each.collect::<Result<Vec<_>, _>>()?.join("// otherwise\n"))
+}
+
+fn show_one(file: &Jscop, budgets: &Budgets) -> Result<String, Error> {
+    let scop = read_original(file, budgets)?;
     let checked = check_own_marks(&scop, budgets)?;
     let obstacles = Obstacles::find(&scop, budgets);
     let facts = |statements: &[usize], depth| {
@@ -33,8 +40,7 @@ pub fn show(file: Jscop, budgets: &Budgets) -> Result<String, Error> {
         })
     };
     let code = jscop_loops::to_c(&loops(&checked, budgets)?, &checked, &facts);
-    Ok(match file.when {
-        Some(when) => format!("// when {when}\n{code}"),
-        None => code,
-    })
+    let on = file.processor.map(|processor| format!("// on {processor}\n")).unwrap_or_default();
+    let when = file.when.as_ref().map(|when| format!("// when {when}\n")).unwrap_or_default();
+    Ok(on + &when + &code)
 }

@@ -22,18 +22,29 @@ impl Analysed {
         Ok(Self { file, original })
     }
 
-    pub fn check(&self, candidate: &Jscop, budgets: &Budgets) -> Result<Checked, Error> {
-        budgets
-            .check
-            .run(|| {
-                Ok(self.original.check(&read_candidate(
-                    candidate,
-                    self.original.scop(),
-                    &self.file,
-                )?)?)
-            })
-            .map_err(Error::during("checking"))
+    pub fn check(&self, candidate: &Jscop, budgets: &Budgets) -> Result<CheckedFile, Error> {
+        let read = |version: &Jscop| read_candidate(version, self.original.scop(), &self.file);
+        check_file(candidate, budgets, |version| Ok(self.original.check(&read(version)?)?))
     }
+}
+
+/// All the schedules of a file.
+pub struct CheckedFile {
+    pub versions: Vec<Checked>,
+    pub general: Checked,
+}
+
+/// Each schedule has the budget to itself.
+fn check_file(
+    file: &Jscop,
+    budgets: &Budgets,
+    check: impl Fn(&Jscop) -> Result<Checked, Error>,
+) -> Result<CheckedFile, Error> {
+    let check = |own| budgets.check.run(|| check(own)).map_err(Error::during("checking"));
+    let general = check(file)?;
+    let versions = file.versions.iter().enumerate();
+    let versions = versions.map(|(index, own)| check(own).map_err(Error::in_version(index)));
+    Ok(CheckedFile { versions: versions.collect::<Result<_, _>>()?, general })
 }
 
 /// The original alone, for work that needs few of its dependences.
@@ -65,9 +76,9 @@ pub(crate) fn read_candidate(
 /// Fails only on bad input.
 pub fn validate(original: Jscop, candidate: &Jscop, budgets: &Budgets) -> Result<Verdict, Error> {
     let checked = read_original(&original, budgets).and_then(|scop| {
-        let check =
-            || Ok(jscop_check::check(&scop, &read_candidate(candidate, &scop, &original)?)?);
-        budgets.check.run(check).map_err(Error::during("checking"))
+        check_file(candidate, budgets, |own| {
+            Ok(jscop_check::check(&scop, &read_candidate(own, &scop, &original)?)?)
+        })
     });
     verdict_of(checked)
 }

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use jscop_detect::Selection;
-use jscop_loops::Program;
-use jscop_ops::{Analysed, Budgets, Choice, Error, PluginOptions, Proposed};
+use jscop_emit::Version;
+use jscop_model::Effort;
+use jscop_ops::{Analysed, Budgets, Choice, Clock, Error, PluginOptions, Proposed};
 use jscop_schema::{Jscop, Options};
 
 use crate::directed::{self, Directive};
@@ -13,12 +14,23 @@ use crate::selection;
 const NO_NEST: &str = "only one level of its loops is affine, and a single loop is left to LLVM";
 
 pub(crate) enum Decision {
-    /// With notes on what was done.
-    Replace(Box<Program>, Vec<String>),
+    Replace(Replacement),
     /// With the reason.
     Keep(String),
     /// The user named a source of schedules, and it gave no legal one.
-    Fail { status: u8, message: String },
+    Fail {
+        status: u8,
+        message: String,
+    },
+}
+
+pub(crate) struct Replacement {
+    /// In the order in which they are tried.
+    pub versions: Vec<Version>,
+    /// What was done.
+    pub notes: Vec<String>,
+    /// How long the original should take, if the program is to time it.
+    pub efforts: Option<Vec<Effort>>,
 }
 
 /// The schedule comes from the chosen scheduler.
@@ -32,17 +44,19 @@ pub(crate) fn schedule(jscop: Jscop, options: &PluginOptions) -> Decision {
             if selection(options) == Selection::Nests
                 && order.leaves().iter().all(|leaf| leaf.times.len() < 2)
             {
-                return Ok(Proposed { jscop: original.file.clone(), notes: vec![NO_NEST.into()] });
+                return Ok(Proposed::new(original.file.clone(), vec![NO_NEST.into()]));
             }
             jscop_ops::propose(original, &options.choice, &asked, &budgets)
         };
-        generate(jscop.clone(), propose, force, &budgets)
+        let is_ours = options.choice.scheduler.as_deref().is_none_or(|name| name == "tuned");
+        let is_timed = options.clock == Clock::Auto && is_ours && !force;
+        generate(jscop.clone(), propose, force, is_timed, options)
     };
     let decision = match attempt(options.parallel) {
         // The budgets may still do for a schedule without threads.
         Err(Error::Unknown(reason)) if options.parallel && options.choice == Choice::default() => {
             attempt(false).map(|mut decision| {
-                if let Decision::Replace(_, notes) = &mut decision {
+                if let Decision::Replace(Replacement { notes, .. }) = &mut decision {
                     notes.push(format!("no threads: {reason}"));
                 }
                 decision
@@ -78,7 +92,7 @@ pub(crate) fn import(jscop: Jscop, path: &Path, options: &PluginOptions) -> Deci
         proposed.notes.insert(0, note.into());
         Ok(proposed)
     };
-    generate(jscop, propose, options.force, &budgets)
+    generate(jscop, propose, options.force, false, options)
         .unwrap_or_else(|error| fail(error.status(), error.to_string()))
 }
 
@@ -86,7 +100,7 @@ pub(crate) fn import(jscop: Jscop, path: &Path, options: &PluginOptions) -> Deci
 pub(crate) fn obey(jscop: Jscop, directives: &[Directive], options: &PluginOptions) -> Decision {
     let budgets = Budgets::from(options.budgets);
     let propose = |original: &Analysed| directed::propose(original, directives, &budgets);
-    generate(jscop, propose, true, &budgets).unwrap_or_else(|error| match error {
+    generate(jscop, propose, true, false, options).unwrap_or_else(|error| match error {
         Error::Unknown(reason) => Decision::Keep(reason),
         error => Decision::Keep(error.to_string()),
     })
@@ -96,19 +110,43 @@ fn generate(
     jscop: Jscop,
     propose: impl FnOnce(&Analysed) -> Result<Proposed, Error>,
     force: bool,
-    budgets: &Budgets,
+    is_timed: bool,
+    options: &PluginOptions,
 ) -> Result<Decision, Error> {
+    let budgets = &Budgets::from(options.budgets);
     let original = Analysed::new(jscop, budgets)?;
-    let Proposed { jscop: candidate, notes } = propose(&original)?;
+    let Proposed { jscop: candidate, notes, .. } = propose(&original)?;
     if !force && changes_nothing(&candidate, &original.file) {
         return Ok(Decision::Keep(notes.join("; ")));
     }
     let checked = original.check(&candidate, budgets)?;
-    Ok(Decision::Replace(Box::new(jscop_ops::loops(&checked, budgets)?), notes))
+    let is_needless = !force && is_same_order(&candidate, &original.file);
+    let general = (!is_needless).then_some((None, (&candidate, &checked.general)));
+    let special = (1..).map(Some).zip(candidate.versions.iter().zip(&checked.versions));
+    let mut versions = Vec::new();
+    for (number, (Jscop { processor, .. }, checked)) in special.chain(general) {
+        // The file may be from a build with other flags.
+        if processor.is_none_or(|own| original.file.processors.contains(&own)) {
+            let program = jscop_ops::loops(checked, budgets)?;
+            versions.push(Version { program, processor: *processor, number });
+        }
+    }
+    if versions.is_empty() {
+        return Ok(Decision::Keep(
+            "its schedules are for processors that this build is not".into(),
+        ));
+    }
+    let is_timed = is_timed || options.clock == Clock::Always;
+    let efforts = is_timed.then(|| jscop_ops::efforts(&original, budgets)).transpose()?;
+    Ok(Decision::Replace(Replacement { versions, notes, efforts }))
+}
+
+fn changes_nothing(candidate: &Jscop, original: &Jscop) -> bool {
+    candidate.versions.is_empty() && is_same_order(candidate, original)
 }
 
 /// Lines, variable names and hints for the cost model are not in every export, and do not count.
-fn changes_nothing(candidate: &Jscop, original: &Jscop) -> bool {
+fn is_same_order(candidate: &Jscop, original: &Jscop) -> bool {
     let essence = |file: &Jscop| {
         let shapes: Vec<_> = file
             .arrays
@@ -126,7 +164,7 @@ fn changes_nothing(candidate: &Jscop, original: &Jscop) -> bool {
         (
             file.fingerprint.clone(),
             file.context.clone(),
-            file.when.clone(),
+            (file.when.clone(), file.processor),
             file.sched_tree.clone(),
             shapes,
             statements.collect::<Vec<_>>(),

@@ -68,5 +68,5 @@ pub(crate) fn propose(
             )));
         }
     }
-    Ok(Proposed { jscop, notes: vec![format!("as its pragmas ask: {}", script.join("; "))] })
+    Ok(Proposed::new(jscop, vec![format!("as its pragmas ask: {}", script.join("; "))]))
 }

@@ -1,29 +1,32 @@
 //! Puts checked loops into the function, and reports how that went.
 
 use jscop_detect::Region;
-use jscop_emit::Failure;
+use jscop_emit::{Failure, Timing};
 use jscop_loops::Program;
-use jscop_ops::PluginOptions;
+use jscop_ops::{Clock, PluginOptions};
 
+use crate::decide::Replacement;
 use crate::report::Reporter;
 
 /// Gives whether the function has changed.
 pub(crate) fn install(
     reporter: &Reporter,
     region: &Region,
-    program: &Program,
-    notes: Vec<String>,
+    Replacement { versions, notes, efforts }: Replacement,
 ) -> bool {
-    if !has_lanes_for(program, &region.pragmas.vectorized) {
+    if !versions.iter().all(|own| has_lanes_for(&own.program, &region.pragmas.vectorized)) {
         let reason = "a pragma asks for vectorization, which LLVM does and our schedule does not";
         reporter.left_alone(region, reason.into());
         return false;
     }
-    let PluginOptions { trace, parallel, force, verify, .. } = *reporter.options;
-    let settings = jscop_emit::Settings { trace, parallel, force, verify };
-    match jscop_emit::replace(reporter.function, region, program, settings) {
+    let PluginOptions { trace, parallel, force, verify, clock, .. } = *reporter.options;
+    let timing = (clock == Clock::Random)
+        .then_some(Timing::Random)
+        .or(efforts.as_deref().map(Timing::Measured));
+    let settings = jscop_emit::Settings { trace, parallel, force, verify, timing };
+    match jscop_emit::replace(reporter.function, region, &versions, settings) {
         Ok(()) => {
-            reporter.optimized(region, program, notes);
+            reporter.optimized(region, &versions, notes);
             let not_compared = jscop_emit::why_not_compared(reporter.function, region);
             if let Some(reason) = not_compared.filter(|_| verify) {
                 reporter.warn(&format!("{} is not compared: {reason}", region.jscop.name));

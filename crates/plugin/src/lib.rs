@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 
 use jscop_detect::{Pragmas, Region, Selection, Settings};
 use jscop_llvm::{Function, Module, Pass, Simplifier};
-use jscop_ops::{Budgets, PLUGIN_OPTIONS, PluginOptions};
+use jscop_ops::{Budgets, Dispatch, PLUGIN_OPTIONS, PluginOptions, TargetOptions};
 
 use crate::decide::Decision;
 use crate::eligibility::reason_to_skip;
@@ -79,9 +79,9 @@ impl Pass for Plugin {
         census::report_the_rest(module, options);
         exchange::report_unused(module, options);
         let mut is_changed = false;
-        for function in module.functions().into_iter().filter(|own| own.is_outlined()) {
+        for function in module.functions() {
             survive(&Reporter { function, options }, || {
-                is_changed |= jscop_emit::fill_divisions(function);
+                is_changed |= jscop_emit::finish(function);
             });
         }
         is_changed
@@ -127,6 +127,9 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     for (number, region) in regions.iter_mut().rev().enumerate() {
         region.jscop.name = format!("{}.{number}", function.name());
         region.jscop.target = region.jscop.target.map(|target| options.target.applied_to(target));
+        if dispatches(function, options.target) {
+            region.jscop.processors = jscop_emit::wider_processors(function, region);
+        }
     }
     let files = exchange::files(reporter, &regions);
     for (mut region, file) in regions.into_iter().zip(files) {
@@ -137,6 +140,15 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
             },
             None => *is_changed |= optimize(reporter, &mut region, file.as_deref()),
         }
+    }
+}
+
+/// Whether to offer the scheduler processors with wider vectors than the target's.
+fn dispatches(function: Function, options: TargetOptions) -> bool {
+    match options.dispatch {
+        Dispatch::Auto => jscop_emit::is_baseline(function) && options.vector_bits.is_none(),
+        Dispatch::Off => false,
+        Dispatch::Always => true,
     }
 }
 
@@ -188,7 +200,7 @@ fn optimize(reporter: &Reporter, region: &mut Region, file: Option<&Path>) -> bo
         decision => decision,
     };
     match decision {
-        Decision::Replace(program, notes) => return install(reporter, region, &program, notes),
+        Decision::Replace(replacement) => return install(reporter, region, replacement),
         Decision::Keep(reason) => reporter.left_alone(region, reason),
         Decision::Fail { status, message } if must_succeed => reporter.fail(status, message),
         Decision::Fail { message, .. } => {

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use jscop_detect::{Detection, Region};
+use jscop_emit::{Version, any_when};
 use jscop_llvm::{Function, Location, Loop, SourcePoint};
-use jscop_loops::Program;
 use jscop_ops::{Event, Place, PluginOptions};
 
 use crate::census;
@@ -62,9 +62,10 @@ impl Reporter<'_> {
         self.record(&Event::Exported { place, scop: region.jscop.name.clone(), loops, file });
     }
 
-    pub fn optimized(&self, region: &Region, program: &Program, notes: Vec<String>) {
+    pub fn optimized(&self, region: &Region, versions: &[Version], notes: Vec<String>) {
         let scop = region.jscop.name.clone();
-        let sizes = program.when.conjuncts().iter().map(ToString::to_string);
+        let when = any_when(versions);
+        let sizes = when.conjuncts().iter().map(ToString::to_string);
         let assumed =
             region.jscop.assumptions.iter().map(|assumption| assumption.condition.clone());
         let conditions: Vec<_> = sizes.chain(assumed).collect();

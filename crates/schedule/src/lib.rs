@@ -4,31 +4,34 @@
 
 mod outcome;
 
+mod tree;
+
 mod profile;
 
 mod cost;
 
 mod kernel;
 
+mod isl;
+
 mod nests;
 
 mod copies;
 
-mod arrange;
-
 mod orders;
 
-mod isl;
+mod layout;
 
-mod tuned;
+mod search;
 
 mod threads;
 
 pub mod script;
 
+pub use cost::effort::efforts;
 pub use cost::estimate::estimate;
 pub use isl::plain::plain;
 pub use isl::solver::solve;
 pub use outcome::Outcome;
+pub use search::{Wishes, expected_gains, tune_order, tuned};
 pub use threads::with_threads;
-pub use tuned::{expected_gains, tune_order, tuned};

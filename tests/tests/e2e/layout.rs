@@ -100,9 +100,12 @@ fn only_the_bindings_may_be_unsafe() {
 const LAYERED: [(&str, &str); 3] = [
     (
         "crates/schedule",
-        "outcome profile cost kernel nests copies arrange orders isl tuned threads script",
+        "outcome tree profile cost kernel isl nests copies orders layout search threads script",
     ),
-    ("crates/emit", "target ir guard memory statement premises verify threads loops link"),
+    (
+        "crates/emit",
+        "target ir guard memory statement premises verify threads loops choice link assemble",
+    ),
     (
         "crates/detect",
         "ir types control early values branches domains idioms memory statements guards simplify \

@@ -28,7 +28,7 @@ fn parameter(name: &str) -> Var {
     Var::Param(name.into())
 }
 
-fn outside(when: &Cond) -> String {
+pub(crate) fn outside(when: &Cond) -> String {
     format!("the sizes are outside those that the schedule is for (needs {when})")
 }
 
@@ -94,30 +94,28 @@ impl<'a> Guard<'a> {
     }
 
     /// Small sizes fail this one, and should pay for nothing else. So it is computed modulo 2^64,
-    /// and `check_parameters` repeats it if that can matter.
-    pub fn check_sizes(&mut self, program: &Program) {
-        let when = program.when.map(&mut |value| self.expand(value));
-        if !when.is_true() {
-            let holds = self.arithmetic(64, |leaf| when.uses(leaf)).condition(&when);
-            self.require(holds, &outside(&program.when));
+    /// and must be repeated unless it `is_exact`.
+    pub fn check_sizes(&mut self, when: &Cond) {
+        let expanded = when.map(&mut |value| self.expand(value));
+        if !expanded.is_true() {
+            let holds = self.arithmetic(64, |leaf| expanded.uses(leaf)).condition(&expanded);
+            self.require(holds, &outside(when));
         }
     }
 
-    /// Makes the checks that follow fail into a new block, and gives the one that earlier ones do.
-    pub fn new_fallback(&mut self) -> Block {
-        std::mem::replace(&mut self.fallback, self.builder.new_block(c"jscop.refused"))
+    pub fn is_exact(&self, when: &Cond) -> Result<bool, String> {
+        Ok(self.bits_for(&when.map(&mut |value| self.expand(value)))? <= 64)
     }
 
-    pub fn check_parameters(&mut self, program: &Program) -> Result<(), String> {
-        if self.bits_for(&program.when.map(&mut |value| self.expand(value)))? > 64 {
-            self.check(&program.when, &outside(&program.when))?;
-        }
-        let limit = program
-            .parameter_limit
-            .ok_or("the schedule's arithmetic could overflow 64 bits")?
-            .min(PARAMETER_LIMIT);
-        let mut limited: BTreeSet<_> =
-            program.parameters.iter().map(|name| parameter(name)).collect();
+    pub fn check_parameters(&mut self, programs: &[&Program]) -> Result<(), String> {
+        let limits = programs.iter().map(|program| program.parameter_limit);
+        let limit =
+            limits.min().flatten().ok_or("the schedule's arithmetic could overflow 64 bits")?;
+        let names = programs.iter().flat_map(|program| &program.parameters);
+        let (limit, mut limited) = (
+            limit.min(PARAMETER_LIMIT),
+            names.map(|name| parameter(name)).collect::<BTreeSet<_>>(),
+        );
         for check in &self.region.checks {
             check.condition.mentions(&mut |variable| {
                 limited.insert(variable.clone());
@@ -151,13 +149,17 @@ impl<'a> Guard<'a> {
 
     /// Goes on only if the condition on the parameters holds.
     pub fn check(&mut self, condition: &Cond, failure: &str) -> Result<(), String> {
-        let condition = condition.map(&mut |value| self.expand(value));
-        if !condition.is_true() {
-            let arithmetic =
-                self.arithmetic(self.bits_for(&condition)?, |leaf| condition.uses(leaf));
-            self.require(arithmetic.condition(&condition), failure);
+        if !condition.map(&mut |value| self.expand(value)).is_true() {
+            self.require(self.holds(condition)?, failure);
         }
         Ok(())
+    }
+
+    pub fn holds(&self, condition: &Cond) -> Result<Value, String> {
+        let condition = condition.map(&mut |value| self.expand(value));
+        Ok(self
+            .arithmetic(self.bits_for(&condition)?, |leaf| condition.uses(leaf))
+            .condition(&condition))
     }
 
     fn bits_for(&self, condition: &Cond) -> Result<u32, String> {
@@ -207,11 +209,18 @@ impl<'a> Guard<'a> {
         self.region.parameters.keys().map(value).collect()
     }
 
-    /// Gives the block that failed checks lead to.
-    pub fn finish(mut self) -> Block {
-        if let Some(trace) = &mut self.trace {
-            trace.report(self.builder, "optimized");
-        }
+    /// Makes the checks that follow fail into this block, and gives the one that earlier ones do.
+    pub fn fail_into(&mut self, block: Block) -> Block {
+        std::mem::replace(&mut self.fallback, block)
+    }
+
+    pub fn fallback(&self) -> Block {
         self.fallback
+    }
+
+    pub fn report(&mut self, outcome: &str) {
+        if let Some(trace) = &mut self.trace {
+            trace.report(self.builder, outcome);
+        }
     }
 }

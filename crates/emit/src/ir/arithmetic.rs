@@ -70,6 +70,11 @@ impl<'a> Arithmetic<'a> {
         self.builder.intrinsic(intrinsic, a.ty(), &[a, b])
     }
 
+    pub fn saturating_product(&self, a: Value, b: Value) -> Value {
+        let scale = self.builder.function().integer(32).zero();
+        self.builder.intrinsic("llvm.smul.fix.sat", a.ty(), &[a, b, scale])
+    }
+
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
         let (then, otherwise) = self.alike(self.alike(then, condition).0, otherwise);
         self.builder.select(condition, then, otherwise)

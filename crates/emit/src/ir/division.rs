@@ -10,14 +10,15 @@ use crate::ir::rounding::hidden;
 const LEAST_REGISTER_BYTES: u32 = 16;
 
 /// Repeats the lanes of each short division until they fill a register. Returns whether there was one.
-pub fn fill_divisions(function: Function) -> bool {
+pub(crate) fn fill_divisions(function: Function) -> bool {
     let instructions = function.blocks().flat_map(|block| block.instructions());
     let divisions = instructions
         .filter(|own| own.opcode() == Some(Opcode::FDiv) && own.ty().is_vector())
         .filter(|own| !own.has(Flag::Reassociable));
     let with_lanes = divisions.filter_map(|division| {
         let (element, lanes) = division.ty().lanes();
-        let filled = lanes.next_power_of_two().max(LEAST_REGISTER_BYTES / function.bytes_of(element));
+        let filled =
+            lanes.next_power_of_two().max(LEAST_REGISTER_BYTES / function.bytes_of(element));
         (filled != lanes).then_some((division, lanes, filled))
     });
     let short: Vec<_> = with_lanes.collect();

@@ -4,7 +4,9 @@
 //! constants that they store. The original computes with the same numbers at run time.
 
 use jscop_detect::folds_otherwise;
-use jscop_llvm::{Architecture, Builder, Flag, Opcode, Type, Value};
+use jscop_llvm::{Architecture, Builder, Flag, Function, Opcode, Type, Value};
+
+use crate::target::processor::{UNFUSED, can_fuse};
 
 /// The operation of `model` on other operands, with a result of `lanes` lanes.
 pub(crate) fn like(
@@ -67,8 +69,24 @@ fn fuses(builder: &Builder, operation: Value) -> Option<bool> {
     match function.architecture() {
         Architecture::AArch64 => Some(true),
         _ if function.is_x86() && function.setting("target-cpu").is_some() => {
-            Some(function.has_feature("fma") || function.has_feature("fma4"))
+            Some(can_fuse(function))
         }
         _ => None,
     }
+}
+
+/// Under `-ffp-contract=fast` the back end fuses whatever it can, and AVX-512 always can. So in a
+/// version for it, each product is hidden. That would stop LLVM's vectorizers, so this comes after them.
+pub(crate) fn keep_products_apart(function: Function) -> bool {
+    let instructions = function.blocks().flat_map(|block| block.instructions());
+    let is_unfused = function.setting(UNFUSED).is_some();
+    let products: Vec<_> =
+        instructions.filter(|own| is_unfused && own.opcode() == Some(Opcode::FMul)).collect();
+    for product in &products {
+        let operands = product.operands();
+        Builder::rewrite(function, *product, |builder| {
+            hidden(builder, builder.binary(Opcode::FMul, operands[0], operands[1]))
+        });
+    }
+    !products.is_empty()
 }

@@ -3,13 +3,13 @@
 use jscop_detect::Region;
 use jscop_llvm::{Function, Opcode};
 use jscop_loops::Node;
-use jscop_model::Mark;
+use jscop_model::{Machine, Mark};
 
 const LEGAL_VECTOR_WIDTH: &str = "min-legal-vector-width";
 
 /// Without this, x86 splits each vector of `body` that is wider than it prefers, and LLVM packs
 /// interleaved scalar chains into slow vectors of its own.
-pub(crate) fn allow_vectors(function: Function, region: &Region, body: &Node) {
+pub(crate) fn allow_vectors(function: Function, region: &Region, machine: Machine, body: &Node) {
     // Copies that a pragma asked for are LLVM's to vectorize.
     if has_scalar_copies(body) && region.pragmas.requests.is_empty() {
         function.add_attribute("noimplicitfloat");
@@ -21,8 +21,8 @@ pub(crate) fn allow_vectors(function: Function, region: &Region, body: &Node) {
     }
     let has_vectors = body.instances().iter().any(|instance| instance.lanes > 1);
     let legal = function.setting(LEGAL_VECTOR_WIDTH).and_then(|bits| bits.parse::<u16>().ok());
-    if let (true, Some(legal), Some(target)) = (has_vectors, legal, region.jscop.target) {
-        function.set_setting(LEGAL_VECTOR_WIDTH, &legal.max(target.vector_bits).to_string());
+    if let (true, Some(legal)) = (has_vectors, legal) {
+        function.set_setting(LEGAL_VECTOR_WIDTH, &legal.max(machine.vector_bits).to_string());
     }
 }
 

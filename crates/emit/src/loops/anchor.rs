@@ -14,7 +14,12 @@ use crate::ir::arithmetic::Arithmetic;
 const ALIGNMENT: u32 = 8;
 
 /// Whether `branch`, one side of a test within a loop, needs one.
-pub(super) fn is_needed(branch: &Node, region: &Region, program: &Program, is_in_tile: bool) -> bool {
+pub(super) fn is_needed(
+    branch: &Node,
+    region: &Region,
+    program: &Program,
+    is_in_tile: bool,
+) -> bool {
     let origins = branch.instances().into_iter().filter_map(|run| program.origins[run.statement]);
     let is_finished = is_in_tile && region.pragmas.requests.is_empty();
     let may_be_vectorized = !is_finished && !has_loop(branch);

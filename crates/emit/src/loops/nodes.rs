@@ -4,7 +4,7 @@ use jscop_detect::{Body, Region};
 use jscop_expr::{Cond, Var};
 use jscop_llvm::{Predicate, Type, Value};
 use jscop_loops::{Instance, Loop, Node, Program, Register};
-use jscop_model::Mark;
+use jscop_model::{Machine, Mark};
 
 use crate::ir::arithmetic::Arithmetic;
 use crate::loops::anchor::{self, anchor};
@@ -16,6 +16,7 @@ use crate::memory::tile::Tile;
 use crate::statement::computation::Computation;
 use crate::statement::idle;
 use crate::statement::last_error::LastError;
+use crate::threads::plan::Plan;
 use crate::threads::team::Team;
 
 pub(crate) struct Emitter<'a> {
@@ -23,6 +24,7 @@ pub(crate) struct Emitter<'a> {
     storage: &'a Storage,
     region: &'a Region,
     program: &'a Program,
+    machine: Machine,
     /// The slot and the type of each register of the enclosing `Hold`.
     registers: Vec<(Value, Type)>,
     /// Whether an enclosing loop has its lanes or copies in the code at hand.
@@ -39,8 +41,7 @@ impl<'a> Emitter<'a> {
     pub fn new(
         arithmetic: Arithmetic<'a>,
         storage: &'a Storage,
-        region: &'a Region,
-        program: &'a Program,
+        &Plan { region, program, machine, .. }: &Plan<'a>,
         team: Option<Team<'a>>,
         last_error: Option<LastError<'a>>,
     ) -> Self {
@@ -49,6 +50,7 @@ impl<'a> Emitter<'a> {
             storage,
             region,
             program,
+            machine,
             registers: Vec::new(),
             is_in_tile: false,
             is_in_loop: false,
@@ -75,9 +77,8 @@ impl<'a> Emitter<'a> {
         });
         let runs: Vec<_> = runs.collect::<Option<_>>().unwrap_or_default();
         // LLVM does better with a plain loop that is left as it is.
-        let target = self.region.jscop.target.filter(|_| self.is_in_tile);
-        let tile = target
-            .and_then(|target| Tile::new(&runs, target.into(), &self.arithmetic, self.storage));
+        let tile = || Tile::new(&runs, self.machine, &self.arithmetic, self.storage);
+        let tile = self.is_in_tile.then(tile).flatten();
         let Some(tile) = tile else {
             return children.iter().for_each(|child| self.node(child));
         };
@@ -101,7 +102,9 @@ impl<'a> Emitter<'a> {
         for (block, node) in [(yes, then), (no, otherwise)] {
             builder.move_to(block);
             let outer = self.anchor;
-            if self.is_in_loop && anchor::is_needed(node, self.region, self.program, self.is_in_tile) {
+            if self.is_in_loop
+                && anchor::is_needed(node, self.region, self.program, self.is_in_tile)
+            {
                 self.anchor = Some(anchor(&self.arithmetic));
             }
             self.node(node);
@@ -183,6 +186,7 @@ impl<'a> Emitter<'a> {
         let last_error = self.last_error.map(|last| (last, origin));
         let (guard, own) = (&instance.guard, Some(&cells));
         let anchor = self.anchor.filter(|_| anchor::converts_counter(body));
-        Computation { arithmetic, coordinates, guard, mask, cells: own, anchor, last_error }.run(body);
+        Computation { arithmetic, coordinates, guard, mask, cells: own, anchor, last_error }
+            .run(body);
     }
 }

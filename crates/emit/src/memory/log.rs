@@ -4,9 +4,8 @@ use itertools::Itertools;
 use jscop_detect::Region;
 use jscop_llvm::{Builder, Type, Value};
 
-use crate::target::runtime::Runtime;
+use crate::target::runtime::{Runtime, WORD};
 
-const WORD: u32 = 8;
 const WORDS: u64 = 24;
 const FLOAT: i128 = 0x20;
 const SIZE_SHIFT: u32 = 6;

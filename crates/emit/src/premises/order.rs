@@ -10,8 +10,12 @@ use crate::ir::arithmetic::Arithmetic;
 use crate::premises::probes;
 use crate::premises::rows;
 
-pub(crate) fn check(guard: &mut Guard, region: &Region, program: &Program) -> Result<(), String> {
-    guard.check_parameters(program)?;
+pub(crate) fn check(
+    guard: &mut Guard,
+    region: &Region,
+    programs: &[&Program],
+) -> Result<(), String> {
+    guard.check_parameters(programs)?;
     if let probes @ [_, ..] = &region.probes[..] {
         let holds = probes::all_hold(Arithmetic::new(guard.builder, guard.parameters()), probes);
         guard.require(holds, &probes.iter().map(|probe| &probe.failure).unique().join(", or "));

@@ -38,7 +38,15 @@ impl<'a> Computation<'a> {
     /// For a body that is no statement's.
     pub fn without_cells(arithmetic: &'a Arithmetic<'a>, coordinates: &'a [Expr]) -> Self {
         const ALL: &Cond = &Cond::TRUE;
-        Self { arithmetic, coordinates, guard: ALL, mask: None, cells: None, anchor: None, last_error: None }
+        Self {
+            arithmetic,
+            coordinates,
+            guard: ALL,
+            mask: None,
+            cells: None,
+            anchor: None,
+            last_error: None,
+        }
     }
 
     /// The value of the body's last term; a scalar if it is the same in all lanes.

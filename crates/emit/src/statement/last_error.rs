@@ -8,9 +8,7 @@ use jscop_llvm::{Builder, Predicate, Value};
 
 use crate::ir::flow::Flow;
 use crate::target::errno::Errno;
-use crate::target::runtime::{Runtime, words};
-
-const WORD: u32 = 8;
+use crate::target::runtime::{Runtime, WORD, words};
 
 #[derive(Clone, Copy)]
 pub(crate) struct LastError<'a> {

@@ -2,4 +2,5 @@
 
 pub(crate) mod errno;
 pub(crate) mod platform;
+pub(crate) mod processor;
 pub(crate) mod runtime;

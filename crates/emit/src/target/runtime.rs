@@ -2,12 +2,15 @@
 
 use jscop_llvm::{Architecture, Builder, Predicate, Value};
 
-const WORD: u32 = 8;
+/// The bytes in each of the integers and pointers that the routines share with the new code.
+pub(crate) const WORD: u32 = 8;
 
 /// One of the source files.
 #[derive(Clone, Copy)]
 pub(crate) enum Runtime {
+    Clock,
     LastError,
+    Processor,
     Rows,
     Team,
     Trace,
@@ -24,6 +27,8 @@ impl Runtime {
     /// LLVM's verifier sees to it that the arguments fit.
     pub fn call(self, builder: &Builder, routine: &str, arguments: &[Value]) -> Value {
         let bitcode: &[u8] = match (self, builder.function().architecture()) {
+            (Self::Clock, _) => bitcode!("clock-x86_64"),
+            (Self::Processor, _) => bitcode!("processor-x86_64"),
             (Self::LastError, _) => bitcode!("last_error-x86_64"),
             (Self::Rows, _) => bitcode!("rows-x86_64"),
             (Self::Team, Architecture::AArch64) => bitcode!("team-aarch64"),

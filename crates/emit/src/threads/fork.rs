@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use jscop_llvm::{Opcode, Outlined, Value};
 
 use crate::ir::arithmetic::Arithmetic;
-use crate::target::runtime::Runtime;
+use crate::target::runtime::{Runtime, WORD};
 
 /// With so many, threads end at nearly the same time.
 pub(crate) const CHUNKS_PER_THREAD: i128 = 32;
-const WORD: u32 = 8;
 
 /// `total` divided by `parts` and rounded up.
 pub(crate) fn share(arithmetic: &Arithmetic, total: Value, parts: Value) -> Value {

@@ -89,7 +89,10 @@ impl Workload<'_> {
         // A loop that is dealt out in slices never starts the team itself.
         let body =
             sliced.map_or_else(|| middle.of(&inner.body), |only| middle.ways(only).in_sequence);
-        let (alone, shared) = (self.product(trips, body.alone), self.product(trips, body.shared));
+        let (alone, shared) = (
+            arithmetic.saturating_product(trips, body.alone),
+            arithmetic.saturating_product(trips, body.shared),
+        );
 
         let piece = sliced.map_or(body.alone, |sliced| {
             let slices = middle.arithmetic.value(&self::trips(sliced).maximum(1.into()));
@@ -99,7 +102,7 @@ impl Workload<'_> {
         let straggler = builder.binary(Opcode::LShr, piece, self.constant(1));
         let share = self.sum(builder.binary(Opcode::UDiv, alone, self.team), straggler);
         let [start, per_thread] = Machine::FORK_CYCLES.map(|cycles| self.constant(cycles.into()));
-        let fork = self.sum(self.product(self.team, per_thread), start);
+        let fork = self.sum(arithmetic.saturating_product(self.team, per_thread), start);
         let forked = self.sum(arithmetic.apply("llvm.smax", share, piece), fork);
         Ways { in_sequence: Cycles { alone, shared }, forked }
     }
@@ -167,12 +170,6 @@ impl Workload<'_> {
 
     fn sum(&self, a: Value, b: Value) -> Value {
         self.arithmetic.apply("llvm.sadd.sat", a, b)
-    }
-
-    fn product(&self, a: Value, b: Value) -> Value {
-        let builder = self.arithmetic.builder;
-        let scale = builder.function().integer(32).zero();
-        builder.intrinsic("llvm.smul.fix.sat", a.ty(), &[a, b, scale])
     }
 }
 

@@ -5,10 +5,10 @@ use jscop_llvm::{Effects, Flag, Function, Opcode, Value};
 
 use crate::target::errno::Errno;
 use crate::target::platform;
+use crate::target::processor::can_fuse;
 
 /// Why the nest runs without a comparison.
 pub fn why_not_compared(function: Function, region: &Region) -> Option<&'static str> {
-    let is_unfused = function.is_x86() && !["fma", "fma4"].iter().any(|f| function.has_feature(f));
     let may_fuse = |step: &Value| {
         step.has(Flag::Contractible) && matches!(step.opcode(), Some(Opcode::FAdd | Opcode::FSub))
     };
@@ -29,7 +29,7 @@ pub fn why_not_compared(function: Function, region: &Region) -> Option<&'static 
         "its debug calls would be made twice"
     } else if any(&|step| step.has(Flag::Approximate)) {
         "its results may differ by right, as under -ffast-math"
-    } else if any(&may_fuse) && !is_unfused {
+    } else if any(&may_fuse) && can_fuse(function) {
         "LLVM may fuse other multiply-adds in each version; -ffp-contract=off would help"
     } else {
         return None;

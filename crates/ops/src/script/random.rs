@@ -34,20 +34,22 @@ pub(crate) fn propose(
         if !steps.is_empty()
             && let Ok((written, _)) = run.judge(&draft)
         {
-            (legal, jscop) = (draft, written);
+            (legal, jscop) = (draft, written.jscop);
             kept.extend(steps);
         }
     }
-    Ok(Proposed { jscop, notes: vec![format!("by the script `{}`", kept.join("; "))] })
+    let notes = vec![format!("by the script `{}`", kept.join("; "))];
+    Ok(Proposed { jscop, notes, script: Some(kept.join("\n")) })
 }
 
 fn step<'a>(
     draft: &script::Draft<'a>,
     dice: &mut Rng,
 ) -> Result<Option<(String, script::Draft<'a>)>, jscop_model::Error> {
-    let outline = script::outline(&draft.proposal)?;
+    let proposal = draft.proposal()?;
+    let outline = script::outline(&proposal)?;
     let Some(name) = dice.choice(loop_names(&outline)) else { return Ok(None) };
-    let Some(usual) = dice.choice(script::suggest(&draft.proposal, name)?) else { return Ok(None) };
+    let Some(usual) = dice.choice(script::suggest(&proposal, name)?) else { return Ok(None) };
     let text = vary(&usual, dice);
     let next = script::parse(&text)?.first().map(|step| step.apply(draft)).transpose()?;
     Ok(next.map(|next| (text, next)))

@@ -11,13 +11,19 @@ pub fn carried_over(
     budgets: &Budgets,
 ) -> Result<Proposed, Error> {
     if saved.fingerprint.is_none() || saved.fingerprint == original.file.fingerprint {
-        return Ok(Proposed { jscop: saved, notes: Vec::new() });
+        return Ok(Proposed::new(saved, Vec::new()));
     }
-    let mut candidates = jscop_model::rebased(&saved, &original.file).into_iter();
-    if let Some(jscop) = candidates.find(|candidate| original.check(candidate, budgets).is_ok()) {
-        let jscop = Jscop { recipe: recipe::of(&saved), tuned_by: saved.tuned_by, ..jscop };
+    let rebased = |saved: &Jscop| {
+        let mut candidates = jscop_model::rebased(saved, &original.file).into_iter();
+        candidates.find(|candidate| original.check(candidate, budgets).is_ok())
+    };
+    if let Some(jscop) = rebased(&saved)
+        && let Some(versions) = saved.versions.iter().map(rebased).collect()
+    {
+        let jscop =
+            Jscop { recipe: recipe::of(&saved), tuned_by: saved.tuned_by, versions, ..jscop };
         let note = "the file is from other code or another version, and its order still fits";
-        return Ok(Proposed { jscop, notes: vec![note.into()] });
+        return Ok(Proposed::new(jscop, vec![note.into()]));
     }
     let scripted = recipe::of(&saved).and_then(|recipe| {
         let options =

@@ -81,20 +81,18 @@ impl Packing {
     }
 }
 
-/// The buffer is `[group of lanes or copies][inner loops...][lane or copy]`.
-pub(crate) fn packing(group: &Group, shape: &Shape, pattern: &Pattern) -> Packing {
+/// The buffer is `[group of lanes or copies][inner loops...][lane or copy]`. `None` unless the operand
+/// moves with those, and each of the loops that move it has a tile or a constant length.
+pub(crate) fn packing(group: &Group, shape: &Shape, pattern: &Pattern) -> Option<Packing> {
     let mut groups = shape.vector.into_iter().chain(shape.jam);
-    let (along, width) = groups
-        .find(|(depth, _)| pattern.moves_with(*depth))
-        .expect("a packed operand moves with the tile");
+    let (along, width) = groups.find(|(depth, _)| pattern.moves_with(*depth))?;
     let digit = |depth: usize, unit| {
         let whole = || group.extents[depth].bound.map(|end| Span::Whole(i128::from(end).into()));
-        let span = shape.tile_of(depth).map(Span::Tile).or_else(whole);
-        Digit { depth, unit, span: span.expect("a packed operand's loops are bounded") }
+        Some(Digit { depth, unit, span: shape.tile_of(depth).map(Span::Tile).or_else(whole)? })
     };
     let inner = shape.inner.iter().filter(|depth| pattern.moves_with(**depth));
-    let mut digits = vec![digit(along, width)];
-    digits.extend(inner.map(|depth| digit(*depth, 1)));
+    let digits = [digit(along, width)].into_iter().chain(inner.map(|depth| digit(*depth, 1)));
+    let mut digits: Vec<_> = digits.collect::<Option<_>>()?;
     digits.push(Digit { depth: along, unit: 1, span: Span::Tile(width) });
-    Packing::new(&digits, Some((along, width)), pattern)
+    Some(Packing::new(&digits, Some((along, width)), pattern))
 }

@@ -2,11 +2,12 @@
 
 use jscop_expr::{Atom, Expr, Var};
 use jscop_isl::{Dim, Result};
-use jscop_model::{Error, Leaf, Mark, Proposal, Scop, Tree};
+use jscop_model::{Error, Leaf, Machine, Mark, Proposal, Scop, Tree};
 
 use crate::cost::nest::{ENTRY_CYCLES, Loop, Nest, Tile, USUALLY_TAKEN};
-use crate::profile::extents::{Sample, extents, nominal_parameters};
+use crate::profile::extents::extents;
 use crate::profile::pattern::Pattern;
+use crate::profile::sample::{Sample, nominal_parameters};
 use crate::profile::work::Work;
 
 /// Cycles at nominal sizes. It is only good for comparing proposals for one SCoP.
@@ -22,7 +23,7 @@ fn of_tree(
     sample: &Sample,
 ) -> Result<f64> {
     match tree {
-        Tree::Leaf(leaf) => of_leaf(scop, proposal, leaf, marks, sample),
+        Tree::Leaf(leaf) => of_leaf(scop, proposal, leaf, marks, sample, scop.machine()),
         Tree::Loop { mark, body } => {
             of_tree(scop, proposal, body, &[marks, &[*mark]].concat(), sample)
         }
@@ -32,12 +33,13 @@ fn of_tree(
     }
 }
 
-fn of_leaf(
+pub(super) fn of_leaf(
     scop: &Scop,
     proposal: &Proposal,
     leaf: &Leaf,
     marks: &[Option<Mark>],
     sample: &Sample,
+    machine: Machine,
 ) -> Result<f64> {
     let (statement, instances) =
         (&proposal.statements[leaf.statement], leaf.instances(&proposal.statements));
@@ -90,7 +92,7 @@ fn of_leaf(
             .map(|(dimension, trips)| Loop { dimension, trips: *trips }),
     );
 
-    let (work, machine) = (Work::new(statement, scop.machine()), scop.machine());
+    let work = Work::new(statement, machine);
     tile.is_recurrence = loops.last().is_some_and(|inner| {
         let waits = |write: &Pattern| {
             !write.moves_with(inner.dimension)

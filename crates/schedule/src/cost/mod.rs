@@ -6,6 +6,7 @@
 
 pub(crate) mod accesses;
 pub(crate) mod caches;
+pub(crate) mod effort;
 pub(crate) mod estimate;
 pub(crate) mod nest;
 pub(crate) mod original;

@@ -23,7 +23,7 @@ pub fn plain(
     // They imply all the others, and their distances are short enough to be minimized.
     let direct = direct_dependences(scop, dependences)?;
     let Some(schedule) = solve(scop, &direct, settings)? else {
-        return Ok(Outcome { proposal: None, notes: vec!["there are no statements".into()] });
+        return Ok(Outcome::new(None, "there are no statements"));
     };
     let algorithm = if options.feautrier { "Feautrier's" } else { "the Pluto-like" };
     let mut notes = vec![format!("ordered by isl with {algorithm} algorithm")];
@@ -34,5 +34,9 @@ pub fn plain(
         notes.push(format!("bands tiled by {sizes:?}: {bands}"));
     }
     let order = Tree::from_isl(&schedule, scop.statements(), scop.arrays(), scop.context())?;
-    Ok(Outcome { proposal: Some(Proposal { order, ..scop.unchanged() }), notes })
+    Ok(Outcome {
+        proposal: Some(Proposal { order, ..scop.unchanged() }),
+        notes,
+        ..Outcome::default()
+    })
 }

@@ -1,5 +1,7 @@
 //! Chooses the shape of the code for statements that share all their loops.
 
+use std::iter::once;
+
 use itertools::{Itertools, iproduct};
 
 use crate::cost::accesses::SHUFFLED_STRIDE;
@@ -34,39 +36,63 @@ impl Group {
     }
 
     pub fn best(&self) -> (Shape, f64) {
-        let mut best = (self.unmarked(), self.cycles(&self.unmarked()) * OWN_CODE_BONUS);
+        let cheapest = self.candidates().min_by(|a, b| a.1.total_cmp(&b.1));
+        cheapest.expect("the loops can stay as they are")
+    }
 
-        let sequential =
-            self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect_vec();
-        let choices = self
-            .parallel
+    /// The best shape for each choice of vector, jammed and inner loops, with what it is taken to cost.
+    pub fn candidates(&self) -> impl Iterator<Item = (Shape, f64)> {
+        let sequential = self.sequential();
+        let free = self.parallel.iter().copied().filter(|depth| !self.extents[*depth].is_tied);
+        let vectors = free.clone().map(Some).chain([None]);
+        let jams = free.filter(|_| self.may_jam).map(Some).chain([None]);
+        let movable = sequential.iter().filter(|depth| **depth < self.private_from).count();
+        let choices =
+            iproduct!(vectors, jams, 0..=movable).filter(|(vector, jam, _)| vector != jam);
+        let tiled = choices.filter_map(move |(vector, jam, first_inner)| {
+            // The best register tile hardly depends on the cache tiles, so they are chosen in turn.
+            let usual = self
+                .register_tiles(vector, jam, &sequential[first_inner..])
+                .filter_map(|tile| self.cheapest(&tile, INNER_TILES.last().copied()));
+            let (tile, _) = usual.min_by(|a, b| a.1.total_cmp(&b.1))?;
+            let inner_tiles = INNER_TILES.into_iter().map(Some).chain([None]);
+            inner_tiles
+                .filter_map(|inner_tile| self.cheapest(&tile, inner_tile))
+                .min_by(|a, b| a.1.total_cmp(&b.1))
+        });
+        let rows = COPIES[1..].iter().filter(|_| self.may_jam);
+        let interleaved = rows.filter_map(|copies| self.interleaved(*copies));
+        let unmarked = (self.unmarked(), self.cycles(&self.unmarked()) * OWN_CODE_BONUS);
+        once(unmarked).chain(tiled).chain(interleaved.map(|shape| {
+            let cycles = self.cycles(&shape);
+            (shape, cycles)
+        }))
+    }
+
+    /// The other loops in their places around a vector loop, a jammed loop and the `inner` ones.
+    pub fn loops_around(
+        &self,
+        vector: Option<usize>,
+        jam: Option<usize>,
+        inner: &[usize],
+    ) -> Shape {
+        let is_operand = |pattern: &&Pattern| {
+            vector.is_some_and(|vector| pattern.moves_with(vector)) && !self.changes(pattern)
+        };
+        let operands = || self.patterns.iter().filter(is_operand);
+        let is_reused = !inner.is_empty() || operands().any(|operand| is_strided(operand, vector));
+        let is_row = |depth: &usize| {
+            self.parallel.contains(depth)
+                && is_reused
+                && !operands().any(|pattern| pattern.moves_with(*depth))
+        };
+        let others = self
+            .own
             .iter()
             .copied()
-            .filter(|depth| !self.extents[*depth].is_tied)
-            .map(Some)
-            .chain([None]);
-        let movable = sequential.iter().filter(|depth| **depth < self.private_from).count();
-        for (vector, jam, first_inner) in iproduct!(choices.clone(), choices, 0..=movable)
-            .filter(|(vector, jam, _)| vector != jam)
-        {
-            // The best register tile hardly depends on the cache tiles, so they are chosen in turn.
-            let inner = &sequential[first_inner..];
-            let usual = self
-                .register_tiles(vector, jam, inner)
-                .filter_map(|tile| self.cheapest(&tile, INNER_TILES.last().copied()));
-            let Some((tile, _)) = usual.min_by(|a, b| a.1.total_cmp(&b.1)) else { continue };
-            let inner_tiles = INNER_TILES.into_iter().map(Some).chain([None]);
-            for candidate in inner_tiles.filter_map(|inner_tile| self.cheapest(&tile, inner_tile)) {
-                if candidate.1 < best.1 {
-                    best = candidate;
-                }
-            }
-        }
-        let interleaved = self.interleavings().map(|shape| (self.cycles(&shape), shape));
-        interleaved.fold(
-            best,
-            |best, (cycles, shape)| if cycles < best.1 { (shape, cycles) } else { best },
-        )
+            .filter(|depth| ![vector, jam].contains(&Some(*depth)) && !inner.contains(depth));
+        let (rows, leading) = others.partition(is_row);
+        Shape { leading, rows, inner: inner.to_vec(), ..Shape::default() }
     }
 
     fn register_tiles(
@@ -87,27 +113,7 @@ impl Group {
         let scalar = (jam.is_some() && vector.is_some() == inner.is_empty()).then_some(1);
         let copies = COPIES.into_iter().filter(move |copies| (*copies > 1) == jam.is_some());
 
-        let is_operand = |pattern: &&Pattern| {
-            vector.is_some_and(|vector| pattern.moves_with(vector)) && !self.changes(pattern)
-        };
-        let is_reused = !inner.is_empty()
-            || self.patterns.iter().filter(is_operand).any(|operand| is_strided(operand, vector));
-        let is_row = |depth: &usize| {
-            self.parallel.contains(depth)
-                && is_reused
-                && !self
-                    .patterns
-                    .iter()
-                    .filter(is_operand)
-                    .any(|pattern| pattern.moves_with(*depth))
-        };
-        let others = self
-            .own
-            .iter()
-            .copied()
-            .filter(|depth| ![vector, jam].contains(&Some(*depth)) && !inner.contains(depth));
-        let (rows, leading) = others.partition(is_row);
-        let loops = Shape { leading, rows, inner: inner.to_vec(), ..Shape::default() };
+        let loops = self.loops_around(vector, jam, inner);
         let unrolls = [None].into_iter().chain(
             vector
                 .zip(inner.last())
@@ -138,7 +144,7 @@ impl Group {
         counts.max().filter(|count| *count > 1 && self.extents[last].trips >= f64::from(2 * count))
     }
 
-    fn changes(&self, pattern: &Pattern) -> bool {
+    pub fn changes(&self, pattern: &Pattern) -> bool {
         self.changing.iter().any(|other| {
             other.array == pattern.array
                 && (other.is_same_cell(pattern) || other.subscripts.is_none())
@@ -146,12 +152,12 @@ impl Group {
     }
 
     /// Rows of a recurrence side by side, so that their chains overlap.
-    fn interleavings(&self) -> impl Iterator<Item = Shape> {
-        iproduct!(self.skew, &COPIES[1..]).filter_map(|(skew, copies)| {
-            let [leading @ .., rows, last] = self.own.as_slice() else { return None };
-            let (leading, inner) = (leading.to_vec(), vec![*last]);
-            Some(Shape { jam: Some((*rows, *copies)), leading, inner, skew, ..Shape::default() })
-        })
+    pub fn interleaved(&self, copies: u32) -> Option<Shape> {
+        let ([leading @ .., rows, last], Some(skew)) = (self.own.as_slice(), self.skew) else {
+            return None;
+        };
+        let (leading, inner) = (leading.to_vec(), vec![*last]);
+        Some(Shape { jam: Some((*rows, copies)), leading, inner, skew, ..Shape::default() })
     }
 
     /// The best way to tile and pack around a register tile, if that fits the registers.

@@ -1,5 +1,6 @@
 //! Statements that share all their loops, with what stands around them.
 
+use itertools::Itertools;
 use jscop_model::Machine;
 
 use crate::cost::nest::{Loop, native_lanes};
@@ -37,12 +38,23 @@ pub(crate) struct Group {
     /// The share of the instances that take their branches on data.
     pub taken: f64,
     pub may_pack: bool,
+    pub may_jam: bool,
     pub machine: Machine,
 }
 
 impl Group {
     pub fn unmarked(&self) -> Shape {
         Shape { leading: self.own.clone(), ..Shape::default() }
+    }
+
+    /// Its own loops that some dependence crosses.
+    pub fn sequential(&self) -> Vec<usize> {
+        self.own.iter().copied().filter(|depth| !self.parallel.contains(depth)).collect()
+    }
+
+    /// Positions in `patterns`.
+    pub fn reads_of(&self, array: usize) -> impl Iterator<Item = usize> {
+        self.patterns.iter().positions(move |own| own.array == array && !own.is_write)
     }
 
     /// The lanes of one machine vector.

@@ -12,6 +12,7 @@ use crate::nests::skeleton::Skeleton;
 /// Finding the dataflow is cubic in this.
 const MAX_ACCESSES: usize = 24;
 
+#[derive(Clone)]
 pub(crate) struct Temporary {
     pub array: usize,
     /// How many loops only reuse it.
@@ -25,8 +26,9 @@ pub(crate) struct Temporary {
 }
 
 pub(crate) fn find(scop: &Scop, skeleton: &Skeleton) -> Result<Vec<Temporary>> {
-    let arrays = (0..scop.arrays().len()).filter(|_| !scop.is_stock());
-    arrays.filter_map(|array| temporary(scop, skeleton, array).transpose()).collect()
+    (0..scop.arrays().len())
+        .filter_map(|array| temporary(scop, skeleton, array).transpose())
+        .collect()
 }
 
 fn temporary(scop: &Scop, skeleton: &Skeleton, array: usize) -> Result<Option<Temporary>> {

@@ -1,35 +1,91 @@
 //! A skeleton with its dependences: which statements belong together, and which loops are free.
 
-use std::cell::Cell;
+use std::rc::Rc;
 
 use itertools::Itertools;
 use jscop_isl::Result;
-use jscop_model::{Dependence, Scop};
+use jscop_model::{Dependence, Machine, Scop, Split, Tree};
+use jscop_schema::Processor;
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 
 use crate::nests::edges::{Edge, Link, edges, links};
 use crate::nests::privatize::{self, Temporary};
-use crate::nests::skeleton::{Member, Skeleton};
+use crate::nests::skeleton::{Member, Seat, Skeleton};
 use crate::profile::pattern::Pattern;
+use crate::profile::sample::Sample;
 
-pub(crate) struct Problem<'a> {
-    pub scop: &'a Scop,
+#[derive(Clone)]
+pub(crate) struct Problem {
+    /// The original, with the parts and copies that steps have added.
+    pub scop: Rc<Scop>,
+    pub dependences: Rc<[Dependence]>,
+    /// For each statement, the original's that it is or is a part of. `None` for a copy.
+    pub wholes: Vec<Option<usize>>,
+    /// The steps that led here from the order that was given.
+    pub history: Vec<Taken>,
+    /// The sizes that the extents and strides are for.
+    pub sample: Rc<Sample>,
+    pub machine: Machine,
+    /// Whether accesses may move to packed and private copies.
+    pub may_copy: bool,
     pub skeleton: Skeleton,
     pub temporaries: Vec<Temporary>,
     links: Vec<Link>,
     /// Without those that giving the temporaries more copies removes.
     edges: Vec<Edge>,
     all_edges: Vec<Edge>,
-    /// Spent on searching for kernels, which isl's budget does not count.
-    pub effort: Cell<usize>,
 }
 
-impl<'a> Problem<'a> {
-    pub fn new(scop: &'a Scop, dependences: &[Dependence], skeleton: Skeleton) -> Result<Self> {
-        let links = links(&skeleton, dependences);
+/// A step as a script has it, and as people are told of it.
+#[derive(Clone)]
+pub(crate) struct Taken {
+    pub step: String,
+    pub note: String,
+}
+
+impl Problem {
+    /// `None` unless the order is one of plain loop nests.
+    pub fn of(
+        scop: &Scop,
+        dependences: &[Dependence],
+        order: &Tree,
+        sample: Sample,
+    ) -> Result<Option<Self>> {
+        let skeleton = Skeleton::new(scop, order, &sample)?;
+        skeleton.map(|own| Self::new(scop, dependences, own, sample, !scop.is_stock())).transpose()
+    }
+
+    pub fn new(
+        scop: &Scop,
+        dependences: &[Dependence],
+        skeleton: Skeleton,
+        sample: Sample,
+        may_copy: bool,
+    ) -> Result<Self> {
+        let (history, temporaries, links, edges, all_edges) = Default::default();
+        let bare = Self {
+            scop: Rc::new(scop.clone()),
+            dependences: dependences.into(),
+            wholes: (0..scop.statements().len()).map(Some).collect(),
+            sample: Rc::new(sample),
+            machine: scop.machine(),
+            skeleton: Skeleton::default(),
+            may_copy,
+            history,
+            temporaries,
+            links,
+            edges,
+            all_edges,
+        };
+        bare.with_skeleton(skeleton)
+    }
+
+    pub fn with_skeleton(self, skeleton: Skeleton) -> Result<Self> {
+        let links = links(&skeleton, &self.dependences);
         let all_edges = edges(&skeleton, &links)?;
-        let temporaries = privatize::find(scop, &skeleton)?;
+        let temporaries =
+            if self.may_copy { privatize::find(&self.scop, &skeleton)? } else { Vec::new() };
         let is_real = |edge: &&Edge| {
             !temporaries
                 .iter()
@@ -38,7 +94,47 @@ impl<'a> Problem<'a> {
         let edges = all_edges.iter().filter(is_real).cloned().collect();
         let temporaries =
             temporaries.into_iter().flat_map(|one| by_sides(one, &skeleton)).collect();
-        Ok(Self { scop, skeleton, temporaries, links, edges, all_edges, effort: Cell::new(0) })
+        Ok(Self { skeleton, temporaries, links, edges, all_edges, ..self })
+    }
+
+    /// The same statements elsewhere. `None` unless their counters tell their instances apart.
+    pub fn reseated(mut self, seats: Vec<Seat>, taken: Taken) -> Result<Option<Self>> {
+        self.history.push(taken);
+        let skeleton =
+            Skeleton::seated(&self.scop, seats, self.skeleton.is_reordered, &self.sample)?;
+        skeleton.map(|skeleton| self.with_skeleton(skeleton)).transpose()
+    }
+
+    /// The same for parts of the statements.
+    pub fn in_parts(
+        &self,
+        (split, seats): (Split, Vec<Seat>),
+        taken: Taken,
+    ) -> Result<Option<Self>> {
+        let dependences = split.dependences(&self.dependences)?.into();
+        let wholes = split.wholes.iter().map(|whole| self.wholes[*whole]).collect();
+        Self { scop: Rc::new(split.scop), dependences, wholes, ..self.clone() }
+            .reseated(seats, taken)
+    }
+
+    /// The same loops, as long as they are at other sizes.
+    pub fn at(&self, sample: Rc<Sample>) -> Result<Self> {
+        Ok(Self { skeleton: self.skeleton.at(&self.scop, &sample)?, sample, ..self.clone() })
+    }
+
+    pub fn on(&self, processor: Option<Processor>) -> Self {
+        let mut problem = self.clone();
+        problem.machine = self.scop.machine_on(processor);
+        problem
+    }
+
+    pub fn name(&self, member: usize) -> &str {
+        &self.scop.statements()[self.member(member).statement].name
+    }
+
+    /// As a script names the members together.
+    pub fn group_name(&self, members: &[usize]) -> String {
+        members.iter().map(|member| self.name(*member)).join(",")
     }
 
     pub fn member(&self, position: usize) -> &Member {

@@ -7,10 +7,12 @@ use jscop_expr::{Atom, Cond, Expr, Var, relation};
 use jscop_isl::{Map, Result, Set};
 use jscop_model::{Leaf, Scop, Statement, Tree};
 
-use crate::profile::extents::{Extent, Sample, extents};
+use crate::profile::extents::{Extent, extents};
 use crate::profile::pattern::Pattern;
+use crate::profile::sample::Sample;
 use crate::profile::work::Work;
 
+#[derive(Clone, Default)]
 pub(crate) struct Skeleton {
     /// In the order of the text.
     pub members: Vec<Member>,
@@ -24,10 +26,21 @@ pub(crate) struct Seat {
     pub statement: usize,
     pub loops: Vec<usize>,
     pub counters: Vec<Expr>,
-    pub sides: Vec<usize>,
+    pub sides: Vec<Side>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Side {
+    /// The interior is the first, and then come the pieces of the border.
+    Border(usize),
+    /// Of a block of steps.
+    Before,
+    Within,
+    After,
 }
 
 /// A statement in its loops.
+#[derive(Clone)]
 pub(crate) struct Member {
     pub statement: usize,
     /// A number for each enclosing loop, outermost first.
@@ -35,7 +48,7 @@ pub(crate) struct Member {
     /// Each loop's counter as a function of the instance.
     pub counters: Vec<Expr>,
     /// For a part of a statement: on which side of each cut it lies.
-    pub sides: Vec<usize>,
+    pub sides: Vec<Side>,
     /// `{ instance -> counters }`
     pub to_counters: Map,
     /// The counters' values.
@@ -112,15 +125,9 @@ impl Member {
 impl Skeleton {
     /// `None` unless each statement is in one piece, in affine loops. `sample` fixes the parameters.
     pub fn new(scop: &Scop, order: &Tree, sample: &Sample) -> Result<Option<Self>> {
-        let mut leaves = Vec::new();
-        number_loops(order, &mut Vec::new(), &mut 0, &mut leaves);
-        let mut statements: Vec<_> = leaves.iter().map(|(leaf, _)| leaf.statement).collect();
+        let seats = seats_of(order)?;
+        let mut statements: Vec<_> = seats.iter().map(|seat| seat.statement).collect();
         statements.sort_unstable();
-        let seat = |(leaf, loops): (&Leaf, Vec<usize>)| {
-            let counters = leaf.times.iter().map(Expr::from_function).collect::<Result<_>>()?;
-            Ok(Seat { statement: leaf.statement, loops, counters, sides: Vec::new() })
-        };
-        let seats = leaves.into_iter().map(seat).collect::<Result<Vec<_>>>()?;
         if !statements.into_iter().eq(0..scop.statements().len())
             || !seats.iter().flat_map(|seat| &seat.counters).all(Expr::is_plain)
         {
@@ -159,6 +166,16 @@ impl Skeleton {
         Ok(Some(skeleton))
     }
 
+    /// With the extents and strides of other sizes.
+    pub fn at(&self, scop: &Scop, sample: &Sample) -> Result<Self> {
+        let mut skeleton = self.clone();
+        for member in &mut skeleton.members {
+            member.find_patterns(scop, sample)?;
+            member.extents = extents(&member.iterations, sample)?;
+        }
+        Ok(skeleton)
+    }
+
     pub fn seats(&self) -> Vec<Seat> {
         let seat = |Member { statement, loops, counters, sides, .. }: &Member| Seat {
             statement: *statement,
@@ -182,6 +199,17 @@ impl Skeleton {
     pub fn depth(&self) -> usize {
         self.members.iter().map(|member| member.loops.len()).max().unwrap_or(0)
     }
+}
+
+/// Where each leaf stands.
+pub(crate) fn seats_of(order: &Tree) -> Result<Vec<Seat>> {
+    let mut leaves = Vec::new();
+    number_loops(order, &mut Vec::new(), &mut 0, &mut leaves);
+    let seat = |(leaf, loops): (&Leaf, Vec<usize>)| {
+        let counters = leaf.times.iter().map(Expr::from_function).collect::<Result<_>>()?;
+        Ok(Seat { statement: leaf.statement, loops, counters, sides: Vec::new() })
+    };
+    leaves.into_iter().map(seat).collect()
 }
 
 /// The plain loops that the seats stand for.

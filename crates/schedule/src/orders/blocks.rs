@@ -1,26 +1,28 @@
-//! Blocks a loop whose every step reads rows or columns that other steps write.
+//! `block`: blocks a loop whose every step reads rows or columns that other steps write.
 //!
 //! The statements are cut by whether they touch rows of the current block of steps, of an earlier
 //! one or of a later one. Most instances touch none of the current block's. Once they are statements
 //! of their own, distribution takes them out of the recurrence, and they form a plain product.
+//!
+//! ```text
+//! for k in 0..n                  for b in 0..n / 96
+//!   for i in k + 1..n        =>    for k in block b
+//!     x[i] -= l[i][k] * x[k]         for i in k + 1..n
+//!                                      if i in block b:    x[i] -= l[i][k] * x[k]
+//!                                      if i after block b: x[i] -= l[i][k] * x[k]
+//! ```
 
 use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var};
 use jscop_isl::Result;
-use jscop_model::Split;
 
 use crate::nests::placing::moves_from;
-use crate::nests::problem::Problem;
-use crate::nests::skeleton::Seat;
+use crate::nests::problem::{Problem, Taken};
+use crate::nests::skeleton::Side;
 use crate::orders::parts::Parts;
 
 /// Each one triples the number of parts.
 const MAX_CUTS: usize = 2;
-
-/// The sides of a cut.
-const BEFORE: usize = 0;
-pub(crate) const WITHIN: usize = 1;
-const AFTER: usize = 2;
 
 /// One dimension of an array, in which a step works on the index `sign * step + start`.
 struct Axis {
@@ -30,21 +32,16 @@ struct Axis {
     start: Expr,
 }
 
-impl Problem<'_> {
+impl Problem {
     /// The statements in parts, seated with a loop over blocks of `size` steps around the loop at
     /// `depth`. A size of 1 only cuts them. `None` if `hot` has nothing to be cut by.
-    pub fn blocks(
-        &self,
-        hot: usize,
-        depth: usize,
-        size: u32,
-    ) -> Result<Option<(Split, Vec<Seat>)>> {
+    pub fn in_blocks(&self, hot: usize, depth: usize, size: u32) -> Result<Option<Self>> {
         let nest = self.nest(hot, depth);
         let axes = self.axes(&nest, depth);
         if self.cuts(hot, &nest, &axes, depth).is_empty() {
             return Ok(None);
         }
-        let mut parts = Parts::new(self.scop);
+        let mut parts = Parts::new(&self.scop);
         let block_loop = self.skeleton.unused_loop();
         for (member, mut seat) in self.skeleton.seats().into_iter().enumerate() {
             if !nest.contains(&member) {
@@ -60,10 +57,10 @@ impl Problem<'_> {
                 seat.loops.insert(depth, block_loop);
             }
             let space = self.scop.statements()[seat.statement].domain.space();
-            let piece = |sides: Vec<usize>| {
+            let piece = |sides: Vec<Side>| {
                 let conditions = cuts.iter().zip(&sides).map(|(cut, side)| match *side {
-                    BEFORE => Cond::less(cut, &start),
-                    WITHIN => {
+                    Side::Before => Cond::less(cut, &start),
+                    Side::Within => {
                         Cond::all([Cond::at_most(&start, cut), Cond::less(cut, &start + size)])
                     }
                     _ => Cond::at_most(&start + size, cut),
@@ -71,10 +68,18 @@ impl Problem<'_> {
                 let piece = Cond::all(conditions).to_set(&space);
                 (sides, piece)
             };
-            let sides = cuts.iter().map(|_| [BEFORE, WITHIN, AFTER]).multi_cartesian_product();
+            let sides = cuts
+                .iter()
+                .map(|_| [Side::Before, Side::Within, Side::After])
+                .multi_cartesian_product();
             parts.add(seat, sides.filter(|sides| !sides.is_empty()).map(piece))?;
         }
-        Ok(parts.finish())
+        let how = if size > 1 { "into blocks of steps" } else { "at each step's row" };
+        let taken = Taken {
+            step: format!("block {}.{depth} {size}", self.name(hot)),
+            note: format!("the recurrence of loop {depth} is cut {how}"),
+        };
+        parts.finish().map_or(Ok(None), |parts| self.in_parts(parts, taken))
     }
 
     /// The dimensions of written arrays that the step alone subscripts somewhere.

@@ -1,18 +1,23 @@
-//! Cuts the borders off statements whose subscripts are clamped or wrap around there. In the
-//! interior that remains, the subscripts are plain.
+//! `cut-borders`: where subscripts are clamped or wrap around, the borders become statements of their
+//! own. In the interior that remains, the subscripts are plain.
+//!
+//! ```text
+//! for i in 0..n                          for i in 0..n
+//!   b[i] = a[max(i - 1, 0)] + a[i]   =>    if i >= 1: b[i] = a[i - 1] + a[i]
+//!                                          if i == 0: b[i] = a[0] + a[i]
+//! ```
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use jscop_expr::Expr;
 use jscop_isl::{Dim, Result, Set};
-use jscop_model::Split;
 
-use crate::nests::problem::Problem;
-use crate::nests::skeleton::{Member, Seat};
+use crate::nests::problem::{Problem, Taken};
+use crate::nests::skeleton::{Member, Side};
 use crate::orders::parts::Parts;
-use crate::profile::extents::Sample;
 use crate::profile::pattern::has_choice;
+use crate::profile::sample::Sample;
 
 impl Member {
     /// The iterations of the loops that move the result in which some subscript is not in the piece
@@ -47,18 +52,18 @@ impl Member {
     }
 }
 
-impl Problem<'_> {
+impl Problem {
     /// Members that share the loops of a border are cut alike.
-    pub fn interiors(&self, sample: &Sample) -> Result<Option<(Split, Vec<Seat>)>> {
+    pub fn without_borders(&self) -> Result<Option<Self>> {
         let mut borders = BTreeMap::<&[usize], Set>::new();
         for member in &self.skeleton.members {
-            if let Some(border) = member.border(sample)? {
+            if let Some(border) = member.border(&self.sample)? {
                 let loops = &member.loops[..border.dim(Dim::Out)?];
                 let all = borders.remove(loops).map_or(border.clone(), |all| all.union(&border));
                 borders.insert(loops, all.coalesce());
             }
         }
-        let mut parts = Parts::new(self.scop);
+        let mut parts = Parts::new(&self.scop);
         for (member, seat) in self.skeleton.members.iter().zip(self.skeleton.seats()) {
             let mut pieces = Vec::new();
             if let Some((loops, border)) =
@@ -71,10 +76,13 @@ impl Problem<'_> {
                     set.add_dims(Dim::Out, member.loops.len() - loops.len())
                         .apply(&member.to_counters.reverse())
                 };
-                pieces.extend(sets.enumerate().map(|(side, set)| (vec![side], instances(set))));
+                pieces.extend(
+                    sets.enumerate().map(|(side, set)| (vec![Side::Border(side)], instances(set))),
+                );
             }
             parts.add(seat, pieces)?;
         }
-        Ok(parts.finish())
+        let taken = Taken { step: "cut-borders".into(), note: "the borders are cut off".into() };
+        parts.finish().map_or(Ok(None), |parts| self.in_parts(parts, taken))
     }
 }

@@ -1,8 +1,8 @@
-//! Other plain nests than the source's: with the borders cut off, or a recurrence turned and blocked.
+//! Steps from plain nests to other plain nests. Each is in a file of its own.
 
 pub(crate) mod blocks;
 pub(crate) mod interior;
 pub(crate) mod parts;
 pub(crate) mod pivot;
-pub(crate) mod recast;
 pub(crate) mod snapshots;
+pub(crate) mod solved;

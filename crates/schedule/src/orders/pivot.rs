@@ -1,17 +1,25 @@
-//! Brings an inner loop of a recurrence to the outside.
+//! `pivot`: brings an inner loop of a recurrence to the outside.
 //!
 //! A factorization that is written row by row finishes one cell after another, and each waits for
 //! the last. With the loop that it sums over outermost, one step updates many cells at once.
+//!
+//! ```text
+//! for i in 0..n                   for k in 0..n
+//!   for k in 0..i             =>    x[k] /= l[k][k]
+//!     x[i] -= l[i][k] * x[k]        for i in k + 1..n
+//!   x[i] /= l[i][i]                   x[i] -= l[i][k] * x[k]
+//! ```
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use jscop_expr::Expr;
+use jscop_isl::Result;
 use petgraph::algo::toposort;
 use petgraph::graphmap::DiGraphMap;
 
 use crate::nests::edges::{Advance, Link};
-use crate::nests::problem::Problem;
+use crate::nests::problem::{Problem, Taken};
 use crate::nests::shifts::{Gap, Shifts};
 use crate::nests::skeleton::Seat;
 
@@ -22,17 +30,33 @@ const MAX_MEMBERS: usize = 12;
 type Choices = BTreeMap<usize, usize>;
 
 struct Search<'a> {
-    problem: &'a Problem<'a>,
+    problem: &'a Problem,
     depth: usize,
     /// 1, or -1 if the loops are also reversed.
     sign: i128,
     links: Vec<Link>,
 }
 
-impl Problem<'_> {
+impl Problem {
+    /// The loop of `hot` at `inner`, reversed if `sign` is -1, in the place of the one at `depth`.
+    pub fn pivoted(
+        &self,
+        hot: usize,
+        depth: usize,
+        inner: usize,
+        sign: i128,
+    ) -> Result<Option<Self>> {
+        let Some(seats) = self.pivot(hot, depth, inner, sign) else { return Ok(None) };
+        let (name, reversed) = (self.name(hot), if sign < 0 { " reversed" } else { "" });
+        let step = format!("pivot {name}.{depth} {name}.{inner}{reversed}");
+        let mut turned = self.clone();
+        turned.skeleton.is_reordered = true;
+        turned.reseated(seats, Taken { step, note: "an inner loop is brought outwards".into() })
+    }
+
     /// All members, with the loop of `hot` at `inner` moved out to `depth` and one loop of each member
     /// of its component merged with it. `None` if the dependences forbid that.
-    pub fn pivot(&self, hot: usize, depth: usize, inner: usize, sign: i128) -> Option<Vec<Seat>> {
+    fn pivot(&self, hot: usize, depth: usize, inner: usize, sign: i128) -> Option<Vec<Seat>> {
         let nest = self.nest(hot, depth);
         let components = self.components(&nest, depth);
         let component = components.iter().find(|component| component.contains(&hot))?;

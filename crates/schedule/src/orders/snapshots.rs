@@ -1,37 +1,35 @@
-//! Frees the parts outside a block from operands that later steps of the block overwrite, as in
-//! Floyd-Warshall: each step saves its row and column, and those parts read the saved ones.
+//! `save-rows`: frees the parts outside a block from operands that later steps of the block overwrite.
+//! Each step saves its row and column, and those parts read the saved ones.
+//!
+//! ```text
+//! for k in block b                         for k in block b
+//!   for i, j outside block b           =>    column[k][..] = d[..][k]; row[k][..] = d[k][..]
+//!     d[i][j] min= d[i][k] + d[k][j]         for i, j outside block b
+//!                                              d[i][j] min= column[k][i] + row[k][j]
+//! ```
+
+use std::rc::Rc;
 
 use itertools::Itertools;
 use jscop_expr::Expr;
 use jscop_isl::{Dim, Result};
-use jscop_model::{AccessId, Dependence, Proposal, Scop, dependences_between};
+use jscop_model::{AccessId, Dependence, Proposal, dependences_between};
 
 use crate::copies::buffers::{self, Operand};
 use crate::copies::pack::Packing;
 use crate::nests::privatize::side;
-use crate::nests::problem::Problem;
-use crate::nests::skeleton::{Seat, order_of};
-use crate::orders::blocks::WITHIN;
+use crate::nests::problem::{Problem, Taken};
+use crate::nests::skeleton::{Seat, Side, order_of};
 
-/// The same computation with copies, which follow the other statements.
-pub(crate) struct Saved {
-    pub scop: Scop,
-    pub dependences: Vec<Dependence>,
-    pub seats: Vec<Seat>,
-}
-
-impl Problem<'_> {
-    /// `step` is the depth of the loop over the steps of a block. `None` if nothing needs saving.
-    pub fn snapshots(&self, step: usize, dependences: &[Dependence]) -> Result<Option<Saved>> {
+impl Problem {
+    /// The loop of `hot` at `step` is the one over the steps of a block. `None` if nothing needs saving.
+    pub fn with_saved_rows(&self, hot: usize, step: usize) -> Result<Option<Self>> {
         let is_outside = |member: usize| {
             let sides = &self.member(member).sides;
-            !sides.is_empty() && !sides.contains(&WITHIN)
+            (sides.contains(&Side::Before) || sides.contains(&Side::After))
+                && !sides.contains(&Side::Within)
         };
-        let Some(first) = (0..self.skeleton.members.len()).find(|member| is_outside(*member))
-        else {
-            return Ok(None);
-        };
-        let nest = self.nest(first, step);
+        let nest = self.nest(hot, step);
         let overwritten = self
             .open_edges(&nest, step)
             .filter(|edge| is_outside(edge.from) && !is_outside(edge.to) && edge.level == step)
@@ -84,12 +82,20 @@ impl Problem<'_> {
                 .iter()
                 .all(|id| scop.execution().access(*id).array == dependence.array)
         };
-        let mut all = dependences.iter().filter(is_unmoved).cloned().collect_vec();
+        let mut all = self.dependences.iter().filter(is_unmoved).cloned().collect_vec();
         all.extend(dependences_between(
             &scop,
             |source, sink| Ok(is_copy(source) || is_copy(sink)),
         )?);
-        Ok(Some(Saved { scop, dependences: all, seats }))
+        let mut wholes = self.wholes.clone();
+        wholes.resize(scop.statements().len(), None);
+        let taken = Taken {
+            step: format!("save-rows {}.{step}", self.name(hot)),
+            note: "each step saves the row and the column that it reads".into(),
+        };
+        let mut saved = self.clone();
+        (saved.scop, saved.dependences, saved.wholes) = (Rc::new(scop), all.into(), wholes);
+        saved.reseated(seats, taken)
     }
 
     /// Adds the copy for one read, and gives its counters.

@@ -2,4 +2,5 @@
 
 pub(crate) mod extents;
 pub(crate) mod pattern;
+pub(crate) mod sample;
 pub(crate) mod work;

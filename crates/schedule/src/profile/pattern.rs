@@ -7,7 +7,7 @@ use jscop_expr::{Atom, Expr, Var};
 use jscop_isl::Result;
 use jscop_model::{Access, Array};
 
-use crate::profile::extents::Sample;
+use crate::profile::sample::Sample;
 
 /// Shorter strides count as ones that a shuffle can serve, which needs a constant.
 pub(crate) const LEAST_VARIABLE_STRIDE: f64 = 5.0;

@@ -1,42 +1,35 @@
-//! `auto`: the built-in optimizer finishes from the order so far.
+//! `auto`: the default scheduler finishes from the steps so far.
 
-use jscop_model::{Error, Tree};
+use jscop_model::Error;
 
+use super::draft::{Draft, Nests};
+use super::inner_nests;
 use super::words::Words;
-use super::{Draft, finish};
 use crate::outcome::Outcome;
+use crate::search::{finish, tuned};
 use crate::threads::with_threads;
-use crate::tuned::tune_order;
-use crate::tuned::tuned;
 
 pub(super) fn auto(draft: &mut Draft, words: &mut Words) -> Result<(), Error> {
     words.end()?;
-    let Draft { scop, dependences, force, parallel, .. } = *draft;
-    let mut outcome =
-        if draft.is_original { tuned(scop, dependences, force)? } else { go_on(draft)? };
+    let Draft { scop, dependences, wishes, parallel, .. } = *draft;
+    let mut outcome = if draft.is_original() {
+        tuned(scop, dependences, wishes)?
+    } else if let Some(Nests { source, start, problem, arrangement }) = draft.nests()?.cloned() {
+        draft.nests = None;
+        draft.steps.truncate(start);
+        finish(&source, &problem, &arrangement, wishes)?
+    } else {
+        inner_nests::finish(draft)?
+    };
     if parallel {
-        outcome = with_threads(scop, outcome, force)?;
+        outcome = with_threads(scop, outcome, wishes.force)?;
     }
-    draft.notes.extend(outcome.notes);
-    if let Some(proposal) = outcome.proposal {
+    let Outcome { proposal, notes, steps, versions, .. } = outcome;
+    draft.notes.extend(notes);
+    draft.steps.extend(steps.unwrap_or_else(|| vec!["auto".into()]));
+    draft.automatic = versions;
+    if let Some(proposal) = proposal {
         draft.proposal = proposal;
     }
     Ok(())
-}
-
-fn go_on(draft: &Draft) -> Result<Outcome, Error> {
-    if is_unmarked(&draft.proposal.order) {
-        let outcome =
-            tune_order(draft.scop, draft.dependences, &draft.proposal.order, draft.force)?;
-        if outcome.proposal.is_some() {
-            return Ok(outcome);
-        }
-    }
-    finish::finish(draft)
-}
-
-/// Whether the tree says nothing but an order.
-pub fn is_unmarked(tree: &Tree) -> bool {
-    !matches!(tree, Tree::Private { .. } | Tree::Loop { mark: Some(_), .. })
-        && tree.children().iter().all(is_unmarked)
 }

@@ -3,84 +3,94 @@
 //! A step only rewrites the tree. Whether the result is legal is for the checker to say.
 
 mod auto;
-mod counters;
-mod distribute;
-mod finish;
-mod fuse;
-mod interchange;
-mod marks;
-mod nest;
+mod draft;
+mod inner_nests;
+mod loops;
+mod nests;
 mod outline;
-mod pack;
-mod privatize;
-mod retime;
-mod split;
 mod suggest;
-mod tile;
+mod threads;
+mod versions;
 mod words;
 
 use std::ops::Range;
 
 use itertools::Itertools;
-use jscop_model::{Dependence, Error, Proposal, Scop};
-use jscop_schema::Options;
+use jscop_model::Error;
 
-pub use auto::is_unmarked;
+use crate::tree::tidy;
+use draft::Nests;
+pub use draft::{Draft, is_unmarked};
+use loops::{distribute, fuse, interchange, marks, pack, privatize, retime, split, tile};
+use nests::{kernel, layout, orders};
 pub use outline::outline;
 pub use suggest::suggest;
 use words::Words;
 
-const MAX_STEPS: usize = 256;
+const MAX_STEPS: usize = 1024;
 
-struct Transformation {
-    /// The first word is its name.
-    usage: &'static str,
-    apply: fn(&mut Draft, &mut Words) -> Result<(), Error>,
+/// What a step works on.
+#[derive(Clone, Copy)]
+enum Kind {
+    /// Any tree. It is applied to each loop that its first word stands for.
+    Loops(fn(&mut Draft, &mut Words) -> Result<(), Error>),
+    Nests(fn(&mut Nests, &mut Words) -> Result<(), Error>),
+    /// The draft as it is.
+    Whole(fn(&mut Draft, &mut Words) -> Result<(), Error>),
 }
 
-static TRANSFORMATIONS: [Transformation; 15] = [
-    Transformation { usage: "tile LOOP SIZE...", apply: tile::tile },
-    Transformation { usage: "interchange LOOP LOOP", apply: interchange::interchange },
-    Transformation { usage: "reverse LOOP", apply: retime::reverse },
-    Transformation { usage: "skew LOOP LOOP [FACTOR]", apply: retime::skew },
-    Transformation { usage: "shift LOOP AMOUNT", apply: retime::shift },
-    Transformation { usage: "fuse LOOP LOOP", apply: fuse::fuse },
-    Transformation { usage: "distribute LOOP [STATEMENT...]", apply: distribute::distribute },
-    Transformation { usage: "split LOOP POINT", apply: split::split },
-    Transformation { usage: "unroll LOOP COPIES", apply: marks::unroll },
-    Transformation { usage: "unroll-and-jam LOOP COPIES", apply: marks::jam },
-    Transformation { usage: "vectorize LOOP [LANES]", apply: marks::vectorize },
-    Transformation { usage: "parallel LOOP", apply: marks::parallel },
-    Transformation { usage: "privatize LOOP ARRAY", apply: privatize::privatize },
-    Transformation { usage: "pack LOOP ARRAY", apply: pack::pack },
-    Transformation { usage: "auto", apply: auto::auto },
+/// How it is written, with its name first, and what it does.
+struct Transformation(&'static str, Kind);
+
+static TRANSFORMATIONS: [Transformation; 33] = [
+    Transformation("tile LOOP SIZE...", Kind::Loops(tile::tile)),
+    Transformation("interchange LOOP LOOP", Kind::Loops(interchange::interchange)),
+    Transformation("reverse LOOP", Kind::Loops(retime::reverse)),
+    Transformation("skew LOOP LOOP [FACTOR]", Kind::Loops(retime::skew)),
+    Transformation("shift LOOP AMOUNT", Kind::Loops(retime::shift)),
+    Transformation("fuse LOOP LOOP", Kind::Loops(fuse::fuse)),
+    Transformation("distribute LOOP [STATEMENT...]", Kind::Loops(distribute::distribute)),
+    Transformation("split LOOP POINT", Kind::Loops(split::split)),
+    Transformation("unroll LOOP COPIES", Kind::Loops(marks::unroll)),
+    Transformation("unroll-and-jam LOOP COPIES", Kind::Loops(marks::jam)),
+    Transformation("vectorize LOOP [LANES]", Kind::Loops(marks::vectorize)),
+    Transformation("parallel LOOP", Kind::Loops(marks::parallel)),
+    Transformation("privatize LOOP ARRAY", Kind::Loops(privatize::privatize)),
+    Transformation("pack LOOP ARRAY", Kind::Loops(pack::pack)),
+    Transformation("auto", Kind::Whole(auto::auto)),
+    Transformation("cut-borders", Kind::Nests(orders::cut_borders)),
+    Transformation("pivot LOOP LOOP [reversed]", Kind::Nests(orders::pivot)),
+    Transformation("block LOOP STEPS", Kind::Nests(orders::block)),
+    Transformation("save-rows LOOP", Kind::Nests(orders::save_rows)),
+    Transformation("solve", Kind::Nests(orders::solve)),
+    Transformation("order GROUP", Kind::Nests(layout::order)),
+    Transformation("share GROUP.DEPTH [TILE]", Kind::Nests(layout::share)),
+    Transformation("strips GROUP.DEPTH ROWS", Kind::Nests(layout::strips)),
+    Transformation("panel GROUP.DEPTH LOOP WIDTH [packed]", Kind::Nests(layout::panel)),
+    Transformation("time-tile GROUP.DEPTH SWEEPS SIDE...", Kind::Nests(layout::time_tile)),
+    Transformation(
+        "kernel GROUP [vector LOOP LANES] [jam LOOP COPIES] [inner LOOP] [unroll COPIES] \
+         [tile LOOP SIZE]... [pack ARRAY]...",
+        Kind::Nests(kernel::kernel),
+    ),
+    Transformation("interleave GROUP ROWS", Kind::Nests(kernel::interleave)),
+    Transformation("threads LOOP LOOP SIZE [private ARRAY]...", Kind::Loops(threads::threads)),
+    Transformation(
+        "chunks LOOP LOOP SIZE sum ARRAY... [private ARRAY]...",
+        Kind::Loops(threads::chunks),
+    ),
+    Transformation(
+        "wavefront LOOP SIZE LOOP SIZE [slope N] [private ARRAY]...",
+        Kind::Loops(threads::wavefront),
+    ),
+    Transformation("when CONDITION", Kind::Whole(versions::when)),
+    Transformation("processor NAME", Kind::Whole(versions::processor)),
+    Transformation("otherwise", Kind::Whole(versions::otherwise)),
 ];
 
 impl Transformation {
     fn name(&self) -> &'static str {
-        self.usage.split(' ').next().unwrap_or_default()
-    }
-}
-
-/// A proposal after some steps.
-#[derive(Clone)]
-pub struct Draft<'a> {
-    scop: &'a Scop,
-    dependences: &'a [Dependence],
-    force: bool,
-    parallel: bool,
-    is_original: bool,
-    pub proposal: Proposal,
-    /// What `auto` did.
-    pub notes: Vec<String>,
-}
-
-impl<'a> Draft<'a> {
-    /// The options are for `auto`.
-    pub fn new(scop: &'a Scop, dependences: &'a [Dependence], options: &Options) -> Self {
-        let Options { force, parallel, .. } = *options;
-        let (proposal, notes) = (scop.unchanged(), Vec::new());
-        Self { scop, dependences, force, parallel, is_original: true, proposal, notes }
+        self.0.split(' ').next().unwrap_or_default()
     }
 }
 
@@ -102,7 +112,7 @@ pub fn parse(script: &str) -> Result<Vec<Step<'_>>, Error> {
             let known = TRANSFORMATIONS.iter().map(Transformation::name).join(", ");
             return Err(words.mistake(format!("there is no step `{name}`; there are {known}")));
         };
-        words.usage = transformation.usage;
+        words.usage = transformation.0;
         Ok(Step { transformation, words })
     };
     words::split(script).into_iter().enumerate().map(step).collect()
@@ -114,12 +124,14 @@ impl Step<'_> {
     }
 
     pub fn usage(&self) -> &'static str {
-        self.transformation.usage
+        self.transformation.0
     }
 
-    /// The built-in optimizer takes the order that it is given to be legal.
-    pub fn needs_legal_order(&self) -> bool {
-        self.transformation.name() == "auto"
+    /// The steps on nests, and the search among them, take the order that they start from to be legal.
+    pub fn needs_legal_order(&self, before: &Draft) -> bool {
+        let reads_nests =
+            matches!(self.transformation.1, Kind::Nests(_)) || self.transformation.name() == "auto";
+        reads_nests && before.nests.is_none() && !before.is_original()
     }
 
     /// An error that points at the whole step.
@@ -127,17 +139,31 @@ impl Step<'_> {
         self.words.mistake_in_step(cause)
     }
 
-    /// A name that `split` has left to several loops stands for each of them.
     pub fn apply<'a>(&self, before: &Draft<'a>) -> Result<Draft<'a>, Error> {
-        let mut draft = before.clone();
-        // From the last, so that the numbers of the others stay as they are.
-        for piece in (0..self.words.pieces(&before.proposal)).rev() {
-            let mut words = self.words.for_piece(piece);
-            (self.transformation.apply)(&mut draft, &mut words)?;
-            words.end()?;
-            nest::tidy(&mut draft.proposal.order);
+        let mut draft = Draft { automatic: Vec::new(), ..before.clone() };
+        let mut words = self.words.clone();
+        match self.transformation.1 {
+            Kind::Loops(apply) => {
+                draft.settle()?;
+                // From the last, so that the numbers of the others stay as they are.
+                for piece in (0..self.words.pieces(&draft.proposal)).rev() {
+                    words = self.words.for_piece(piece);
+                    apply(&mut draft, &mut words)?;
+                    words.end()?;
+                    tidy(&mut draft.proposal.order);
+                }
+            }
+            Kind::Nests(apply) => {
+                let cause = "this needs plain loop nests, with no tiles, pieces, marks or copies";
+                apply(draft.nests()?.ok_or_else(|| self.mistake(cause.into()))?, &mut words)?;
+            }
+            Kind::Whole(apply) => apply(&mut draft, &mut words)?,
         }
-        draft.is_original = false;
+        words.end()?;
+        // These two have seen to the list themselves.
+        if !["auto", "otherwise"].contains(&self.transformation.name()) {
+            draft.steps.push(self.text().into());
+        }
         Ok(draft)
     }
 }

@@ -5,7 +5,7 @@ use jscop_isl::{Dim, Result};
 use jscop_model::{Proposal, Tree};
 use jscop_schema::{NodeKind, TreeNode};
 
-use super::nest::{Loop, counter};
+use crate::tree::{Loop, counter};
 
 pub fn outline(proposal: &Proposal) -> Result<Vec<TreeNode>> {
     nodes(proposal, &proposal.order, &mut 0, 0)

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use jscop_model::{Error, Proposal};
 use jscop_schema::Invalid;
 
-use super::nest::Loop;
 use super::words::Words;
+use crate::tree::Loop;
 
 /// Some may not apply, and some that do may be illegal: trying them tells.
 pub fn suggest(proposal: &Proposal, name: &str) -> Result<Vec<String>, Error> {

@@ -5,11 +5,12 @@ use std::ops::{Range, RangeInclusive};
 use itertools::Itertools;
 use jscop_expr::Expr;
 use jscop_isl::{Map, Parse};
-use jscop_model::{Error, Proposal};
+use jscop_model::{Array, Error, Proposal};
 use jscop_schema::Invalid;
 
-use super::nest::Loop;
+use crate::tree::Loop;
 
+pub(super) const MAX_TILE: u32 = 1 << 24;
 /// How many names an error lists.
 const MAX_LISTED: usize = 12;
 
@@ -91,6 +92,30 @@ impl<'a> Words<'a> {
         Ok(&self.script[place.clone()])
     }
 
+    pub fn is_next(&self, word: &str) -> bool {
+        self.places.get(self.read).is_some_and(|place| self.script[place.clone()] == *word)
+    }
+
+    /// Reads the word if it is next.
+    pub fn takes(&mut self, word: &str) -> bool {
+        let is_next = self.is_next(word);
+        self.read += usize::from(is_next);
+        is_next
+    }
+
+    pub fn expect(&mut self, word: &str) -> Result<(), Error> {
+        let missing = format!("`{word}` is missing; write `{}`", self.usage);
+        if self.takes(word) { Ok(()) } else { Err(self.mistake_in_step(missing)) }
+    }
+
+    /// All that is left of the step.
+    pub fn rest(&mut self, what: &str) -> Result<&'a str, Error> {
+        self.word(what)?;
+        let start = self.places[self.read - 1].start;
+        self.read = self.places.len();
+        Ok(&self.script[start..self.step().end])
+    }
+
     pub fn end(&mut self) -> Result<(), Error> {
         if !self.has_more() {
             return Ok(());
@@ -129,7 +154,11 @@ impl<'a> Words<'a> {
 
     /// By its name in the file, or else in the source.
     pub fn array(&mut self, proposal: &Proposal) -> Result<usize, Error> {
-        let (word, arrays) = (self.word("an array")?, &proposal.arrays);
+        let word = self.word("an array")?;
+        self.array_named(word, &proposal.arrays)
+    }
+
+    pub fn array_named(&self, word: &str, arrays: &[Array]) -> Result<usize, Error> {
         let found = arrays.iter().position(|array| array.name == word);
         found.or_else(|| arrays.iter().position(|array| array.source_name() == word)).ok_or_else(
             || {
@@ -219,7 +248,7 @@ impl<'a> Words<'a> {
     }
 }
 
-fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn listed<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
     let shown = names.by_ref().take(MAX_LISTED).join(", ");
     match names.count() {
         0 if shown.is_empty() => "none".into(),

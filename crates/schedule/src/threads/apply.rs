@@ -5,13 +5,15 @@ use jscop_expr::Expr;
 use jscop_isl::{Result, Set};
 use jscop_model::{AccessId, Execution, Leaf, Mark, Proposal, Scop, Tree};
 
-use super::choose::{Along, Pick, Strips, mark_of};
+use super::choose::{Along, Pick, Strips, Wave, mark_of};
 use super::totals::buffered;
 use crate::copies::buffers::{self, Expansion};
+use crate::layout::steps::array_name;
 use crate::nests::privatize::{last_writes, sizes};
+use crate::tree::Loop;
 
 /// Gives a note on what was done.
-pub(super) fn apply(scop: &Scop, proposal: &mut Proposal, pick: &Pick) -> Result<String> {
+pub(crate) fn apply(scop: &Scop, proposal: &mut Proposal, pick: &Pick) -> Result<String> {
     let Pick { place, across, wave, totals, .. } = pick;
     let (depth, mut body) = (place.depth(), place.node(&proposal.order).clone());
     let note = describe(proposal, &body, pick);
@@ -125,4 +127,31 @@ fn describe(proposal: &Proposal, node: &Tree, pick: &Pick) -> String {
         (!totals.is_empty()).then(|| format!("in chunks with partial results for {totals}")),
     );
     format!("{names}: {}", parts.join(", "))
+}
+
+/// As a script has it.
+pub(super) fn step(proposal: &Proposal, pick: &Pick) -> String {
+    let Pick { place, across, wave, totals, .. } = pick;
+    let name = |depth| {
+        let own = Loop::around(&proposal.order, place.first_leaf, depth);
+        own.expect("the loop is there").name(proposal)
+    };
+    let (outer, mut words) = (name(place.depth()), Vec::new());
+    let strips = format!("{} {}", name(across.depth), across.size);
+    words.push(match wave {
+        None if totals.is_empty() => format!("threads {outer} {strips}"),
+        None => format!("chunks {outer} {strips}"),
+        Some(Wave { slope, along: Along::Loop(along) }) => {
+            format!("wavefront {strips} {} {} slope {slope}", name(along.depth), along.size)
+        }
+        Some(Wave { slope, along: Along::Cells { size, .. } }) => {
+            format!("wavefront {strips} columns {size} slope {slope}")
+        }
+    });
+    let summed = totals.iter().map(|total| ("sum", total.array)).unique();
+    let arrays = summed.chain(pick.private.iter().map(|array| ("private", *array)));
+    words.extend(
+        arrays.map(|(word, array)| format!("{word} {}", array_name(&proposal.arrays, array))),
+    );
+    words.join(" ")
 }

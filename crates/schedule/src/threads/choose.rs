@@ -10,7 +10,7 @@ use super::conflicts::Conflicts;
 use super::sizes::{Size, Sizes};
 use super::totals::Total;
 use super::{Place, group_size, strips};
-pub(super) use wavefront::{Along, Wave};
+pub(crate) use wavefront::{Along, Wave};
 
 /// The team that the choice is made for, and the cycles that it takes to start on a loop.
 const THREADS: f64 = 4.0;
@@ -31,7 +31,7 @@ const CYCLES_PER_CELL: f64 = Machine::CYCLES_PER_PARTIAL_RESULT as f64;
 
 /// A loop's depth, and how many of its iterations go together.
 #[derive(Clone, Copy)]
-pub(super) struct Strips {
+pub(crate) struct Strips {
     pub depth: usize,
     pub size: u32,
 }
@@ -43,7 +43,7 @@ impl Strips {
 }
 
 /// A parallel loop that is to stand in the place of a loop.
-pub(super) struct Pick {
+pub(crate) struct Pick {
     pub place: Place,
     /// Of that loop, or of one further in.
     pub across: Strips,

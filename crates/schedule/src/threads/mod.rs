@@ -5,37 +5,35 @@
 //! The choice is made for large sizes: whether a marked
 //! loop does start threads, or leaves them to a marked loop inside it, is decided at run time.
 
-mod apply;
-mod choose;
+pub(crate) mod apply;
+pub(crate) mod choose;
 mod conflicts;
 mod sizes;
-mod totals;
+pub(crate) mod totals;
 
 use jscop_isl::attempt;
-use jscop_model::{Error, Mark, Proposal, Scop, Tree};
+use jscop_model::{Error, Mark, Scop, Tree};
 
 use crate::outcome::Outcome;
+use crate::tree::Loop;
 use choose::Chooser;
 use sizes::Sizes;
 
 /// With `force`, a loop is marked however little work it has.
 pub fn with_threads(scop: &Scop, outcome: Outcome, force: bool) -> Result<Outcome, Error> {
-    let Outcome { proposal, mut notes } = outcome;
-    let is_marked = proposal.as_ref().is_some_and(|proposal| has_threads(&proposal.order));
+    let versions = outcome.versions.iter().map(|own| with_threads(scop, own.clone(), force));
+    let mut outcome = Outcome { versions: versions.collect::<Result<_, _>>()?, ..outcome };
+    let is_marked = outcome.proposal.as_ref().is_some_and(|proposal| has_threads(&proposal.order));
     // Stock Polly's flat maps cannot hold a mark.
     if scop.is_stock() || is_marked {
-        return Ok(Outcome { proposal, notes });
+        return Ok(outcome);
     }
-    match attempt(|| mark(scop, proposal.as_ref(), force))?.flatten() {
-        Some((marked, new_notes)) => {
-            let earlier = if proposal.is_some() { notes } else { Vec::new() };
-            Ok(Outcome { proposal: Some(marked), notes: [new_notes, earlier].concat() })
-        }
-        None => {
-            notes.push("no loop has independent iterations with enough work for threads".into());
-            Ok(Outcome { proposal, notes })
-        }
-    }
+    Ok(attempt(|| mark(scop, &outcome, force))?.flatten().unwrap_or_else(|| {
+        outcome
+            .notes
+            .push("no loop has independent iterations with enough work for threads".into());
+        outcome
+    }))
 }
 
 fn has_threads(tree: &Tree) -> bool {
@@ -43,30 +41,32 @@ fn has_threads(tree: &Tree) -> bool {
         || tree.children().iter().any(has_threads)
 }
 
-fn mark(
-    scop: &Scop,
-    given: Option<&Proposal>,
-    force: bool,
-) -> jscop_isl::Result<Option<(Proposal, Vec<String>)>> {
-    let mut proposal = given.cloned().unwrap_or_else(|| scop.unchanged());
+fn mark(scop: &Scop, given: &Outcome, force: bool) -> jscop_isl::Result<Option<Outcome>> {
+    let mut proposal = given.proposal.clone().unwrap_or_else(|| scop.unchanged());
     let sizes = Sizes::new(scop, &proposal)?;
     let picks = Chooser::new(scop, &proposal, &sizes, force).picks()?;
     let Some(main) = picks.iter().max_by(|a, b| a.cycles.total_cmp(&b.cycles)) else {
         return Ok(None);
     };
-    if given.is_none() && !force {
-        proposal.when = sizes.enough_for_threads(scop, &proposal, &main.place)?;
+    let mut outcome = given.clone();
+    let mut when = None;
+    if given.proposal.is_none() {
+        outcome.notes.clear();
+        when = sizes.enough_for_threads(scop, &proposal, &main.place)?.filter(|_| !force);
     }
     // Inner loops come first, so each place is still where it was.
-    let notes = picks.iter().map(|pick| apply::apply(scop, &mut proposal, pick));
-    let mut notes = notes.collect::<jscop_isl::Result<Vec<_>>>()?;
-    notes.reverse();
-    Ok(Some((proposal, notes)))
+    for pick in &picks {
+        outcome.steps.iter_mut().for_each(|steps| steps.push(apply::step(&proposal, pick)));
+        outcome.notes.insert(0, apply::apply(scop, &mut proposal, pick)?);
+    }
+    outcome.proposal = Some(proposal);
+    when.map(|when| outcome.restrict(when)).transpose()?;
+    Ok(Some(outcome))
 }
 
 /// Where a node is in the tree.
 #[derive(Clone, Default)]
-struct Place {
+pub(crate) struct Place {
     /// The child taken at each node on the way.
     path: Vec<usize>,
     /// Those of the loops around the node.
@@ -76,6 +76,12 @@ struct Place {
 }
 
 impl Place {
+    pub fn of(order: &Tree, named: &Loop) -> Self {
+        let outer = Loop::chain(order, named.leaf).into_iter().take(named.depth);
+        let marks = outer.map(|own| own.mark).collect();
+        Self { path: named.path(order), marks, first_leaf: named.leaves.start }
+    }
+
     fn depth(&self) -> usize {
         self.marks.len()
     }

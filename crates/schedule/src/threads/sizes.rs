@@ -8,7 +8,8 @@ use jscop_model::{Leaf, Mark, Proposal, Scop, Tree};
 use super::conflicts::Counter;
 use super::totals::Total;
 use super::{Place, group_size, strips};
-use crate::profile::extents::{Sample, extents, nearest, nominal_parameters};
+use crate::profile::extents::extents;
+use crate::profile::sample::{Sample, nearest, nominal_parameters};
 use crate::profile::work::Work;
 
 /// The length of each loop in nests of 1, 2, 3, 4 and more levels that take about a second.

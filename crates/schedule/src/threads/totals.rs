@@ -8,9 +8,11 @@ use jscop_model::{AccessId, Leaf, Proposal, Scop, Tree};
 use crate::copies::buffers::{self, Operand};
 use crate::copies::pack::Packing;
 use crate::nests::privatize::side;
+use crate::threads::Place;
+use crate::threads::conflicts::Conflicts;
 
 /// The cells of an array that some statements in a loop update, and no others there touch.
-pub(super) struct Total {
+pub(crate) struct Total {
     pub array: usize,
     statements: Vec<usize>,
     /// `{ [counters of the outer loops, subscripts] }`
@@ -47,6 +49,21 @@ impl Total {
         }
         let statements = updates.iter().map(|leaf| leaf.statement).collect();
         Ok(Some(Self { array, statements, points, sides }))
+    }
+
+    /// All that the loop at `place` has in the array. `None` unless it only updates that, in boxes.
+    pub fn all(
+        scop: &Scop,
+        proposal: &Proposal,
+        place: &Place,
+        array: usize,
+    ) -> Result<Option<Vec<Self>>> {
+        let conflicts = Conflicts::new(proposal, place, place.node(&proposal.order))?;
+        if !conflicts.arrays().contains(&array) || !conflicts.commute_on(array) {
+            return Ok(None);
+        }
+        let total = |updates: Vec<&Leaf>| Self::new(scop, proposal, &updates, array, place.depth());
+        conflicts.groups_on(array).into_iter().map(total).collect()
     }
 
     /// Those of `points` that the buffer has.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use jscop_expr::Expr;
 use jscop_isl::{Dim, PwAff, Result};
-use jscop_model::{Leaf, Tree};
+use jscop_model::{Leaf, Proposal, Tree};
 
 use super::{Chooser, Plan, Strips, Subject, mark_of};
 use crate::profile::pattern::subscripts;
@@ -25,7 +25,7 @@ const SHORT_ROW_COST: f64 = 1.15;
 
 /// What the columns are.
 #[derive(Clone)]
-pub(in crate::threads) enum Along {
+pub(crate) enum Along {
     Loop(Strips),
     /// Strips of the last subscript of the cell that is written, which is given by statement.
     Cells {
@@ -34,7 +34,28 @@ pub(in crate::threads) enum Along {
     },
 }
 
+/// Its subscripts; none unless the statement has a single write, of one cell.
+fn written_cell(proposal: &Proposal, leaf: &Leaf) -> Result<Vec<Expr>> {
+    let accesses = proposal.statements[leaf.statement].accesses.iter();
+    let write = accesses.filter(|access| access.is_write()).exactly_one().ok();
+    Ok(write.map(subscripts).transpose()?.flatten().unwrap_or_default())
+}
+
 impl Along {
+    /// `None` unless each leaf writes one cell of a table, in a column that is affine.
+    pub fn cells(proposal: &Proposal, leaves: &[&Leaf], size: u32) -> Result<Option<Self>> {
+        let mut subscripts = BTreeMap::new();
+        for leaf in leaves {
+            match &written_cell(proposal, leaf)?[..] {
+                [_, .., last] if last.is_plain() => {
+                    subscripts.insert(leaf.statement, last.to_function(&leaf.filter.space()))
+                }
+                _ => return Ok(None),
+            };
+        }
+        Ok(Some(Self::Cells { size, subscripts }))
+    }
+
     fn counter(&self, leaf: &Leaf) -> PwAff {
         match self {
             Self::Loop(strips) => strips.counter(leaf),
@@ -45,8 +66,8 @@ impl Along {
 
 /// The sequential loop around a parallel one: `slope` times that one's counter, plus `along`'s.
 #[derive(Clone)]
-pub(in crate::threads) struct Wave {
-    slope: u32,
+pub(crate) struct Wave {
+    pub slope: u32,
     pub along: Along,
 }
 
@@ -87,18 +108,12 @@ impl Chooser<'_> {
         if !private_arrays(node).is_empty() || !self.has_inner_sum(place, node)? {
             return Ok(None);
         }
-        let mut subscripts = BTreeMap::new();
-        for leaf in node.leaves() {
-            let cell = self.written_cell(leaf)?;
-            let ([_, .., last], [_]) = (&cell[..], self.execution.paths(leaf.statement)) else {
-                return Ok(None);
-            };
-            if !last.is_plain() {
-                return Ok(None);
-            }
-            subscripts.insert(leaf.statement, last.to_function(&leaf.filter.space()));
-        }
-        let along = Along::Cells { size: if self.force { 16 } else { CELL_COLUMNS }, subscripts };
+        let width = if self.force { 16 } else { CELL_COLUMNS };
+        let is_whole = |leaf: &&Leaf| self.execution.paths(leaf.statement).len() == 1;
+        let along = Along::cells(self.proposal, &node.leaves(), width)?;
+        let Some(along) = along.filter(|_| node.leaves().iter().all(is_whole)) else {
+            return Ok(None);
+        };
         let rows = Strips { depth: place.depth(), size: group_size(mark_of(node)) };
         let column = |leaf: &Leaf| along.counter(leaf);
         let columns = self.sizes.trips_with(
@@ -125,7 +140,7 @@ impl Chooser<'_> {
     /// Whether most work is in a loop for each cell. Without one, short rows would wait for memory.
     fn has_inner_sum(&self, place: &Place, node: &Tree) -> Result<bool> {
         let leaf = self.sizes.heaviest(place, node).0;
-        let rank = self.written_cell(leaf)?.len();
+        let rank = written_cell(self.proposal, leaf)?.len();
         Ok(leaf.filter.dim(Dim::Out)?.min(leaf.times.len() - place.depth()) > rank)
     }
 
@@ -135,18 +150,11 @@ impl Chooser<'_> {
         if self.force { 2 } else { length.next_power_of_two() }
     }
 
-    /// Its subscripts; none unless the statement has a single write, of one cell.
-    fn written_cell(&self, leaf: &Leaf) -> Result<Vec<Expr>> {
-        let accesses = self.proposal.statements[leaf.statement].accesses.iter();
-        let write = accesses.filter(|access| access.is_write()).exactly_one().ok();
-        Ok(write.map(subscripts).transpose()?.flatten().unwrap_or_default())
-    }
-
     /// Whether each iteration of the loop writes the same cells of an array again.
     fn is_sweep(&self, place: &Place, node: &Tree) -> Result<bool> {
         let leaf = self.sizes.heaviest(place, node).0;
         let (cell, counter) =
-            (self.written_cell(leaf)?, Expr::from_function(&leaf.times[place.depth()])?);
+            (written_cell(self.proposal, leaf)?, Expr::from_function(&leaf.times[place.depth()])?);
         // A subscript such as `t mod 2` only takes turns between buffers.
         let mut moving = cell.iter().filter(|own| own.is_plain()).flat_map(Expr::variables);
         Ok(!cell.is_empty() && !moving.any(|variable| counter.uses(&variable)))
