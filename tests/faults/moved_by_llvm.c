@@ -2,7 +2,7 @@
 // flags: -march=native -fno-math-errno
 // trace: masked.0: optimized
 // trace: hoisted.0: optimized
-// trace: paired.0: optimized
+// trace: fields.0: optimized
 #include "fault.h"
 #include <fenv.h>
 #include <math.h>
@@ -23,12 +23,13 @@ KERNEL void hoisted(int n, int m, float *restrict a, const float *b) {
       a[i * 64 + k] = b[k] * ((float)(n - i) * INFINITY);
 }
 
-// The two divisions would share a vector with two lanes of zeros.
-KERNEL void paired(int n, int m, float *restrict a, const float *b, const float *c) {
-#pragma unroll_and_jam(2)
+// The vector combiner would divide the fields between those that are used.
+KERNEL void fields(int n, int m, float (*restrict a)[2], const float *b, const float (*c)[2]) {
   for (int i = 0; i < n; i++)
-    for (int k = 0; k < m; k++)
-      a[i * 64 + k + 1] = a[i * 64 + k] + (b[k] / c[k]) * (c[i * 64 + k] / b[i * 64 + k + 7]);
+#pragma clang loop vectorize_width(16)
+    for (int j = 0; j < m; j++)
+      for (int k = 0; k < n; k++)
+        a[k * 64 + j][0] += b[k * 64 + i] / c[i * 64 + j][0];
 }
 
 static float a[4096], b[4096], c[4096];
@@ -45,5 +46,5 @@ int main(void) {
   volatile int n = 4, m = 40;
   masked(n, m, a, b, c), report();
   hoisted(n, m, a, b), report();
-  paired(n, m, a, b, c), report();
+  fields(n, m, (void *)a, b, (void *)c), report();
 }

@@ -62,9 +62,13 @@ impl Reporter<'_> {
         self.record(&Event::Exported { place, scop: region.jscop.name.clone(), loops, file });
     }
 
-    pub fn optimized(&self, region: &Region, versions: &[Version], notes: Vec<String>) {
+    pub fn optimized(&self, region: &Region, versions: &[Version], mut notes: Vec<String>) {
         let scop = region.jscop.name.clone();
         let when = any_when(versions);
+        for Version { program, number, .. } in versions.iter().filter(|own| own.program.when != when) {
+            let name = number.map_or("the first schedule".into(), |number| format!("version {number}"));
+            notes.push(format!("{name} needs {}", program.when));
+        }
         let sizes = when.conjuncts().iter().map(ToString::to_string);
         let assumed =
             region.jscop.assumptions.iter().map(|assumption| assumption.condition.clone());

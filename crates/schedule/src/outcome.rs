@@ -44,9 +44,9 @@ impl Outcome {
         let of_version = |(number, own): (usize, &Self)| {
             let on =
                 own.processor.map(|processor| format!(", for {processor}")).unwrap_or_default();
-            own.notes.iter().map(|note| format!("version {}{on}: {note}", number + 1)).collect_vec()
+            format!("version {}{on}: {}", number + 1, own.notes.join("; "))
         };
-        let versions = self.versions.iter().enumerate().flat_map(of_version);
+        let versions = self.versions.iter().enumerate().map(of_version);
         self.notes.iter().cloned().chain(versions).collect()
     }
 

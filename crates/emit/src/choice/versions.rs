@@ -25,11 +25,26 @@ impl Version {
     }
 }
 
-/// The sizes for which some version may run.
+/// A quick test that passes wherever some version may run: the bounds that all of them have, each
+/// as the least of them has it.
 pub fn any_when(versions: &[Version]) -> Cond {
-    let mut each: Vec<_> = versions.iter().map(|version| version.program.when.clone()).collect();
-    each.dedup();
-    Cond::any(each)
+    let Some((first, others)) = versions.split_first() else { return Cond::FALSE };
+    let weakest = |bound: &Cond| {
+        others.iter().try_fold(bound.clone(), |bound, other| {
+            other.program.when.conjuncts().iter().find_map(|own| weaker(&bound, own))
+        })
+    };
+    Cond::all(first.program.when.conjuncts().iter().filter_map(weakest))
+}
+
+/// The one that the other implies, if they differ in no more than a constant.
+fn weaker(a: &Cond, b: &Cond) -> Option<Cond> {
+    match (a, b) {
+        (Cond::NonNegative(own), Cond::NonNegative(other)) => {
+            Some(if (own - other).as_constant()? >= 0 { a } else { b }.clone())
+        }
+        _ => (a == b).then(|| a.clone()),
+    }
 }
 
 /// Gives the version's position. The guard fails if there is none.

@@ -1,37 +1,46 @@
-//! Keeps divisions of short vectors from dividing what is in the rest of the register.
+//! Keeps vector divisions from dividing by the zeros in lanes that have no work, which raises flags.
 //!
-//! The back end fills up a vector that is too short for a register, mostly with zeros, and `0 / 0`
-//! raises a flag. LLVM's vectorizers make such vectors of our scalar code too, so this comes after them.
+//! Such lanes fill up a vector that is too short for a register, and a masked load leaves them. LLVM's
+//! vectorizers make both of our scalar code too, so this comes after them.
 
-use jscop_llvm::{Builder, Flag, Function, Opcode};
+use jscop_llvm::{Builder, Flag, Function, Opcode, Value};
 
 use crate::ir::rounding::hidden;
 
 const LEAST_REGISTER_BYTES: u32 = 16;
 
-/// Repeats the lanes of each short division until they fill a register. Returns whether there was one.
+/// Returns whether it changed any.
 pub(crate) fn fill_divisions(function: Function) -> bool {
     let instructions = function.blocks().flat_map(|block| block.instructions());
     let divisions = instructions
         .filter(|own| own.opcode() == Some(Opcode::FDiv) && own.ty().is_vector())
         .filter(|own| !own.has(Flag::Reassociable));
-    let with_lanes = divisions.filter_map(|division| {
+    let whole_lanes = |division: &Value| {
         let (element, lanes) = division.ty().lanes();
-        let filled =
-            lanes.next_power_of_two().max(LEAST_REGISTER_BYTES / function.bytes_of(element));
-        (filled != lanes).then_some((division, lanes, filled))
-    });
-    let short: Vec<_> = with_lanes.collect();
-    for &(division, lanes, filled) in &short {
-        Builder::rewrite(function, division, |builder| {
-            let repeated = |operand| {
-                let sources = (0..filled).map(|lane| (lane % lanes).into());
-                hidden(builder, builder.shuffle(operand, sources))
-            };
-            let operands: Vec<_> = division.operands().into_iter().map(repeated).collect();
-            let quotients = hidden(builder, builder.binary(Opcode::FDiv, operands[0], operands[1]));
+        lanes.next_power_of_two().max(LEAST_REGISTER_BYTES / function.bytes_of(element))
+    };
+    let has_gaps =
+        |own: &Value| whole_lanes(own) != own.ty().lanes().1 || mask_of(own.operands()[1]).is_some();
+    let gapped: Vec<_> = divisions.filter(has_gaps).collect();
+    for division in &gapped {
+        let (operands, filled) = (division.operands(), whole_lanes(division));
+        Builder::rewrite(function, *division, |builder| {
+            let ((element, lanes), divisor) = (division.ty().lanes(), operands[1]);
+            let one = builder.cast(Opcode::UIToFP, function.integer(1).constant(1), element);
+            let ones = builder.splat(one, lanes);
+            let divisor = mask_of(divisor).map_or(divisor, |mask| builder.select(mask, divisor, ones));
+            let [dividend, divisor] = [operands[0], divisor].map(|operand| {
+                hidden(builder, builder.shuffle(operand, (0..filled).map(|lane| (lane % lanes).into())))
+            });
+            let quotients = hidden(builder, builder.binary(Opcode::FDiv, dividend, divisor));
             builder.shuffle(quotients, 0..lanes.into())
         });
     }
-    !short.is_empty()
+    !gapped.is_empty()
+}
+
+/// If the value is a masked load's.
+fn mask_of(value: Value) -> Option<Value> {
+    let name = value.callee()?;
+    ["llvm.masked.load", "llvm.masked.gather"].contains(&name.as_str()).then(|| value.operands()[1])
 }

@@ -25,7 +25,9 @@ pub(super) fn is_needed(
     let may_be_vectorized = !is_finished && !has_loop(branch);
     origins
         .map(|origin| &region.bodies[origin])
-        .any(|body| may_raise(body) && (may_be_vectorized || converts_counter(body)))
+        .any(|body| {
+            may_be_vectorized && (may_raise(body) || divides(body)) || may_raise(body) && converts_counter(body)
+        })
 }
 
 pub(super) fn anchor(arithmetic: &Arithmetic) -> Value {
@@ -48,4 +50,12 @@ pub(super) fn converts_counter(body: &Body) -> bool {
     let converts = |own: Value| matches!(own.opcode(), Some(Opcode::SIToFP | Opcode::UIToFP));
     body.terms.iter().any(|term| matches!(term.bare(), Term::Counter { base: None, .. }))
         && body.terms.iter().filter_map(Term::operation).any(converts)
+}
+
+/// Whether it has an integer division that may trap. Under a branch, LLVM 22's loop vectorizer makes one
+/// with the same operands in all lanes only if the first lane takes that, and so gets wrong addresses.
+pub(super) fn divides(body: &Body) -> bool {
+    use Opcode::*;
+    let is_division = |own: &Value| matches!(own.opcode(), Some(SDiv | UDiv | SRem | URem));
+    body.terms.iter().filter_map(Term::operation).filter(is_division).any(|own| !own.is_speculatable())
 }

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use jscop_detect::Region;
+use jscop_detect::{Body, Region, Term};
 use jscop_expr::Var;
 use jscop_llvm::{AccessGroup, Block, Function, LoopProperties, Opcode, Value};
 use jscop_loops::{Cell, Loop, Place, Program};
 use jscop_model::Mark;
 
 use crate::ir::flow::{finished, unrolled};
+use crate::loops::anchor::divides;
 use crate::loops::independence::is_independent;
 
 /// Up to this, LLVM loads whole vectors and shuffles them.
@@ -34,6 +35,11 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
         _ if new.is_in_tile => finished(function),
         _ => LoopProperties::default(),
     };
+    let origins = new.node.body.instances().into_iter().filter_map(|run| program.origins[run.statement]);
+    let has_branch = |body: &&Body| body.terms.iter().any(|term| matches!(term, Term::If { .. }));
+    if !new.is_in_tile && origins.map(|origin| &region.bodies[origin]).filter(has_branch).any(divides) {
+        properties = finished(function);
+    }
     if is_independent(new.node, program) {
         let group = AccessGroup::new(function);
         let instructions = blocks(new).into_iter().flat_map(Block::instructions);

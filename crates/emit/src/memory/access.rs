@@ -6,6 +6,7 @@ use jscop_loops::Cell;
 use jscop_model::Machine;
 
 use crate::ir::arithmetic::Arithmetic;
+use crate::ir::rounding::hidden;
 use crate::memory::indirection::Rows;
 use crate::memory::storage::{Located, Storage};
 
@@ -180,7 +181,9 @@ impl<'a> Access<'a> {
             Some(stride @ 2..=MAX_SHUFFLED_STRIDE) => {
                 let mask = self.spread(self.full_mask(), stride);
                 let wide = load(lanes * stride as u32, self.vector_address(0), Some(mask));
-                builder.shuffle(wide, (0..=last).map(|lane| lane * stride))
+                let own = builder.shuffle(wide, (0..=last).map(|lane| lane * stride));
+                // LLVM would spare the shuffles by computing with the gaps too, which can raise flags.
+                if self.array.element.is_float() { hidden(builder, own) } else { own }
             }
             _ if self.goes_lane_by_lane() => {
                 (0..=last).fold(self.array.element.vector(lanes).poison(), |vector, lane| {

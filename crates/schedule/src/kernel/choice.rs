@@ -37,7 +37,16 @@ impl Group {
 
     pub fn best(&self) -> (Shape, f64) {
         let cheapest = self.candidates().min_by(|a, b| a.1.total_cmp(&b.1));
-        cheapest.expect("the loops can stay as they are")
+        let (shape, _) = cheapest.expect("the loops can stay as they are");
+        let cycles = self.cycles(&shape) * if shape.is_unmarked() { OWN_CODE_BONUS } else { 1.0 };
+        (shape, cycles)
+    }
+
+    /// What shapes are compared by: the mean of their cycles with long and with short inner loops.
+    fn weight(&self, shape: &Shape) -> f64 {
+        let cycles = self.cycles(shape);
+        let short = self.short.as_ref().filter(|_| cycles.is_finite());
+        short.map_or(cycles, |(short, times)| (cycles * short.cycles(shape) * times).sqrt())
     }
 
     /// The best shape for each choice of vector, jammed and inner loops, with what it is taken to cost.
@@ -62,9 +71,9 @@ impl Group {
         });
         let rows = COPIES[1..].iter().filter(|_| self.may_jam);
         let interleaved = rows.filter_map(|copies| self.interleaved(*copies));
-        let unmarked = (self.unmarked(), self.cycles(&self.unmarked()) * OWN_CODE_BONUS);
+        let unmarked = (self.unmarked(), self.weight(&self.unmarked()) * OWN_CODE_BONUS);
         once(unmarked).chain(tiled).chain(interleaved.map(|shape| {
-            let cycles = self.cycles(&shape);
+            let cycles = self.weight(&shape);
             (shape, cycles)
         }))
     }
@@ -163,7 +172,7 @@ impl Group {
     /// The best way to tile and pack around a register tile, if that fits the registers.
     fn cheapest(&self, tile: &Shape, inner_tile: Option<u32>) -> Option<(Shape, f64)> {
         let Some((vector, lanes)) = tile.vector else {
-            return Some((tile.clone(), self.cycles(tile)))
+            return Some((tile.clone(), self.weight(tile)))
                 .filter(|(_, cycles)| cycles.is_finite());
         };
         let inner_tile = inner_tile
@@ -247,7 +256,7 @@ impl Group {
         shapes.dedup_by(|a, b| a.packed == b.packed && a.vector_tile == b.vector_tile);
         shapes
             .into_iter()
-            .map(|shape| (self.cycles(&shape), shape))
+            .map(|shape| (self.weight(&shape), shape))
             .filter(|(cycles, _)| cycles.is_finite())
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(cycles, shape)| (shape, cycles))

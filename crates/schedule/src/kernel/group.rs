@@ -1,5 +1,7 @@
 //! Statements that share all their loops, with what stands around them.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 use jscop_model::Machine;
 
@@ -8,6 +10,9 @@ use crate::kernel::shape::Shape;
 use crate::profile::extents::Extent;
 use crate::profile::pattern::Pattern;
 use crate::profile::work::Work;
+
+/// The length that stands for those of windows, channels and the like.
+pub(crate) const SHORT: i128 = 3;
 
 #[derive(Clone)]
 pub(crate) struct Group {
@@ -40,11 +45,30 @@ pub(crate) struct Group {
     pub may_pack: bool,
     pub may_jam: bool,
     pub machine: Machine,
+    /// The same with short inner loops, and how many times as many instances this one has.
+    pub short: Option<(Rc<Group>, f64)>,
 }
 
 impl Group {
     pub fn unmarked(&self) -> Shape {
         Shape { leading: self.own.clone(), ..Shape::default() }
+    }
+
+    /// A kernel with several sequential loops must serve as well when the last two are short.
+    #[must_use]
+    pub fn with_short_twin(self) -> Self {
+        let [.., rows, last] = self.sequential()[..] else { return self };
+        let (mut short, mut times) = (self.clone(), 1.0);
+        for depth in [rows, last] {
+            if let Extent { bound: None, trips, .. } = self.extents[depth]
+                && trips > SHORT as f64
+            {
+                times *= trips / SHORT as f64;
+                (short.extents[depth].trips, short.extents[depth].is_exact) = (SHORT as f64, true);
+            }
+        }
+        let has_choice = times > 1.0 && !self.parallel.is_empty();
+        Self { short: has_choice.then(|| (Rc::new(short), times)), ..self }
     }
 
     /// Its own loops that some dependence crosses.

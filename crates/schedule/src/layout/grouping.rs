@@ -120,6 +120,7 @@ impl Problem {
             may_jam: !around.is_jammed,
             cached: around.cached,
             skew: None,
+            short: None,
             machine: self.machine,
             extents,
             outer,

@@ -63,15 +63,20 @@ impl Problem {
                 borders.insert(loops, all.coalesce());
             }
         }
+        // isl may give a set's pieces in another order each time, so they are listed once for all members.
+        let sides = |(loops, border): (_, Set)| {
+            let edges = border.make_disjoint().basic_sets()?;
+            let edges = edges.iter().map(|edge| edge.to_set());
+            Ok((loops, [border.complement()].into_iter().chain(edges).collect_vec()))
+        };
+        let borders: Vec<(&[usize], _)> = borders.into_iter().map(sides).collect::<Result<_>>()?;
         let mut parts = Parts::new(&self.scop);
         for (member, seat) in self.skeleton.members.iter().zip(self.skeleton.seats()) {
             let mut pieces = Vec::new();
-            if let Some((loops, border)) =
+            if let Some((loops, sides)) =
                 borders.iter().rfind(|(loops, _)| member.loops.starts_with(loops))
             {
-                let edges = border.make_disjoint().basic_sets()?;
-                let sets =
-                    [border.complement()].into_iter().chain(edges.iter().map(|edge| edge.to_set()));
+                let sets = sides.iter().cloned();
                 let instances = |set: Set| {
                     set.add_dims(Dim::Out, member.loops.len() - loops.len())
                         .apply(&member.to_counters.reverse())

@@ -1,4 +1,7 @@
 //! Values for the sizes that only the running program knows.
+//!
+//! Nothing is assumed of what a loop is for. A search starts from the shape in which all loops are
+//! equally long, and costs its answer at many others.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,19 +9,14 @@ use jscop_expr::{Cond, Expr, Var};
 use jscop_isl::{Dim, Result, Set};
 use jscop_model::{Scop, Statement};
 
-const LARGE: i128 = 500;
-/// Most steps of a factorization work on a small corner of it, and most of the time goes elsewhere.
-const FACTORIZED: i128 = 1200;
-/// Nests deeper than `SHALLOW` could not afford so many iterations of each loop.
-const MODERATE: i128 = 56;
-const SHALLOW: usize = 4;
-/// By number of dimensions: the side of a grid that is swept again and again.
-const GRIDS: [i128; 3] = [1 << 18, 1500, 200];
-/// The length of a sliding window, and the side of one with several dimensions.
-const WINDOW: i128 = 32;
-const WINDOW_SIDE: i128 = 3;
-/// What only shortens loops: where a range starts, or the width of a border.
-const START: i128 = 1;
+/// The cells in an array: if the loops come back to them, and if they only pass through. The first
+/// overflow the caches. Data that is read once mostly comes from the code before, through them.
+const REUSED_CELLS: f64 = 2e6;
+const PASSING_CELLS: f64 = 2.5e5;
+/// Enough for tiles of every kind, and for several vectors.
+const LEAST_LENGTHS: [f64; 2] = [500.0, 60.0];
+/// A loop whose length can exceed this has no bound of its own.
+const LONGEST_BOUND: i128 = 1 << 24;
 
 /// A value for each parameter.
 pub(crate) type Sizes = BTreeMap<Var, i128>;
@@ -54,43 +52,54 @@ impl Sample {
     }
 }
 
+/// All loops long.
 pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
-    let (mut windows, mut large, mut long) = (Vec::new(), BTreeSet::new(), LARGE);
-    let (mut grids, mut starts) = (Vec::new(), BTreeSet::new());
+    let (mut lengthening, mut shortening, mut wishes) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     for statement in scop.statements() {
-        let sliding = window_dimensions(statement)?;
-        let grid = grid_side(statement, &sliding)?;
-        if statement.domain.dim(Dim::Out)? > SHALLOW {
-            long = MODERATE;
-        } else if long == LARGE && works_in_place(statement)? {
-            long = FACTORIZED;
+        let hull = statement.domain.remove_divs().simple_hull().to_set();
+        let bounds = Cond::from_set(&hull)?;
+        for dimension in 0..hull.dim(Dim::Out)? {
+            lengthening.extend(parameters_in(&bounds, dimension, [-1, 1]));
+            shortening.extend([1, -1].map(|side| parameters_in(&bounds, dimension, [side, -1])).concat());
         }
-        let bounds = Cond::from_set(&statement.domain.remove_divs().simple_hull().to_set())?;
-        for dimension in 0..statement.domain.dim(Dim::Out)? {
-            let sizes = parameters_in(&bounds, dimension, [-1, 1]);
-            starts
-                .extend([1, -1].map(|side| parameters_in(&bounds, dimension, [side, -1])).concat());
-            if sliding.contains(&dimension) {
-                windows.extend(
-                    sizes
-                        .into_iter()
-                        .map(|size| (size, if sliding.len() > 1 { WINDOW_SIDE } else { WINDOW })),
-                );
-            } else if let Some(side) = grid.filter(|_| dimension > 0) {
-                grids.extend(sizes.into_iter().map(|size| (size, side)));
-            } else {
-                large.extend(sizes);
-            }
+        wishes.push(open_loops(statement, &hull)?);
+    }
+    // The deepest nest decides.
+    let length = wishes.into_iter().max_by_key(|(count, length)| (*count, -(*length as i128)));
+    let length = length.map_or(PASSING_CELLS, |(_, length)| length);
+    // What shortens some loops must leave them long.
+    let short = |size: &Var| if lengthening.contains(size) { length.sqrt() as i128 } else { 1 };
+    let (both, only): (Vec<_>, Vec<_>) = shortening.iter().partition(|own| lengthening.contains(own));
+    let long = lengthening.difference(&shortening).map(|size| (size.clone(), length as i128));
+    let [both, only] = [both, only].map(|sizes| sizes.into_iter().map(|size| (size.clone(), short(size))));
+    near(scop, both.chain(long).chain(only), length as i128)
+}
+
+/// How many of the statement's loops have no constant bound, and a length for those. `hull` is around
+/// its domain.
+fn open_loops(statement: &Statement, hull: &Set) -> Result<(usize, f64)> {
+    let mut open = Vec::new();
+    for dimension in 0..hull.dim(Dim::Out)? {
+        let ends = hull.dim_min_val(dimension).integer()?.zip(hull.dim_max_val(dimension).integer()?);
+        if ends.is_none_or(|(least, most)| most - least >= LONGEST_BOUND) {
+            open.push(Var::Dim(dimension));
         }
     }
-    // A window's padding lengthens the other loops at one end, and shortens them at the other.
-    windows.retain(|(size, _)| !large.contains(size) || starts.contains(size));
-    // A border is a grid of fewer dimensions, and must not decide.
-    grids.retain(|(size, _)| !large.contains(size));
-    grids.sort_by_key(|(_, side)| *side);
-    windows.extend(grids);
-    let sizes = windows.into_iter().chain(large.into_iter().map(|size| (size, long)));
-    near(scop, sizes.chain(starts.into_iter().map(|start| (start, START))), LARGE)
+    let mut rank = 1;
+    for access in &statement.accesses {
+        let is_open = |subscript: &&Expr| {
+            // One such as `t mod 2` only takes turns between buffers.
+            let far = |counter| subscript.evaluate(&|any| if any == counter { 1 << 20 } else { 0 });
+            open.iter().any(|counter| subscript.uses(counter) && (far(counter) != subscript.evaluate(&|_| 0)))
+        };
+        let cell = access.relation.is_single_valued()?.then(|| Expr::from_map(&access.relation));
+        rank = rank.max(cell.transpose()?.iter().flatten().filter(is_open).count());
+    }
+    let (cells, least) = match open.len() > rank {
+        true => (REUSED_CELLS, LEAST_LENGTHS[0]),
+        false => (PASSING_CELLS, LEAST_LENGTHS[1]),
+    };
+    Ok((open.len(), cells.powf(1.0 / rank as f64).clamp(least, PASSING_CELLS).round()))
 }
 
 /// Grants each wish in turn, as nearly as the context allows. Other parameters wish for `rest`.
@@ -129,48 +138,6 @@ pub(crate) fn nearest(parameters: &Set, position: usize, wish: i128) -> Result<S
         Some(value) => parameters.fix(Dim::Param, position, &value.into()),
         None => parameters.clone(),
     })
-}
-
-/// `None` unless the statement's outermost loop comes back to the same cells.
-fn grid_side(statement: &Statement, sliding: &BTreeSet<usize>) -> Result<Option<i128>> {
-    let mut subscripts = Vec::new();
-    for access in &statement.accesses {
-        subscripts.extend(crate::profile::pattern::subscripts(access)?.unwrap_or_default());
-    }
-    let moves = |subscript: &Expr| subscript.is_plain() && subscript.uses(&Var::Dim(0));
-    let rank = statement.domain.dim(Dim::Out)?.saturating_sub(1 + sliding.len());
-    Ok(rank
-        .checked_sub(1)
-        .and_then(|rank| GRIDS.get(rank).copied())
-        .filter(|_| !subscripts.iter().any(moves)))
-}
-
-/// Whether it is in three loops, and reads two other cells of the array that it updates.
-fn works_in_place(statement: &Statement) -> Result<bool> {
-    let Some(write) = statement.accesses.iter().find(|access| access.is_write()) else {
-        return Ok(false);
-    };
-    let own = statement.accesses.iter().filter(|access| access.array == write.array);
-    Ok(statement.domain.dim(Dim::Out)? == 3 && own.count() == 4)
-}
-
-/// The dimensions that only shift a subscript which another one moves, as `k` in `y[i] += x[i + k]`.
-fn window_dimensions(statement: &Statement) -> Result<BTreeSet<usize>> {
-    let (mut read, mut written) = (Vec::new(), BTreeSet::new());
-    for access in &statement.accesses {
-        for subscript in crate::profile::pattern::subscripts(access)?.unwrap_or_default() {
-            let dimension =
-                |variable| if let Var::Dim(position) = variable { Some(position) } else { None };
-            let dimensions: BTreeSet<_> =
-                subscript.variables().into_iter().filter_map(dimension).collect();
-            if access.is_write() { written.extend(dimensions) } else { read.push(dimensions) }
-        }
-    }
-    Ok(read
-        .iter()
-        .filter(|dimensions| !dimensions.is_disjoint(&written))
-        .flat_map(|dimensions| dimensions - &written)
-        .collect())
 }
 
 pub(super) fn sign(value: &Expr, variable: &Var) -> i128 {

@@ -233,7 +233,7 @@ impl Arranger<'_> {
         if !self.problem.is_perfect(members) {
             return self.shared(members, around);
         }
-        let mut group = self.problem.group(members, around);
+        let mut group = self.problem.group(members, around).with_short_twin();
         group.skew = self.problem.skew(members, &group);
         let (shape, cycles) = self.shape(members, &group);
         // With an outer loop kept in place, a loop that its dependences cross may become parallel.

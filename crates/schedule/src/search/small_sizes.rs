@@ -7,6 +7,7 @@ use itertools::Itertools;
 use jscop_expr::{Cond, Expr, Var};
 use jscop_isl::Result;
 
+use crate::kernel::group::SHORT;
 use crate::nests::problem::Problem;
 use crate::profile::sample::{Sizes, near};
 use crate::search::log::Log;
@@ -14,8 +15,7 @@ use crate::search::orders::Candidate;
 use crate::search::threshold::least_gain;
 use crate::search::version::Version;
 
-/// The length that such a version is chosen for, and the others that it may serve.
-const SHORT: i128 = 3;
+/// The other lengths that such a version may serve.
 const LONGER: [i128; 5] = [4, 6, 8, 12, 16];
 const MAX_VERSIONS: usize = 2;
 /// Each version lengthens the build, so it must gain this much over what would run without it.
