@@ -586,6 +586,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Target'
           - type: 'null'
+        processors:
+          type: array
+          items:
+            $ref: '#/components/schemas/Processor'
+          description: The processors with wider vectors than the target's that `versions` may be for, widest first.
+        processor:
+          anyOf:
+          - $ref: '#/components/schemas/Processor'
+          - type: 'null'
+          description: The schedule is compiled for this processor, and runs only where the program finds one.
         when:
           type:
           - string
@@ -600,6 +610,12 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Digests'
           - type: 'null'
+        versions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Jscop'
+          description: Whole files with schedules for special cases. The first whose `when` holds runs in this one's place.
+          maxItems: 12
         recipe:
           anyOf:
           - $ref: '#/components/schemas/Recipe'
@@ -852,6 +868,12 @@ components:
       - l1Bytes
       - l2Bytes
       description: The machine that the code is compiled for.
+    Processor:
+      type: string
+      enum:
+      - avx2
+      - avx512
+      description: A generation of x86-64 processors. Each runs the code of those before it.
     Digests:
       type: object
       properties:
@@ -868,6 +890,11 @@ components:
       properties:
         script:
           type: string
+        steps:
+          type:
+          - string
+          - 'null'
+          description: The same with the steps that `auto` chose in its place, if it has one.
         force:
           type: boolean
         parallel:
@@ -895,6 +922,9 @@ components:
         parallel:
           type: boolean
           description: Mark loops to run on threads.
+        candidates:
+          type: boolean
+          description: Add a note for each candidate that the default scheduler weighs, with its cost.
         isl:
           $ref: '#/components/schemas/IslOptions'
           default:
@@ -1037,6 +1067,11 @@ components:
           items:
             type: string
           description: What it did, or why it did nothing.
+        script:
+          type:
+          - string
+          - 'null'
+          description: The steps that make its schedule, one to a line, if a script can.
         cost:
           type:
           - number
@@ -1256,6 +1291,11 @@ components:
           items:
             type: string
           description: What it did, or why it did nothing.
+        script:
+          type:
+          - string
+          - 'null'
+          description: The steps that make its schedule, one to a line, if a script can.
         cost:
           type:
           - number

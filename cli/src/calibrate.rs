@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use jscop_bench::corpus::{self, Nest, Shape};
-use jscop_ops::{Budgets, Event, PluginOptions};
+use jscop_ops::{Budgets, Clock, Event, PluginOptions};
 use jscop_schema::{Jscop, Processor, to_json};
 use serde::Serialize;
 
@@ -33,6 +33,9 @@ pub struct Args {
     /// Run the best schedule at every shape, as `cc --force` does.
     #[arg(long)]
     force: bool,
+    /// As for `cc`. Without the clock, the model alone decides.
+    #[arg(long, value_name = "WHEN", value_enum, default_value = "off")]
+    clock: Clock,
     /// Give each case as JSON, and no summary.
     #[arg(long)]
     json: bool,
@@ -82,7 +85,8 @@ fn measure(nests: &[Nest], folder: &Path, clang: &Path, args: &Args) -> Result<V
     fs::write(&file, corpus::source(nests))?;
     let flags = [&FLAGS.map(String::from), &args.clang_args[..]].concat();
     let arguments = flags.iter().map(OsString::from).collect_vec();
-    let options = PluginOptions { force: args.force, ..PluginOptions::default() };
+    let options =
+        PluginOptions { force: args.force, clock: args.clock, ..PluginOptions::default() };
     let own = ["-c".as_ref(), "-o".as_ref(), object.as_os_str()];
     let built = compiler::compile(&file, &own, &arguments, options)?;
     let exported =

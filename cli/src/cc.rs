@@ -37,9 +37,12 @@ pub struct Generation {
     /// Drop every threshold of profit and size, and no safety check.
     #[arg(long)]
     force: bool,
-    /// Make the program print which version of each SCoP it runs.
+    /// Make the program print whether it runs the new or the original loops of each SCoP.
     #[arg(long)]
     trace: bool,
+    /// The same, with the version of the new loops and its processor.
+    #[arg(long)]
+    trace_versions: bool,
     /// Make the program run each changed nest both ways, and abort if the results differ.
     #[arg(long)]
     verify: bool,
@@ -70,6 +73,7 @@ impl Generation {
         PluginOptions {
             force: self.force,
             trace: self.trace,
+            trace_versions: self.trace_versions,
             verify: self.verify,
             parallel: self.parallel,
             clock: self.clock,

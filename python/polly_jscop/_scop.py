@@ -27,6 +27,7 @@ class _State:
     result: Jscop | None
     verdict: Verdict
     notes: tuple[str, ...] = ()
+    answer: str | None = None
 
 
 class Scop:
@@ -59,6 +60,11 @@ class Scop:
     def notes(self) -> tuple[str, ...]:
         """What the last scheduler or `auto` did."""
         return self._history[-1].notes
+
+    @property
+    def chosen_script(self) -> str | None:
+        """The steps that the last scheduler or script came to, with `auto` spelled out."""
+        return self._history[-1].answer
 
     @property
     def jscop(self) -> Jscop:
@@ -159,7 +165,7 @@ class Scop:
 
     def _after(self, start: Jscop, script: str, reply: dict[str, Any]) -> Scop:
         verdict, notes = Verdict.from_reply(reply), tuple(reply["notes"])
-        state = _State(start, script, reply.get("jscop"), verdict, notes)
+        state = _State(start, script, reply.get("jscop"), verdict, notes, reply.get("script"))
         return self._with((*self._history, state))
 
     def _with(self, history: tuple[_State, ...]) -> Scop:

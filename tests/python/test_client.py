@@ -80,6 +80,12 @@ def test_a_schedulers_answer_can_be_transformed_further():
     assert "lanes" in " ".join(sample("product").optimize().notes)
 
 
+def test_the_default_schedulers_answer_is_a_script():
+    chosen = sample("product").optimize()
+    assert "kernel" in chosen.chosen_script and "auto" not in chosen.chosen_script
+    assert chosen.undo().transform(chosen.chosen_script).code() == chosen.code()
+
+
 @pytest.mark.parametrize("name", ["product.c", "product.cpp"])
 def test_a_program_is_built_with_the_schedule_that_it_is_given(checkout, name):
     source = checkout / "examples/recipes" / name

@@ -15,6 +15,11 @@ const MAX_STEPS: usize = 10;
 const ORDERING_STEPS: [&str; 5] = ["tile", "interchange", "skew", "fuse", "distribute"];
 /// The steps of neither list change little by themselves, or need threads.
 const FINISHING_STEPS: [&str; 5] = ["unroll", "unroll-and-jam", "vectorize", "privatize", "pack"];
+/// Those with sizes among the steps that `auto` stands for.
+const NEST_STEPS: [&str; 7] =
+    ["block", "share", "strips", "panel", "time-tile", "kernel", "interleave"];
+/// In sixths.
+const FACTORS: [u32; 6] = [2, 3, 4, 8, 9, 12];
 const TILE_SIZES: [u32; 8] = [8, 16, 32, 48, 64, 128, 256, 512];
 const PERCENTAGES: [u32; 7] = [25, 50, 75, 100, 150, 200, 400];
 
@@ -84,7 +89,15 @@ impl Recipe {
     pub fn mutated(&self, file: &Jscop, originals: &mut Originals, rng: &mut Rng) -> Option<Self> {
         let mut next = Self { force: true, ..self.clone() };
         let auto = next.steps.iter().position(|step| step == AUTO);
+        let is_spelled_out = next.steps.iter().any(|step| is_on_nests(step));
         match (rng.usize(..10), auto) {
+            (7.., Some(_)) if rng.bool() => {
+                let cooked = next.cook(file, originals)?;
+                next.steps = cooked.script()?.lines().map(Into::into).collect();
+                next.machine = None;
+                next.vary_a_number(rng)?;
+            }
+            (1.., None) if is_spelled_out => next.vary_a_number(rng)?,
             (0..4, Some(_)) => {
                 let figure = rng.usize(..4);
                 let choices: &[u32] =
@@ -110,6 +123,28 @@ impl Recipe {
         }
         Some(next)
     }
+
+    /// In the steps that the default scheduler chooses from, each bare number is a size.
+    fn vary_a_number(&mut self, rng: &mut Rng) -> Option<()> {
+        let numbers = self.steps.iter().enumerate().filter(|(_, step)| is_on_nests(step)).flat_map(
+            |(line, step)| {
+                let words = step.split(' ').enumerate();
+                words.filter_map(move |(position, word)| {
+                    Some((line, position, word.parse::<u32>().ok()?))
+                })
+            },
+        );
+        let (line, position, old) = rng.choice(numbers.collect_vec())?;
+        let new = (old.saturating_mul(*rng.choice(&FACTORS)?) / 6).max(1).to_string();
+        let mut words = self.steps[line].split(' ').collect_vec();
+        words[position] = &new;
+        self.steps[line] = words.join(" ");
+        Some(())
+    }
+}
+
+fn is_on_nests(step: &str) -> bool {
+    NEST_STEPS.contains(&step.split(' ').next().unwrap_or_default())
 }
 
 /// A legal step of one of these kinds on some loop, after `script`.

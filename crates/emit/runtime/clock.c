@@ -14,7 +14,7 @@
 enum { NEW, ORIGINAL };
 // As in clock.rs.
 enum { CLASSES = 16 };
-enum { FIRST_TRIALS = 2, MAX_TRIALS = 7, PATIENCE = 100, LEAST_WAIT = 4 };
+enum { FIRST_TRIALS = 2, MAX_TRIALS = 7, PATIENCE = 100, LEAST_WAIT = 4, SHORT_CYCLES = 1000000 };
 static const u32 FOR_EVER = -1;
 // Times are in 1024ths of the least that the original should take, so sizes within a class compare.
 enum { UNIT = 1024 };
@@ -86,8 +86,12 @@ __attribute__((preserve_most)) void end_trial(Ticket *ticket) {
   u64 time = in_units(__builtin_readcyclecounter() - ticket->start, ticket->least);
   ticket->class = 0;
   u64 best[2] = {GET(class->best[NEW]), GET(class->best[ORIGINAL])}, version = ticket->version;
+  int is_first_original = version == ORIGINAL && !best[ORIGINAL];
   if (!best[version] || time < best[version])
     SET(class->best[version], best[version] = time);
+  // The first run of the original finds its code cold, which a short nest must not be judged by.
+  if (is_first_original && best[NEW] * ticket->least / UNIT < SHORT_CYCLES)
+    return;
   u32 trials = GET(class->trials) + 1, winner = best[ORIGINAL] && best[ORIGINAL] < best[NEW];
   u64 wait = 0;
   if (trials == FIRST_TRIALS)

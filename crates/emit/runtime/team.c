@@ -8,6 +8,9 @@
 // Both libomp and libgomp export these.
 void GOMP_parallel(void (*work)(void *), void *argument, unsigned threads, unsigned flags);
 int omp_get_max_threads(void), omp_in_parallel(void), omp_get_thread_num(void);
+// Only libomp has these. They say for how many milliseconds its threads spin before they sleep.
+__attribute__((weak)) int kmp_get_blocktime(void);
+__attribute__((weak)) void kmp_set_blocktime(int);
 volatile int *__errno_location(void);
 
 enum {
@@ -15,6 +18,12 @@ enum {
   MAX_RANGES = 16,
   // Loading the runtime's settings and creating its threads takes one or two milliseconds.
   START_CYCLES = 3000000,
+  // libomp's threads spin for 200 ms unless the user says otherwise, and ours are told to for 1 ms.
+  USUAL_SPIN_MS = 200,
+  SPIN_MS = 1,
+  SPIN_CYCLES = 3000000,
+  // Threads may spin for at most so many times as long as they save.
+  MOST_WASTE = 8,
 };
 
 // How a thread rounds and traps, and the exception flags that it has raised.
@@ -31,6 +40,8 @@ static struct floats get_floats(void) {
 }
 
 static void set_floats(struct floats new) { __builtin_ia32_ldmxcsr(new.mode | new.flags); }
+
+static u64 cycles(void) { return __builtin_readcyclecounter(); }
 #else
 static struct floats get_floats(void) {
   return (struct floats){__builtin_arm_rsr64("fpcr"), __builtin_arm_rsr64("fpsr")};
@@ -39,6 +50,12 @@ static struct floats get_floats(void) {
 static void set_floats(struct floats new) {
   __builtin_arm_wsr64("fpcr", new.mode);
   __builtin_arm_wsr64("fpsr", new.flags);
+}
+
+// The timer is slower than the processor, which is taken to run at 3 GHz.
+static u64 cycles(void) {
+  u64 frequency = __builtin_arm_rsr64("cntfrq_el0");
+  return __builtin_arm_rsr64("cntvct_el0") * (3000000000 / (frequency + 1) + 1);
 }
 #endif
 
@@ -54,8 +71,13 @@ i64 available_threads(void) {
 }
 
 // The same, but 1 until a region could have saved as much as the runtime takes to start. `saved` is
-// the region's sum of these savings.
+// the region's sum of these savings. It is also 1 while the regions come so seldom that the threads
+// would mostly spin or sleep between them.
 i64 worthwhile_threads(u64 *saved, i64 saving) {
+  static u64 latest;
+  u64 now = cycles(), since = now - __atomic_exchange_n(&latest, now, __ATOMIC_RELAXED);
+  if ((u64)saving < (since < SPIN_CYCLES ? since : SPIN_CYCLES) / MOST_WASTE)
+    return 1;
   u64 total = __atomic_add_fetch(saved, least(saving, START_CYCLES), __ATOMIC_RELAXED);
   return total >= START_CYCLES ? available_threads() : 1;
 }
@@ -123,7 +145,13 @@ void run_on_team(iterations *run, void *inputs, i64 first, i64 step, i64 pieces,
   struct team team = {run, inputs, first, step, pieces, slices, ranges, share(pieces, ranges),
                       share(pieces, threads * chunks_per_thread), floats.mode, 0, 0, floats.flags, 0, {}};
   __atomic_store_n(&team.started, 1, __ATOMIC_RELEASE);
+  // The team keeps the setting that it starts with, and the program's own regions keep theirs.
+  int spins_long = kmp_get_blocktime && kmp_get_blocktime() == USUAL_SPIN_MS;
+  if (spins_long)
+    kmp_set_blocktime(SPIN_MS);
   GOMP_parallel(work, &team, threads, 0);
+  if (spins_long)
+    kmp_set_blocktime(USUAL_SPIN_MS);
   __atomic_load_n(&team.ended, __ATOMIC_ACQUIRE);
   set_floats((struct floats){floats.mode, team.flags});
   *__errno_location() = team.error ? team.error : error;

@@ -31,8 +31,9 @@ use crate::{premises, verify};
 
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
-    /// Whether the program says which version ran.
+    /// Whether the program says if the new loops ran, and whether also which version of them.
     pub trace: bool,
+    pub trace_versions: bool,
     /// Whether parallel loops run on threads.
     pub parallel: bool,
     /// Whether they do however little work they have.
@@ -215,7 +216,7 @@ impl Assembly<'_> {
         let threads = private.as_deref().zip(team.as_mut().map(|team| &mut team.size));
         let mut storage = Storage::new(&arithmetic, guard, region, program, machine, threads)?;
         storage.log.clone_from(log);
-        guard.report(&version.outcome());
+        guard.report(&if settings.trace_versions { version.outcome() } else { "optimized".into() });
         let run = || run_loops(arithmetic.clone(), &storage, plan, team, results);
         match log {
             None => run(),

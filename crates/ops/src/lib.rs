@@ -41,6 +41,7 @@ pub use lint::lint;
 pub use optimize::{contestants, optimize, unscheduled};
 pub use originals::Originals;
 pub use plugin::{Clock, Dispatch, Event, PLUGIN_OPTIONS, Place, PluginOptions, TargetOptions};
+pub use recipe::is_default_answer;
 pub use schedulers::{Proposed, load_config, load_tools, rewrite, schedulers, tools_named};
 pub use script::{Scripted, loop_names, run_script, steps, tree};
 pub use search::{validate_batch, validate_one};

@@ -26,6 +26,8 @@ pub struct PluginOptions {
     pub choice: Choice,
     pub force: bool,
     pub trace: bool,
+    /// The same, and say which version of the new loops runs.
+    pub trace_versions: bool,
     /// Make the program run both versions of each nest, and abort if they differ.
     pub verify: bool,
     /// Mark loops for threads, and run marked loops on them.

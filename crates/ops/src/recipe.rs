@@ -31,3 +31,8 @@ pub(crate) fn continued(
     let (force, parallel) = (before.force || options.force, before.parallel || options.parallel);
     (!script.is_empty()).then_some(Recipe { script, steps, force, parallel })
 }
+
+/// Whether the file is the default scheduler's own answer, with nothing asked of it and nothing edited.
+pub fn is_default_answer(file: &Jscop) -> bool {
+    file.tuned_by.is_none() && of(file).is_some_and(|own| own.script == "auto" && !own.force)
+}

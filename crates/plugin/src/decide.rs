@@ -85,6 +85,8 @@ pub(crate) fn import(jscop: Jscop, path: &Path, options: &PluginOptions) -> Deci
         Ok(saved) => saved,
         Err(error) => return fail(2, error.to_string()),
     };
+    let is_timed =
+        options.clock == Clock::Auto && !options.force && jscop_ops::is_default_answer(&saved);
     let propose = |original: &Analysed| {
         let mut proposed = jscop_ops::carried_over(saved, original, &budgets)?;
         let is_unchanged = changes_nothing(&proposed.jscop, &original.file);
@@ -92,7 +94,7 @@ pub(crate) fn import(jscop: Jscop, path: &Path, options: &PluginOptions) -> Deci
         proposed.notes.insert(0, note.into());
         Ok(proposed)
     };
-    generate(jscop, propose, options.force, false, options)
+    generate(jscop, propose, options.force, is_timed, options)
         .unwrap_or_else(|error| fail(error.status(), error.to_string()))
 }
 

@@ -19,11 +19,19 @@ pub(crate) fn install(
         reporter.left_alone(region, reason.into());
         return false;
     }
-    let PluginOptions { trace, parallel, force, verify, clock, .. } = *reporter.options;
+    let PluginOptions { trace, trace_versions, parallel, force, verify, clock, .. } =
+        *reporter.options;
     let timing = (clock == Clock::Random)
         .then_some(Timing::Random)
         .or(efforts.as_deref().map(Timing::Measured));
-    let settings = jscop_emit::Settings { trace, parallel, force, verify, timing };
+    let settings = jscop_emit::Settings {
+        trace: trace || trace_versions,
+        trace_versions,
+        parallel,
+        force,
+        verify,
+        timing,
+    };
     match jscop_emit::replace(reporter.function, region, &versions, settings) {
         Ok(()) => {
             reporter.optimized(region, &versions, notes);

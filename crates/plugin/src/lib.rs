@@ -16,9 +16,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use jscop_detect::{Pragmas, Region, Selection, Settings};
+use jscop_detect::{Detection, Pragmas, Region, Selection, Settings};
 use jscop_llvm::{Function, Module, Pass, Simplifier};
-use jscop_ops::{Budgets, Dispatch, PLUGIN_OPTIONS, PluginOptions, TargetOptions};
+use jscop_ops::{Budgets, Choice, Dispatch, PLUGIN_OPTIONS, PluginOptions, TargetOptions};
 
 use crate::decide::Decision;
 use crate::eligibility::reason_to_skip;
@@ -123,23 +123,49 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     if reporter.is_heard() {
         reporter.refusals(&detection);
     }
-    let mut regions = detection.regions;
-    for (number, region) in regions.iter_mut().rev().enumerate() {
-        region.jscop.name = format!("{}.{number}", function.name());
-        region.jscop.target = region.jscop.target.map(|target| options.target.applied_to(target));
-        if dispatches(function, options.target) {
-            region.jscop.processors = jscop_emit::wider_processors(function, region);
+    let Detection { mut regions, mut reserves, .. } = detection;
+    for (number, (region, reserves)) in regions.iter_mut().zip(&mut reserves).rev().enumerate() {
+        prepare(reporter, region, format!("{}.{number}", function.name()));
+        for (number, reserve) in reserves.iter_mut().rev().enumerate() {
+            prepare(reporter, reserve, format!("{}.{number}", region.jscop.name));
         }
     }
     let files = exchange::files(reporter, &regions);
-    for (mut region, file) in regions.into_iter().zip(files) {
-        match &options.export {
-            Some(folder) => match exchange::write(folder, function, &region.jscop) {
+    for ((mut region, reserves), file) in regions.into_iter().zip(reserves).zip(files) {
+        if let Some(folder) = &options.export {
+            match exchange::write(folder, function, &region.jscop) {
                 Ok(file) => reporter.exported(&region, file),
                 Err(message) => reporter.fail(2, message),
-            },
-            None => *is_changed |= optimize(reporter, &mut region, file.as_deref()),
+            }
+            continue;
         }
+        let is_replaced = optimize(reporter, &mut region, file.as_deref());
+        *is_changed |= is_replaced;
+        // A comparison needs the original loops as they are.
+        if is_replaced && !options.verify {
+            reserves.iter().for_each(|reserve| optimize_reserve(reporter, reserve, &region));
+        }
+    }
+}
+
+fn prepare(&Reporter { function, options }: &Reporter, region: &mut Region, name: String) {
+    region.jscop.name = name;
+    region.jscop.target = region.jscop.target.map(|target| options.target.applied_to(target));
+    if dispatches(function, options.target) {
+        region.jscop.processors = jscop_emit::wider_processors(function, region);
+    }
+}
+
+/// It has no file of its own, so the default scheduler takes it. Its loops have been reported already.
+fn optimize_reserve(reporter: &Reporter, reserve: &Region, outer: &Region) {
+    let options = PluginOptions { choice: Choice::default(), ..reporter.options.clone() };
+    let jscop = reserve.jscop.clone();
+    if outer.pragmas.requests.is_empty()
+        && let Ok(Decision::Replace(mut replacement)) =
+            jscop_ops::on_large_stack(|| decide::schedule(jscop, &options))
+    {
+        replacement.notes.insert(0, format!("it runs where {} does not", outer.jscop.name));
+        install(reporter, reserve, replacement);
     }
 }
 

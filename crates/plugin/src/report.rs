@@ -65,8 +65,11 @@ impl Reporter<'_> {
     pub fn optimized(&self, region: &Region, versions: &[Version], mut notes: Vec<String>) {
         let scop = region.jscop.name.clone();
         let when = any_when(versions);
-        for Version { program, number, .. } in versions.iter().filter(|own| own.program.when != when) {
-            let name = number.map_or("the first schedule".into(), |number| format!("version {number}"));
+        for Version { program, number, .. } in
+            versions.iter().filter(|own| own.program.when != when)
+        {
+            let name =
+                number.map_or("the first schedule".into(), |number| format!("version {number}"));
             notes.push(format!("{name} needs {}", program.when));
         }
         let sizes = when.conjuncts().iter().map(ToString::to_string);
@@ -87,7 +90,7 @@ impl Reporter<'_> {
     }
 
     /// Reports the loops that are in no region, each source loop once for each reason.
-    pub fn refusals(&self, Detection { regions, refusals, unusual }: &Detection) {
+    pub fn refusals(&self, Detection { regions, refusals, unusual, .. }: &Detection) {
         let function = self.function.name();
         let in_order = refusals.iter().rev();
         for (inner, refusal) in in_order.unique_by(|(inner, why)| (identity(*inner), &why.reason)) {

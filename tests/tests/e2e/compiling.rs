@@ -101,7 +101,7 @@ fn the_kernel_uses_the_widest_vectors_of_the_target(
     #[case] absent: &str,
 ) {
     let project = Project::new(&[("product.c", PRODUCT)]);
-    project.run(&format!("cc -O3 -march={cpu} -S product.c"));
+    project.run(&format!("cc --dispatch off -O3 -march={cpu} -S product.c"));
     let assembly = project.read("product.s");
     let is_product =
         |line: &&str| (line.contains("fmadd") || line.contains("mulps")) && line.contains(used);

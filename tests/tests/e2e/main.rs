@@ -1,6 +1,8 @@
 //! All end-to-end tests, in one binary so that `polly-jscop` is built once.
 
+mod answers;
 mod caches;
+mod choosing;
 mod compiling;
 mod dependences;
 mod differential;

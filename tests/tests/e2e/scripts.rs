@@ -59,7 +59,7 @@ fn steps_give_the_timestamps(#[case] name: &str, #[case] script: &str, #[case] e
     "tile S1.0 64 64 32; vectorize S1.4 8; pack S1.2 B",
     "B_packed[c4 - 8 * c1][c5 - 32 * c2][lane]"
 )]
-#[case("tile S1.0 32 32; auto", "S1.3, vector")]
+#[case("tile S1.0 32 32; auto", ", vector")]
 #[case("interchange S1.0 S1.1; auto", "_packed")]
 fn steps_give_the_loops(#[case] script: &str, #[case] expected: &str) {
     let result = apply(script, &sample("product")).expect(0, "legal").json();

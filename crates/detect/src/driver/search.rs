@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use jscop_isl::Budget;
-use jscop_llvm::{Function, Loop, Value};
+use jscop_llvm::{Block, Function, Loop, Opcode, Value};
+use jscop_schema::AssumptionKind;
 
 use crate::control::biases::graph_of;
 use crate::control::candidates;
@@ -18,6 +19,9 @@ use crate::types::region::Region;
 pub struct Detection {
     /// Later regions first: that is the order in which their code must be replaced.
     pub regions: Vec<Region>,
+    /// For each of those, in the same order, the regions within its original loops that are worth
+    /// having if its checks fail. They must be replaced after it.
+    pub reserves: Vec<Vec<Region>>,
     pub refusals: Vec<(Loop, Refusal)>,
     /// Loops that run only when some size is tiny. Most are LLVM's copies of others.
     pub unusual: Vec<Loop>,
@@ -61,6 +65,7 @@ pub(crate) fn detect_watched(
         selection,
         wanted: HashSet::new(),
         found: Detection::default(),
+        is_reserve: false,
         watch,
     };
     search.inside(None);
@@ -75,6 +80,7 @@ struct Search<'a> {
     /// Values that the new code of later regions uses, though the old code may not.
     wanted: HashSet<Value>,
     found: Detection,
+    is_reserve: bool,
     watch: &'a mut dyn FnMut(Outcome),
 }
 
@@ -110,7 +116,9 @@ impl Search<'_> {
             )
         }) {
             Ok(region) => {
-                self.wanted.extend(region.inputs());
+                let reserves = self.reserves(&region, nests);
+                self.wanted.extend(reserves.iter().chain([&region]).flat_map(Region::inputs));
+                self.found.reserves.push(reserves);
                 return self.found.regions.push(region);
             }
             Err(Failure::Refused(Refusal { at, reason })) => (at, reason),
@@ -132,7 +140,35 @@ impl Search<'_> {
         }
     }
 
+    /// They double the code, so only a region gets them whose outer loops add doubts of their own.
+    fn reserves(&self, region: &Region, nests: &[Loop]) -> Vec<Region> {
+        let assumes = |kind| region.jscop.assumptions.iter().any(|own| own.kind == kind);
+        let is_doubtful = assumes(AssumptionKind::NoError)
+            || assumes(AssumptionKind::InBounds) && stores_between_nests(self.graph, nests);
+        if !is_doubtful || self.is_reserve {
+            return Vec::new();
+        }
+        let mut search = Search {
+            selection: Selection::Nests,
+            wanted: self.wanted.clone(),
+            found: Detection::default(),
+            is_reserve: true,
+            watch: &mut |_| {},
+            ..*self
+        };
+        nests.iter().rev().for_each(|nest| search.inside(Some(*nest)));
+        search.found.regions
+    }
+
     fn refuse(&mut self, refused: Loop, at: Value, reason: String) {
         self.found.refusals.push((refused, Refusal { at, reason }));
     }
+}
+
+/// Whether an outermost loop itself stores, as a time loop does that feeds a source or keeps a record.
+fn stores_between_nests(graph: &Graph, nests: &[Loop]) -> bool {
+    let is_own =
+        |block: &Block| graph.function.loop_of(*block).is_some_and(|own| nests.contains(&own));
+    let mut instructions = graph.function.blocks().filter(is_own).flat_map(Block::instructions);
+    instructions.any(|own| own.opcode() == Some(Opcode::Store))
 }

@@ -37,6 +37,12 @@ impl Pragmas {
         self.remaining.get(self.around.get(statement)?.get(depth)?)
     }
 
+    /// Whether they leave LLVM a loop that it must vectorize.
+    pub fn force_vectorizer(&self) -> bool {
+        let forces = |own: &LoopProperties| own.number("llvm.loop.vectorize.enable") == Some(1);
+        self.remaining.values().any(forces)
+    }
+
     /// Takes the requests off the original loops, or LLVM would warn that it could not meet them.
     pub fn settle(&self) {
         for Request { source, .. } in &self.requests {

@@ -17,7 +17,7 @@ pub struct Version {
 }
 
 impl Version {
-    /// What the trace says when it runs.
+    /// What a detailed trace says when it runs.
     pub(crate) fn outcome(&self) -> String {
         let number = self.number.map(|number| format!(", version {number}")).unwrap_or_default();
         let processor = self.processor.map(|own| format!(", for {own}")).unwrap_or_default();

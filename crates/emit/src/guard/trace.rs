@@ -9,7 +9,7 @@ pub(crate) struct Trace {
     name: String,
     /// A global that holds the number of the last outcome.
     last: Value,
-    outcomes: i128,
+    outcomes: Vec<String>,
 }
 
 impl Trace {
@@ -17,14 +17,16 @@ impl Trace {
         Self {
             name: name.into(),
             last: function.new_global(function.integer(32).zero()),
-            outcomes: 0,
+            outcomes: Vec::new(),
         }
     }
 
     pub fn report(&mut self, builder: &Builder, outcome: &str) {
         let function = builder.function();
-        self.outcomes += 1;
-        let number = function.integer(32).constant(self.outcomes);
+        let known = self.outcomes.iter().position(|other| other == outcome);
+        let position = known.unwrap_or(self.outcomes.len());
+        self.outcomes.extend(known.is_none().then(|| outcome.into()));
+        let number = function.integer(32).constant(position as i128 + 1);
         let line = function.new_string(&format!("polly-jscop: {}: {outcome}\n", self.name));
         let say = || Runtime::Trace.call(builder, "say_if_new", &[self.last, number, line]);
         Errno::preserved(builder, say);

@@ -19,8 +19,9 @@ pub(crate) fn fill_divisions(function: Function) -> bool {
         let (element, lanes) = division.ty().lanes();
         lanes.next_power_of_two().max(LEAST_REGISTER_BYTES / function.bytes_of(element))
     };
-    let has_gaps =
-        |own: &Value| whole_lanes(own) != own.ty().lanes().1 || mask_of(own.operands()[1]).is_some();
+    let has_gaps = |own: &Value| {
+        whole_lanes(own) != own.ty().lanes().1 || mask_of(own.operands()[1]).is_some()
+    };
     let gapped: Vec<_> = divisions.filter(has_gaps).collect();
     for division in &gapped {
         let (operands, filled) = (division.operands(), whole_lanes(division));
@@ -28,9 +29,13 @@ pub(crate) fn fill_divisions(function: Function) -> bool {
             let ((element, lanes), divisor) = (division.ty().lanes(), operands[1]);
             let one = builder.cast(Opcode::UIToFP, function.integer(1).constant(1), element);
             let ones = builder.splat(one, lanes);
-            let divisor = mask_of(divisor).map_or(divisor, |mask| builder.select(mask, divisor, ones));
+            let divisor =
+                mask_of(divisor).map_or(divisor, |mask| builder.select(mask, divisor, ones));
             let [dividend, divisor] = [operands[0], divisor].map(|operand| {
-                hidden(builder, builder.shuffle(operand, (0..filled).map(|lane| (lane % lanes).into())))
+                hidden(
+                    builder,
+                    builder.shuffle(operand, (0..filled).map(|lane| (lane % lanes).into())),
+                )
             });
             let quotients = hidden(builder, builder.binary(Opcode::FDiv, dividend, divisor));
             builder.shuffle(quotients, 0..lanes.into())

@@ -21,13 +21,13 @@ pub(super) fn is_needed(
     is_in_tile: bool,
 ) -> bool {
     let origins = branch.instances().into_iter().filter_map(|run| program.origins[run.statement]);
+    // What a pragma asks of the vectorizer goes first.
     let is_finished = is_in_tile && region.pragmas.requests.is_empty();
-    let may_be_vectorized = !is_finished && !has_loop(branch);
-    origins
-        .map(|origin| &region.bodies[origin])
-        .any(|body| {
-            may_be_vectorized && (may_raise(body) || divides(body)) || may_raise(body) && converts_counter(body)
-        })
+    let may_be_vectorized = !is_finished && !has_loop(branch) && !region.pragmas.force_vectorizer();
+    origins.map(|origin| &region.bodies[origin]).any(|body| {
+        may_be_vectorized && (may_raise(body) || divides(body))
+            || may_raise(body) && converts_counter(body)
+    })
 }
 
 pub(super) fn anchor(arithmetic: &Arithmetic) -> Value {
@@ -57,5 +57,9 @@ pub(super) fn converts_counter(body: &Body) -> bool {
 pub(super) fn divides(body: &Body) -> bool {
     use Opcode::*;
     let is_division = |own: &Value| matches!(own.opcode(), Some(SDiv | UDiv | SRem | URem));
-    body.terms.iter().filter_map(Term::operation).filter(is_division).any(|own| !own.is_speculatable())
+    body.terms
+        .iter()
+        .filter_map(Term::operation)
+        .filter(is_division)
+        .any(|own| !own.is_speculatable())
 }

@@ -35,9 +35,12 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
         _ if new.is_in_tile => finished(function),
         _ => LoopProperties::default(),
     };
-    let origins = new.node.body.instances().into_iter().filter_map(|run| program.origins[run.statement]);
+    let origins =
+        new.node.body.instances().into_iter().filter_map(|run| program.origins[run.statement]);
     let has_branch = |body: &&Body| body.terms.iter().any(|term| matches!(term, Term::If { .. }));
-    if !new.is_in_tile && origins.map(|origin| &region.bodies[origin]).filter(has_branch).any(divides) {
+    if !new.is_in_tile
+        && origins.map(|origin| &region.bodies[origin]).filter(has_branch).any(divides)
+    {
         properties = finished(function);
     }
     if is_independent(new.node, program) {

@@ -89,7 +89,12 @@ impl<'a> Access<'a> {
     /// Outside the guard, a scalar load goes to a spare slot, which takes no branch.
     fn scalar_address(&self) -> Value {
         let (builder, address) = (self.arithmetic.builder, self.address_of_lane(0));
-        self.mask.map_or(address, |mask| builder.select(mask, address, self.storage.spare))
+        let is_wanted = |mask: Value| match mask.ty().is_vector() {
+            true => self.arithmetic.in_any_lane(builder.freeze(mask)),
+            false => mask,
+        };
+        self.mask
+            .map_or(address, |mask| builder.select(is_wanted(mask), address, self.storage.spare))
     }
 
     fn each_address(&self) -> Value {
@@ -108,10 +113,6 @@ impl<'a> Access<'a> {
     fn scoped(&self, access: Value) -> Value {
         self.storage.scopes.assign(access, self.cell.array);
         access
-    }
-
-    fn has_one_outcome(&self) -> bool {
-        self.mask.is_none_or(|mask| !mask.ty().is_vector())
     }
 
     /// For lanes in different rows. The processor's own prefetcher keeps up with few of them, and
@@ -160,7 +161,7 @@ impl<'a> Access<'a> {
         };
         let last = i128::from(lanes) - 1;
         match self.stride {
-            Some(0) if self.has_one_outcome() => load(1, self.scalar_address(), None),
+            Some(0) => load(1, self.scalar_address(), None),
             Some(1) => match (self.lane_mask(), &self.array.padded_length) {
                 (Some(mask), Some(length)) => {
                     // If any lane is wanted, the vector starts within these bounds anyway.

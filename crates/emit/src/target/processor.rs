@@ -59,6 +59,7 @@ pub fn wider_processors(function: Function, region: &Region) -> Vec<Processor> {
     };
     let is_free = may_choose(function, region)
         && function.setting("target-cpu").is_some()
+        && !function.triple().contains("windows")
         && function.setting("prefer-vector-width").is_none()
         && region.operations().all(is_steady);
     Processor::ALL.into_iter().filter(|own| is_free && is_allowed(own)).collect()

@@ -67,7 +67,8 @@ impl Nest<'_> {
             .is_some_and(|inner| walk.strides[inner.dimension] * walk.element_bytes >= line);
         match () {
             () if walk.is_write && leaves_line => SCATTERED_STORES,
-            // Its address is chosen first.
+            // Its address is chosen first, by whether any lane needs it.
+            () if !walk.must && self.work.has_branch && self.lanes() > 1.0 => 3.0 * self.vectors(),
             () if is_edge && self.in_copies(walk) => 1.5,
             () => 1.0,
         }

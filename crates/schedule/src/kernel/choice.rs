@@ -52,7 +52,12 @@ impl Group {
     /// The best shape for each choice of vector, jammed and inner loops, with what it is taken to cost.
     pub fn candidates(&self) -> impl Iterator<Item = (Shape, f64)> {
         let sequential = self.sequential();
-        let free = self.parallel.iter().copied().filter(|depth| !self.extents[*depth].is_tied);
+        // A loop that moves no cell of the program's only repeats its work, which lanes cannot spare.
+        let moves = move |depth: usize| {
+            self.in_memory.is_empty() || self.patterns.iter().any(|own| own.moves_with(depth))
+        };
+        let free = self.parallel.iter().copied();
+        let free = free.filter(move |depth| !self.extents[*depth].is_tied && moves(*depth));
         let vectors = free.clone().map(Some).chain([None]);
         let jams = free.filter(|_| self.may_jam).map(Some).chain([None]);
         let movable = sequential.iter().filter(|depth| **depth < self.private_from).count();

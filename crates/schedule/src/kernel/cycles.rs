@@ -118,8 +118,12 @@ impl Group {
             self.packing_cycles(walk, &loops, around[along], group)
         });
         let size = f64::from(vectors * copies * shape.unroll.unwrap_or(1));
-        let for_each =
-            if shape.inner.is_empty() { STREAMING_COST_PER_REGISTER } else { COST_PER_REGISTER };
+        let shares_loads = walks.iter().any(|walk| walk.beside.is_some()) || copies > 1;
+        let for_each = match (shape.inner.is_empty(), shares_loads) {
+            (false, _) => COST_PER_REGISTER,
+            (true, true) => STREAMING_COST_PER_REGISTER,
+            (true, false) => 3.0 * STREAMING_COST_PER_REGISTER,
+        };
         (nest.cycles() * self.sliding(shape) + packing.sum::<f64>())
             * self.batch_risk(shape)
             * Self::row_streams(&nest)

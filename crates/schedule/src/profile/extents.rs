@@ -17,6 +17,8 @@ pub(crate) struct Extent {
     pub is_exact: bool,
     /// Whether the other counters leave this one little room, as a hand-made tile does to its number.
     pub is_tied: bool,
+    /// The size of the tiles, if a loop further out counts tiles of this one.
+    pub tile: Option<u32>,
     /// An outer loop that moves both ends of this one, as the rows of a band matrix do.
     pub slides_with: Option<usize>,
 }
@@ -54,6 +56,7 @@ pub(crate) fn extents(domain: &Set, sample: &Sample) -> Result<Vec<Extent>> {
             middle: *middle,
             bound: bound.map(|(_, most)| most as u32 + 1),
             is_exact: bound.is_some_and(|(_, most)| most + 1 == *trips),
+            tile: None,
             is_tied: room * 4 <= *trips,
             slides_with: (0..dimension)
                 .rfind(|outer| [1, -1].into_iter().all(|end| moves_end(dimension, *outer, end))),

@@ -9,12 +9,16 @@ use jscop_expr::{Cond, Expr, Var};
 use jscop_isl::{Dim, Result, Set};
 use jscop_model::{Scop, Statement};
 
+use crate::profile::pattern::{has_choice, subscripts};
+
 /// The cells in an array: if the loops come back to them, and if they only pass through. The first
 /// overflow the caches. Data that is read once mostly comes from the code before, through them.
 const REUSED_CELLS: f64 = 2e6;
 const PASSING_CELLS: f64 = 2.5e5;
 /// Enough for tiles of every kind, and for several vectors.
 const LEAST_LENGTHS: [f64; 2] = [500.0, 60.0];
+/// Nobody waits for more.
+pub(crate) const MOST_INSTANCES: f64 = 1e11;
 /// A loop whose length can exceed this has no bound of its own.
 const LONGEST_BOUND: i128 = 1 << 24;
 
@@ -54,13 +58,18 @@ impl Sample {
 
 /// All loops long.
 pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
-    let (mut lengthening, mut shortening, mut wishes) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+    let (mut lengthening, mut shortening, mut wishes) =
+        (BTreeSet::new(), BTreeSet::new(), Vec::new());
     for statement in scop.statements() {
         let hull = statement.domain.remove_divs().simple_hull().to_set();
         let bounds = Cond::from_set(&hull)?;
+        for dimension in nearing_borders(statement)? {
+            shortening.extend(parameters_in(&bounds, dimension, [-1, 1]));
+        }
         for dimension in 0..hull.dim(Dim::Out)? {
             lengthening.extend(parameters_in(&bounds, dimension, [-1, 1]));
-            shortening.extend([1, -1].map(|side| parameters_in(&bounds, dimension, [side, -1])).concat());
+            shortening
+                .extend([1, -1].map(|side| parameters_in(&bounds, dimension, [side, -1])).concat());
         }
         wishes.push(open_loops(statement, &hull)?);
     }
@@ -69,10 +78,26 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
     let length = length.map_or(PASSING_CELLS, |(_, length)| length);
     // What shortens some loops must leave them long.
     let short = |size: &Var| if lengthening.contains(size) { length.sqrt() as i128 } else { 1 };
-    let (both, only): (Vec<_>, Vec<_>) = shortening.iter().partition(|own| lengthening.contains(own));
+    let (both, only): (Vec<_>, Vec<_>) =
+        shortening.iter().partition(|own| lengthening.contains(own));
     let long = lengthening.difference(&shortening).map(|size| (size.clone(), length as i128));
-    let [both, only] = [both, only].map(|sizes| sizes.into_iter().map(|size| (size.clone(), short(size))));
+    let [both, only] =
+        [both, only].map(|sizes| sizes.into_iter().map(|size| (size.clone(), short(size))));
     near(scop, both.chain(long).chain(only), length as i128)
+}
+
+/// The loops that move a subscript towards where it is clamped, but not the result. The longer they
+/// are, the shorter are the others' stretches between the borders.
+fn nearing_borders(statement: &Statement) -> Result<Vec<usize>> {
+    let (mut clamped, mut written) = (BTreeSet::new(), BTreeSet::new());
+    for access in &statement.accesses {
+        for subscript in subscripts(access)?.unwrap_or_default() {
+            written.extend(subscript.variables().into_iter().filter(|_| access.is_write()));
+            clamped.extend(subscript.variables().into_iter().filter(|_| has_choice(&subscript)));
+        }
+    }
+    let dimension = |counter: &Var| if let Var::Dim(own) = counter { Some(*own) } else { None };
+    Ok(clamped.difference(&written).filter(|_| !written.is_empty()).filter_map(dimension).collect())
 }
 
 /// How many of the statement's loops have no constant bound, and a length for those. `hull` is around
@@ -80,7 +105,8 @@ pub(crate) fn nominal_parameters(scop: &Scop) -> Result<Sample> {
 fn open_loops(statement: &Statement, hull: &Set) -> Result<(usize, f64)> {
     let mut open = Vec::new();
     for dimension in 0..hull.dim(Dim::Out)? {
-        let ends = hull.dim_min_val(dimension).integer()?.zip(hull.dim_max_val(dimension).integer()?);
+        let ends =
+            hull.dim_min_val(dimension).integer()?.zip(hull.dim_max_val(dimension).integer()?);
         if ends.is_none_or(|(least, most)| most - least >= LONGEST_BOUND) {
             open.push(Var::Dim(dimension));
         }
@@ -90,16 +116,19 @@ fn open_loops(statement: &Statement, hull: &Set) -> Result<(usize, f64)> {
         let is_open = |subscript: &&Expr| {
             // One such as `t mod 2` only takes turns between buffers.
             let far = |counter| subscript.evaluate(&|any| if any == counter { 1 << 20 } else { 0 });
-            open.iter().any(|counter| subscript.uses(counter) && (far(counter) != subscript.evaluate(&|_| 0)))
+            open.iter().any(|counter| {
+                subscript.uses(counter) && (far(counter) != subscript.evaluate(&|_| 0))
+            })
         };
-        let cell = access.relation.is_single_valued()?.then(|| Expr::from_map(&access.relation));
-        rank = rank.max(cell.transpose()?.iter().flatten().filter(is_open).count());
+        rank = rank.max(subscripts(access)?.iter().flatten().filter(is_open).count());
     }
     let (cells, least) = match open.len() > rank {
         true => (REUSED_CELLS, LEAST_LENGTHS[0]),
         false => (PASSING_CELLS, LEAST_LENGTHS[1]),
     };
-    Ok((open.len(), cells.powf(1.0 / rank as f64).clamp(least, PASSING_CELLS).round()))
+    let affordable = MOST_INSTANCES.powf(1.0 / open.len().max(1) as f64).max(LEAST_LENGTHS[1]);
+    let length = cells.powf(1.0 / rank as f64).clamp(least, PASSING_CELLS).min(affordable);
+    Ok((open.len(), length.round()))
 }
 
 /// Grants each wish in turn, as nearly as the context allows. Other parameters wish for `rest`.

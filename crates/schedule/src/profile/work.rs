@@ -144,7 +144,9 @@ impl Work {
             repeated: self.repeated,
             latency: self.latency.max(later.latency),
             chain: self.chain.max(later.chain),
-            temporaries: self.temporaries.max(later.temporaries),
+            // LLVM interleaves the statements' operations.
+            temporaries: self.temporaries.max(later.temporaries)
+                + self.temporaries.min(later.temporaries).min(1.0),
             has_loop: self.has_loop || later.has_loop,
             has_branch: self.has_branch || later.has_branch,
             has_uncertain_write: self.has_uncertain_write || later.has_uncertain_write,

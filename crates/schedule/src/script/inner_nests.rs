@@ -8,6 +8,7 @@ use jscop_isl::Result;
 use jscop_model::{AccessId, Dependence, Error, Mark, Proposal, Statement, Tree};
 
 use super::draft::{Draft, is_unmarked};
+use super::loops::counters::smallest_tile;
 use crate::layout::around::Around;
 use crate::layout::arrangement::Arrangement;
 use crate::layout::build;
@@ -99,7 +100,13 @@ fn problem_of(draft: &Draft, node: &Tree, depth: usize) -> Result<Option<Problem
     };
     let dependences = draft.dependences.iter().filter_map(inside).collect_vec();
     let sample = nominal_parameters(draft.scop)?;
-    let skeleton = Skeleton::seated(&scop, seats_of(scop.order())?, false, &sample)?;
+    let mut skeleton = Skeleton::seated(&scop, seats_of(scop.order())?, false, &sample)?;
+    for (member, leaf) in skeleton.iter_mut().flat_map(|own| &mut own.members).zip(&leaves) {
+        for (points, extent) in member.extents.iter_mut().enumerate().skip(depth) {
+            extent.tile = smallest_tile(leaf, depth, points)?;
+            extent.is_exact |= extent.tile.is_some();
+        }
+    }
     let problem =
         |own| Ok(Problem::new(&scop, &dependences, own, sample, false)?.on(draft.processor));
     skeleton.map(problem).transpose()

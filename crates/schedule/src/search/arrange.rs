@@ -182,7 +182,11 @@ impl Arranger<'_> {
             return plain;
         }
         let mut choices = self.panels(members, depth, &plain);
-        if choices.is_empty() && !self.problem.sweeps_fresh_data(members, depth) {
+        // The blocks of a recurrence have been sized for the cache already.
+        let first = self.problem.member(members[0]);
+        let counts_blocks = !first.counters[depth].is_plain()
+            && first.extents[depth].bound.is_none_or(|own| own < SWEEPS);
+        if choices.is_empty() && !counts_blocks && !self.problem.sweeps_fresh_data(members, depth) {
             let sweeps = self.problem.sweeps(members, depth);
             choices.extend(sweeps.map(|sweeps| sweeps.tiled(SWEEPS, &sweeps.fitting_sides())));
         }
@@ -338,7 +342,9 @@ impl Kernel {
             _ if shape.is_unmarked() && group.own.last() == Some(&depth) => (1, STREAMING_TILE),
             _ => (1, 1),
         };
-        if shape.tile_of(depth) == Some(wish) {
+        if let Some(tile) = group.extents[depth].tile {
+            tile
+        } else if shape.tile_of(depth) == Some(wish) {
             wish
         } else {
             balanced(wish, unit, group.extents[depth])

@@ -91,7 +91,8 @@ impl Part {
             Ok((length, nominal))
         };
         let lengths = (0..member.extents.len()).map(length).collect::<Result<_>>()?;
-        let resized = Group { machine: group.machine.least_favourable(), short: None, ..group.clone() };
+        let resized =
+            Group { machine: group.machine.least_favourable(), short: None, ..group.clone() };
         Ok(Self { resized, group, shape, lengths, statements: members.len() })
     }
 

@@ -6,15 +6,13 @@ use fastrand::Rng;
 use itertools::Itertools;
 use jscop_expr::{Expr, Var};
 
-use crate::profile::sample::Sizes;
+use crate::profile::sample::{MOST_INSTANCES, Sizes};
 use crate::search::forecast::Forecast;
 
 const COARSE: [i128; 9] = [1, 2, 3, 5, 8, 16, 64, 500, 20_000];
 const FINE: [i128; 19] =
     [1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 36, 64, 100, 170, 300, 600, 1024, 3000, 20_000];
 pub(crate) const MAX_POINTS: usize = 800;
-/// Nobody waits for more instances.
-const MAX_VOLUME: f64 = 1e11;
 /// Rows so many elements apart share their sets in the cache, whatever their type.
 const COLLIDING_PITCH: i128 = 4096;
 
@@ -41,7 +39,7 @@ pub(crate) fn points(forecast: &Forecast, nominal: &Sizes) -> Vec<Sizes> {
     let depth = forecast.before.iter().map(|part| part.lengths.len()).max();
     let is_likely = |sizes: &Sizes| {
         let deepest = forecast.before.iter().filter(|part| Some(part.lengths.len()) == depth);
-        (1.0..=MAX_VOLUME).contains(&deepest.map(|part| part.volume(sizes)).sum())
+        (1.0..=MOST_INSTANCES * 2.0).contains(&deepest.map(|part| part.volume(sizes)).sum())
     };
     let usual = open.iter().map(|own| nominal.get(own).copied().unwrap_or(0)).collect_vec();
     grid(&usual).into_iter().enumerate().map(with_pitches).filter(is_likely).collect()

@@ -114,7 +114,7 @@ impl Driver {
         let mut tally = Tally { programs: seeds.len(), ..Tally::default() };
         for name in seeds.iter().map(|seed| program::name(*seed)) {
             let function = format!("{name}_");
-            let has_run = |line: &str| line.contains(&function) && line.contains(": optimized");
+            let has_run = |line: &str| line.contains(&function) && line.ends_with(": optimized");
             tally.transformed += usize::from(trace.lines().any(has_run));
             let is_own = |line: &&str| line.split(' ').next() == Some(&name);
             let own: Vec<_> = differences.lines().filter(is_own).collect();

@@ -30,7 +30,11 @@ pub(super) fn tile_size(leaf: &Leaf, tiles: usize, points: usize) -> Result<Opti
 }
 
 /// The smallest tile of the loop at `points` among the loops above depth `end`.
-pub(super) fn smallest_tile(leaf: &Leaf, end: usize, points: usize) -> Result<Option<u32>> {
+pub(in crate::script) fn smallest_tile(
+    leaf: &Leaf,
+    end: usize,
+    points: usize,
+) -> Result<Option<u32>> {
     let sizes = (0..end).map(|tiles| tile_size(leaf, tiles, points));
     Ok(sizes.collect::<Result<Vec<_>>>()?.into_iter().flatten().min())
 }

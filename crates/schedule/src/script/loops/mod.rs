@@ -1,6 +1,6 @@
 //! Steps that rewrite any tree of loops.
 
-mod counters;
+pub(super) mod counters;
 pub(super) mod distribute;
 pub(super) mod fuse;
 pub(super) mod interchange;
