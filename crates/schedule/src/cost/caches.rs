@@ -27,11 +27,13 @@ impl Nest<'_> {
         if self.packed.contains(&position) {
             return (1.0, moving.map(|(_, extent)| extent).product::<f64>() * walk.element_bytes);
         }
-        let (mut runs, mut length) = (1.0, 1.0);
-        for (stride, alike) in
-            &moving.sorted_by(|a, b| a.0.total_cmp(b.0)).chunk_by(|(stride, _)| **stride)
-        {
+        let (mut runs, mut length, mut done) = (1.0, 1.0, 0.0);
+        // From the least stride up. This is the search's innermost loop, so it sorts no list.
+        let next = |done: f64| moving.clone().map(|(own, _)| *own).filter(|own| *own > done).reduce(f64::min);
+        while let Some(stride) = next(done) {
+            let alike = moving.clone().filter(|(own, _)| **own == stride);
             let steps: f64 = alike.map(|(_, extent)| extent - 1.0).sum();
+            done = stride;
             if stride <= f64::max(length, LINE_BYTES / walk.element_bytes) {
                 length += stride * steps;
             } else {

@@ -180,7 +180,7 @@ impl Nest<'_> {
     }
 
     /// With all data in the first-level cache.
-    pub(super) fn core_cycles(&self) -> f64 {
+    pub fn core_cycles(&self) -> f64 {
         let (mut runs, mut entries) = (1.0, 0.0);
         for inner in self.loops {
             let exit = if inner.trips > PREDICTED_TRIPS { MISPREDICTION_CYCLES / 4.0 } else { 0.0 };

@@ -1,11 +1,13 @@
 //! Chooses the shape of the code for statements that share all their loops.
 
+use std::cmp::Ordering;
 use std::iter::once;
 
 use itertools::{Itertools, iproduct};
 
 use crate::cost::accesses::SHUFFLED_STRIDE;
 use crate::cost::caches::USABLE_CACHE;
+use crate::kernel::cycles::Caches;
 use crate::kernel::group::Group;
 use crate::kernel::shape::Shape;
 use crate::profile::extents::Extent;
@@ -22,6 +24,8 @@ const SHIFTS: u32 = 4;
 const OWN_CODE_BONUS: f64 = 1.6;
 /// The edges of a transposed tile are gathered, which for smaller elements takes a branch a lane.
 const LEAST_GATHERED_BYTES: u32 = 4;
+/// With its data at hand, a tile that takes so many times as long as the best so far is dropped.
+const HOPELESS: f64 = 1.1;
 const MAX_LANES: u32 = 128;
 const MAX_VECTOR_TILE: u32 = 4096;
 /// In groups of copies.
@@ -44,9 +48,13 @@ impl Group {
 
     /// What shapes are compared by: the mean of their cycles with long and with short inner loops.
     fn weight(&self, shape: &Shape) -> f64 {
-        let cycles = self.cycles(shape);
+        self.weight_with(shape, Caches::Counted)
+    }
+
+    fn weight_with(&self, shape: &Shape, caches: Caches) -> f64 {
+        let cycles = self.cycles_with(shape, caches);
         let short = self.short.as_ref().filter(|_| cycles.is_finite());
-        short.map_or(cycles, |(short, times)| (cycles * short.cycles(shape) * times).sqrt())
+        short.map_or(cycles, |(short, times)| (cycles * short.cycles_with(shape, caches) * times).sqrt())
     }
 
     /// The best shape for each choice of vector, jammed and inner loops, with what it is taken to cost.
@@ -63,20 +71,26 @@ impl Group {
         let movable = sequential.iter().filter(|depth| **depth < self.private_from).count();
         let choices =
             iproduct!(vectors, jams, 0..=movable).filter(|(vector, jam, _)| vector != jam);
+        let unmarked = (self.unmarked(), self.weight(&self.unmarked()) * OWN_CODE_BONUS);
+        let mut least = unmarked.1;
         let tiled = choices.filter_map(move |(vector, jam, first_inner)| {
             // The best register tile hardly depends on the cache tiles, so they are chosen in turn.
-            let usual = self
-                .register_tiles(vector, jam, &sequential[first_inner..])
-                .filter_map(|tile| self.cheapest(&tile, INNER_TILES.last().copied()));
-            let (tile, _) = usual.min_by(|a, b| a.1.total_cmp(&b.1))?;
+            // The largest come first, as they are the likeliest to make the others hopeless.
+            let tiles = self.register_tiles(vector, jam, &sequential[first_inner..]).collect_vec();
+            let usual = tiles.into_iter().rev().filter_map(|tile| {
+                let found = self.cheapest(&tile, INNER_TILES.last().copied(), least)?;
+                least = least.min(found.1);
+                Some(found)
+            });
+            let (tile, _) = usual.min_by(|a, b| a.1.total_cmp(&b.1).then(Ordering::Greater))?;
             let inner_tiles = INNER_TILES.into_iter().map(Some).chain([None]);
-            inner_tiles
-                .filter_map(|inner_tile| self.cheapest(&tile, inner_tile))
-                .min_by(|a, b| a.1.total_cmp(&b.1))
+            let each = inner_tiles.filter_map(|size| self.cheapest(&tile, size, f64::INFINITY));
+            let best = each.min_by(|a, b| a.1.total_cmp(&b.1))?;
+            least = least.min(best.1);
+            Some(best)
         });
         let rows = COPIES[1..].iter().filter(|_| self.may_jam);
         let interleaved = rows.filter_map(|copies| self.interleaved(*copies));
-        let unmarked = (self.unmarked(), self.weight(&self.unmarked()) * OWN_CODE_BONUS);
         once(unmarked).chain(tiled).chain(interleaved.map(|shape| {
             let cycles = self.weight(&shape);
             (shape, cycles)
@@ -174,8 +188,9 @@ impl Group {
         Some(Shape { jam: Some((*rows, copies)), leading, inner, skew, ..Shape::default() })
     }
 
-    /// The best way to tile and pack around a register tile, if that fits the registers.
-    fn cheapest(&self, tile: &Shape, inner_tile: Option<u32>) -> Option<(Shape, f64)> {
+    /// The best way to tile and pack around a register tile, if that fits the registers and could
+    /// beat a weight of `least`.
+    fn cheapest(&self, tile: &Shape, inner_tile: Option<u32>, least: f64) -> Option<(Shape, f64)> {
         let Some((vector, lanes)) = tile.vector else {
             return Some((tile.clone(), self.weight(tile)))
                 .filter(|(_, cycles)| cycles.is_finite());
@@ -259,6 +274,10 @@ impl Group {
             }
         }
         shapes.dedup_by(|a, b| a.packed == b.packed && a.vector_tile == b.vector_tile);
+        // The last has the most operands packed, and so the quickest core.
+        if self.weight_with(shapes.last()?, Caches::Ignored) > least * HOPELESS {
+            return None;
+        }
         shapes
             .into_iter()
             .map(|shape| (self.weight(&shape), shape))

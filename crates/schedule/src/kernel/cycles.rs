@@ -20,6 +20,13 @@ const MOST_ROWS: f64 = 16.0;
 const COST_PER_REGISTER: f64 = 0.001;
 const STREAMING_COST_PER_REGISTER: f64 = 0.012;
 
+/// Without them and the copies that they call for, the cycles are a lower bound that is quicker to find.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Caches {
+    Counted,
+    Ignored,
+}
+
 impl Group {
     /// The loops from the outside in, and how many of them are around each of the two packings.
     fn loops(&self, shape: &Shape) -> (Vec<Loop>, [usize; 2]) {
@@ -78,6 +85,10 @@ impl Group {
     }
 
     pub fn cycles(&self, shape: &Shape) -> f64 {
+        self.cycles_with(shape, Caches::Counted)
+    }
+
+    pub(super) fn cycles_with(&self, shape: &Shape, caches: Caches) -> f64 {
         let ((loops, around), walks) = (self.loops(shape), self.walks(shape));
         let Self { work, taken, cached, machine, .. } = *self;
         let copies = shape.jam.map_or(1, |(_, copies)| copies);
@@ -107,6 +118,9 @@ impl Group {
         let spills = nest.registers() > machine.vector_registers.into() && vectors * copies > 1;
         if spills || lanes == 1 && work.has_uncertain_write {
             return f64::INFINITY;
+        }
+        if caches == Caches::Ignored {
+            return nest.core_cycles();
         }
         let packing = shape.packed.iter().map(|position| {
             let walk = &walks[*position];
