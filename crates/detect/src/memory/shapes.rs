@@ -223,7 +223,7 @@ impl Splitter<'_, '_> {
         let first = self.first_column(offsets, size)?;
         for (offset, domain) in offsets.iter().zip(self.domains.clone()) {
             let (row, column) = divide(offset, size);
-            let Some(column) = self.affine(&(column - first)) else { return Ok(None) };
+            let Some(column) = self.affine(&(column - &first)) else { return Ok(None) };
             let Some(carry) = self.carry(&column, &length, &domain, is_small)? else {
                 return Ok(None);
             };
@@ -251,15 +251,19 @@ impl Splitter<'_, '_> {
     }
 
     /// The column that rows of this size are taken to start at.
-    fn first_column(&self, offsets: &[Expr], size: &Expr) -> Result<i128> {
+    fn first_column(&self, offsets: &[Expr], size: &Expr) -> Result<Expr> {
         let mut firsts = Vec::new();
         for (offset, domain) in
             offsets.iter().zip(&self.domains).filter(|_| self.is_floating && self.is_written)
         {
             let bounds = extent(&divide(offset, size).1, domain)?;
-            firsts.push(bounds.and_then(|(least, _)| least.as_constant()).unwrap_or(0));
+            firsts.push(bounds.map(|(least, _)| least).filter(Expr::is_plain).unwrap_or_default());
         }
-        Ok(firsts.into_iter().min().unwrap_or(0))
+        // A band of each row may start at a multiple of a size, if it does so for all accesses.
+        if firsts.iter().map(|first| first - first.constant_term()).all_equal() {
+            return Ok(firsts.into_iter().min_by_key(Expr::constant_term).unwrap_or_default());
+        }
+        Ok(firsts.iter().map(|first| first.as_constant().unwrap_or(0)).min().unwrap_or(0).into())
     }
 
     /// How many rows to move into the column so that it can stay within its row.
