@@ -586,6 +586,11 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Target'
           - type: 'null'
+        profile:
+          anyOf:
+          - $ref: '#/components/schemas/Profile'
+          - type: 'null'
+          description: What runs of the program have shown.
         processors:
           type: array
           items:
@@ -868,6 +873,49 @@ components:
       - l1Bytes
       - l2Bytes
       description: The machine that the code is compiled for.
+    Profile:
+      type: object
+      properties:
+        share:
+          type: number
+          format: double
+          description: Its time, as a share of that of the program's costliest loop.
+          default: 0.0
+        sizes:
+          type: array
+          items:
+            $ref: '#/components/schemas/RecordedSizes'
+          description: The costliest first.
+          default: []
+        taken:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: The share of its branches that were taken, if it has any.
+        failed:
+          type: object
+          additionalProperties:
+            type: number
+            format: double
+          description: For each check that failed, the share of the calls in which it did.
+      description: How a SCoP ran.
+    RecordedSizes:
+      type: object
+      properties:
+        values:
+          type: object
+          additionalProperties:
+            type: integer
+            format: int64
+          description: Of the parameters that the lengths of its loops depend on.
+        share:
+          type: number
+          format: double
+          description: Of the SCoP's own time.
+      required:
+      - values
+      - share
     Processor:
       type: string
       enum:

@@ -24,6 +24,10 @@ pub struct Args {
     /// Fail if the scheduler, the service or a saved file gives no legal answer, rather than warn.
     #[arg(long)]
     strict: bool,
+    /// Change no loop, and make the program record how its loops run, in $POLLY_JSCOP_PROFILE or
+    /// else polly-jscop.profile.
+    #[arg(long, conflicts_with = "profile_use")]
+    profile_generate: bool,
     #[command(flatten)]
     generation: Generation,
     /// Whatever clang takes. Loops are optimized from -O1 on.
@@ -53,11 +57,20 @@ pub struct Generation {
     #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
     clock: Clock,
     #[command(flatten)]
+    profile: ProfileUse,
+    #[command(flatten)]
     debug_calls: DebugCalls,
     #[command(flatten)]
     target: TargetOptions,
     #[command(flatten)]
     budgets: BudgetOptions,
+}
+
+#[derive(clap::Args)]
+pub struct ProfileUse {
+    /// Leave alone the loops that are cold in this profile, and fit the others to their recorded sizes.
+    #[arg(long, value_name = "FILE")]
+    pub profile_use: Option<PathBuf>,
 }
 
 /// It decides what is a SCoP, so `export` and `import` need the same.
@@ -77,6 +90,7 @@ impl Generation {
             verify: self.verify,
             parallel: self.parallel,
             clock: self.clock,
+            profile_use: self.profile.profile_use.clone(),
             debug_calls: self.debug_calls.functions.clone(),
             target: self.target,
             budgets: self.budgets,
@@ -112,8 +126,9 @@ pub fn separate(mut words: Vec<OsString>) -> Vec<OsString> {
 /// Becomes clang, so it returns only if that fails.
 pub fn run(args: Args, language: Language) -> Result<Status> {
     args.choice.verify()?;
-    let Args { choice, schedules, strict, .. } = args;
-    let options = PluginOptions { choice, schedules, strict, ..args.generation.options() };
+    let Args { choice, schedules, strict, profile_generate, .. } = args;
+    let options =
+        PluginOptions { choice, schedules, strict, profile_generate, ..args.generation.options() };
     let options = crate::tune::adjust(options, &args.clang_args)?;
     let mut arguments = args.clang_args;
     let mut command = compiler::command(language, &options, &arguments)?;

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use jscop_ops::{Event, PluginOptions};
 use jscop_schema::{BudgetOptions, to_json};
 
-use crate::cc::DebugCalls;
+use crate::cc::{DebugCalls, ProfileUse};
 use crate::compiler::{self, Compilation};
 use crate::status::Status;
 use crate::{documents, explain};
@@ -27,6 +27,8 @@ pub struct Args {
     budgets: BudgetOptions,
     #[command(flatten)]
     debug_calls: DebugCalls,
+    #[command(flatten)]
+    profile: ProfileUse,
 }
 
 /// Exports into `folder`, with source lines and variable names.
@@ -42,7 +44,13 @@ pub fn export(
 
 pub fn run(args: &Args) -> Result<Status> {
     let debug_calls = args.debug_calls.functions.clone();
-    let options = PluginOptions { budgets: args.budgets, debug_calls, ..PluginOptions::default() };
+    let profile_use = args.profile.profile_use.clone();
+    let options = PluginOptions {
+        budgets: args.budgets,
+        debug_calls,
+        profile_use,
+        ..PluginOptions::default()
+    };
     let Compilation { status, events } =
         export(&args.file, &args.output, &args.clang_args, options)?;
     if args.json {

@@ -58,6 +58,11 @@ impl Inputs {
             paths.push(folder.clone());
             paths.extend(files);
         }
+        // One that is missing is only a warning.
+        if let Some(profile) = options.profile_use.as_ref().filter(|path| path.exists()) {
+            fs::read(profile).ok().hash(&mut hasher);
+            paths.push(profile.clone());
+        }
         if !is_repeatable {
             fastrand::u64(..).hash(&mut hasher);
         }

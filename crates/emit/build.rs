@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 /// Each file, with the processor that it is compiled for. Most are the same for all.
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 9] = [
     ("clock", "x86_64"),
     ("processor", "x86_64"),
+    ("profile", "x86_64"),
     ("last_error", "x86_64"),
     ("rows", "x86_64"),
     ("team", "x86_64"),

@@ -1,9 +1,11 @@
 // Registers the pass, and gives it LLVM's analyses and diagnostics.
 
+#include <llvm/Analysis/BlockFrequencyInfo.h>
 #include <llvm/Analysis/CallGraph.h>
 #include <llvm/Analysis/GlobalsModRef.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/ProfileSummaryInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -160,6 +162,15 @@ BasicBlock *jscop_loop_latch(Loop *L) { return L->getLoopLatch(); }
 bool jscop_has_vector_variants(FunctionAnalysisManager *Analyses, Function *F, const char *Name,
                                size_t Length) {
   return Analyses->getResult<TargetLibraryAnalysis>(*F).isFunctionVectorizable(StringRef(Name, Length));
+}
+
+bool jscop_is_cold(FunctionAnalysisManager *Analyses, BasicBlock *Block) {
+  Function &F = *Block->getParent();
+  if (!F.hasProfileData())
+    return false;
+  ProfileSummaryInfo Summary(*F.getParent());
+  return Summary.hasProfileSummary() &&
+         Summary.isColdBlock(Block, &Analyses->getResult<BlockFrequencyAnalysis>(F));
 }
 
 bool jscop_wants_remarks(LLVMContext *Context) {

@@ -48,6 +48,9 @@ pub struct Jscop {
     pub assumptions: Vec<Assumption>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
+    /// What runs of the program have shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
     /// The processors with wider vectors than the target's that `versions` may be for, widest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub processors: Vec<Processor>,
@@ -249,6 +252,30 @@ impl Default for Target {
             l2_bytes: 512 << 10,
         }
     }
+}
+
+/// How a SCoP ran.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Profile {
+    /// Its time, as a share of that of the program's costliest loop.
+    pub share: f64,
+    /// The costliest first.
+    pub sizes: Vec<RecordedSizes>,
+    /// The share of its branches that were taken, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub taken: Option<f64>,
+    /// For each check that failed, the share of the calls in which it did.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub failed: BTreeMap<String, f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RecordedSizes {
+    /// Of the parameters that the lengths of its loops depend on.
+    pub values: BTreeMap<String, i64>,
+    /// Of the SCoP's own time.
+    pub share: f64,
 }
 
 /// A generation of x86-64 processors. Each runs the code of those before it.

@@ -15,7 +15,8 @@ pub use catalog::json_schema;
 pub use dependences::*;
 pub use jscop::{
     Access, AccessKind, Array, Assumption, AssumptionKind, Digests, FORMAT_VERSION, Jscop,
-    MAX_VERSIONS, Parameter, Processor, Recipe, Reduction, Scalar, Statement, Target,
+    MAX_VERSIONS, Parameter, Processor, Profile, Recipe, RecordedSizes, Reduction, Scalar,
+    Statement, Target,
 };
 pub use json::{
     Invalid, MAX_FILE_BYTES, from_json, make_whole, schema_fault, to_json, without_byte_order_mark,

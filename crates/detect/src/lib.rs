@@ -33,6 +33,7 @@ mod driver;
 
 mod dump;
 
+pub use control::pragmas::has_requests;
 pub use driver::search::{Detection, Selection, Settings, detect};
 pub use dump::dump;
 pub use ir::calls::{effects, is_known_helper, is_square_root};

@@ -12,7 +12,7 @@ use jscop_model::Machine;
 
 use crate::choice::clock::{Clock, Timing};
 use crate::choice::versions::{Version, any_when, pick};
-use crate::guard::conditions::Guard;
+use crate::guard::conditions::{Guard, Listener};
 use crate::guard::trace::Trace;
 use crate::ir::arithmetic::Arithmetic;
 use crate::ir::flow::Flow;
@@ -67,7 +67,7 @@ pub(crate) fn assemble(
     builder.locate_at(region.anchor);
     let first = builder.block();
     let trace = settings.trace.then(|| Trace::new(function, &region.jscop.name));
-    let mut guard = Guard::new(builder, region, trace);
+    let mut guard = Guard::new(builder, region, trace.map(Listener::Trace));
     let (copies, when) = (std::mem::take(&mut guard.copies), any_when(versions));
     guard.check_sizes(&when);
     let slot = |(original, _): &(Value, Escape)| builder.stack_slot(original.ty(), WORD);
@@ -210,7 +210,9 @@ impl Assembly<'_> {
         let (program, machine) = (&version.program, self.machine(version));
         let tied = &ties(builder.function(), region);
         let plan = &Plan { region, program, machine, copies, tied, force: settings.force };
-        let arithmetic = Arithmetic::new(builder, guard.parameters());
+        let mut arithmetic = Arithmetic::new(builder, guard.parameters());
+        let constant = |(size, value)| (size, arithmetic.integer.constant(value));
+        arithmetic.variables.extend(program.fixed_sizes().map(constant).collect::<Vec<_>>());
         let private = plan.private_arrays(&program.body).filter(|_| settings.parallel);
         let mut team = private.as_ref().map(|_| Team::new(&arithmetic, plan)).transpose()?;
         let threads = private.as_deref().zip(team.as_mut().map(|team| &mut team.size));

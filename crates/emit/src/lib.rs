@@ -11,6 +11,7 @@ mod link;
 mod loops;
 mod memory;
 mod premises;
+mod recording;
 mod statement;
 mod target;
 mod threads;
@@ -21,11 +22,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use jscop_detect::{Definition, Region};
 use jscop_llvm::{Builder, Function};
 
+use crate::link::Detached;
 use crate::target::errno::Errno;
 
 pub use crate::assemble::Settings;
 pub use crate::choice::clock::Timing;
 pub use crate::choice::versions::{Version, any_when};
+pub use crate::recording::{MAX_VALUES, can_record, record_loop};
 pub use crate::target::platform::obstacle;
 pub use crate::target::processor::{is_baseline, wider_processors};
 pub use crate::verify::comparable::why_not_compared;
@@ -67,9 +70,33 @@ pub fn replace(
     if region.errno_order.is_some() && !Errno::is_known(function) {
         return Err("the order of the calls decides errno; -fno-math-errno allows any order".into());
     }
+    let has_size_test = !any_when(versions).is_true();
+    install(function, region, has_size_test, |builder| {
+        assemble::assemble(builder, region, versions, settings)
+    })
+}
+
+/// Makes `function` record how the region's loops run. `description` is JSON, and names the `parameters`.
+pub fn record_region(
+    function: Function,
+    region: &Region,
+    description: &str,
+    parameters: &[String],
+) -> Result<(), Failure> {
+    install(function, region, false, |builder| {
+        recording::region(builder, region, description, parameters)
+    })
+}
+
+fn install(
+    function: Function,
+    region: &Region,
+    has_size_test: bool,
+    build: impl FnOnce(&Builder) -> Result<Detached, String>,
+) -> Result<(), Failure> {
     let builder = Builder::new(function);
     let attempt = || {
-        let code = assemble::assemble(&builder, region, versions, settings)?;
+        let code = build(&builder)?;
         let verify = |any: &Function| any.verify().map_err(Failure::Invalid);
         builder.new_functions().iter().try_for_each(verify)?;
         link::link(&builder, region, &code);
@@ -78,7 +105,7 @@ pub fn replace(
     };
     match catch_unwind(AssertUnwindSafe(attempt)) {
         Ok(Ok(())) => {
-            link::settle(builder, region, !any_when(versions).is_true());
+            link::settle(builder, region, has_size_test);
             Ok(())
         }
         failure => {

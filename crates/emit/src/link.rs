@@ -64,9 +64,13 @@ fn align_originals(function: Function, region: &Region) {
     }
 }
 
-fn update_attributes(function: Function, new: &[Function]) {
-    let mut instructions =
-        new.iter().flat_map(|own| own.blocks()).flat_map(|block| block.instructions());
+pub(crate) fn update_attributes(function: Function, new: &[Function]) {
+    // The function itself calls routines that an earlier region may have brought in.
+    let mut instructions = new
+        .iter()
+        .chain([&function])
+        .flat_map(|own| own.blocks())
+        .flat_map(|block| block.instructions());
     let calls_library = instructions.any(|step| {
         step.callee().is_some_and(|name| !name.starts_with("llvm."))
             && step.effects() == Effects::Other

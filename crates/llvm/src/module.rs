@@ -4,7 +4,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
 
 use crate::shim::*;
-use crate::{Function, Opcode, Value};
+use crate::{Function, Loop, Opcode, Value};
 
 #[derive(Clone, Copy)]
 pub struct Module {
@@ -35,6 +35,11 @@ impl Module {
 impl Function {
     pub fn parent(self) -> Module {
         Module { raw: self.module(), analyses: self.analyses }
+    }
+
+    /// Whether the data of `-fprofile-use` says that the loop hardly runs.
+    pub fn is_cold(self, inner: Loop) -> bool {
+        unsafe { jscop_is_cold(self.analyses, inner.header().0) }
     }
 
     /// Whether our remarks are printed or recorded.

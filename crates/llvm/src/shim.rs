@@ -33,6 +33,7 @@ unsafe extern "C" {
         load: LLVMValueRef,
     ) -> bool;
     pub(crate) fn jscop_is_own_object(pointer: LLVMValueRef) -> bool;
+    pub(crate) fn jscop_is_cold(analyses: Analyses, block: LLVMBasicBlockRef) -> bool;
     pub(crate) fn jscop_has_vector_variants(
         analyses: Analyses,
         function: LLVMValueRef,

@@ -40,6 +40,13 @@ impl Builder {
         self.outlined.borrow().clone()
     }
 
+    /// Keeps what was put among the function's own instructions, if that is all that was built.
+    pub fn keep_inserted(self) {
+        let blocks = self.blocks.take();
+        assert!(blocks.iter().all(|block| block.instructions().next().is_none()));
+        unsafe { jscop_delete_blocks(blocks.as_ptr().cast(), blocks.len() as u32) }
+    }
+
     /// Makes what was built a lasting part of the function.
     pub fn keep(self) {
         self.function().share_comdat(&self.outlined.take());

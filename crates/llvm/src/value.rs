@@ -131,6 +131,13 @@ impl Value {
         (0..count).map(|position| Self(unsafe { LLVMGetOperand(self.0, position) })).collect()
     }
 
+    /// The instruction after this one, which does not end its block.
+    pub fn next(self) -> Self {
+        let next = unsafe { LLVMGetNextInstruction(self.instruction()) };
+        assert!(!next.is_null());
+        Self(next)
+    }
+
     pub fn users(self) -> Vec<Self> {
         let first = unsafe { LLVMGetFirstUse(self.instruction()) };
         let present = |reference: LLVMUseRef| (!reference.is_null()).then_some(reference);

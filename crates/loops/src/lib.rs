@@ -15,7 +15,7 @@ mod registers;
 mod separate;
 
 use jscop_check::{Accumulation, Checked};
-use jscop_expr::{Cond, Expr};
+use jscop_expr::{Cond, Expr, Var};
 use jscop_isl::{Error, Result, Set};
 use jscop_model::{Access, Array, Tree};
 
@@ -42,6 +42,19 @@ pub struct Program {
     pub private_depths: Vec<Vec<usize>>,
     /// For each array, whether `reduce` loops accumulate in it.
     pub accumulations: Vec<Option<Accumulation>>,
+}
+
+impl Program {
+    /// The parameters that `when` leaves one value.
+    pub fn fixed_sizes(&self) -> impl Iterator<Item = (Var, i128)> {
+        self.when.conjuncts().iter().filter_map(|part| {
+            let Cond::Zero(difference) = part else { return None };
+            let size = difference.variables().pop_first()?;
+            let (sign, constant) = (difference.constant_stride(&size)?, difference.constant_term());
+            let is_alone = *difference == Expr::from(size.clone()) * sign + constant;
+            (is_alone && sign.abs() == 1).then_some((size, -sign * constant))
+        })
+    }
 }
 
 pub fn generate(checked: &Checked) -> Result<Program> {

@@ -66,6 +66,7 @@ impl Scop {
             statements,
             order,
             target: file.target.unwrap_or_default(),
+            profile: file.profile.clone().map(Rc::new),
             processors: file.processors.clone(),
             is_stock: file.version.is_none(),
         };

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use jscop_expr::Expr;
 use jscop_isl::{Map, Set};
-use jscop_schema::{AccessKind, Processor, Reduction, Target};
+use jscop_schema::{AccessKind, Processor, Profile, Reduction, Target};
 
 use crate::execution::Index;
 use crate::{Execution, Machine, Tree};
@@ -21,6 +21,7 @@ pub struct Scop {
     pub(crate) order: Tree,
     pub(crate) index: Rc<Index>,
     pub(crate) target: Target,
+    pub(crate) profile: Option<Rc<Profile>>,
     pub(crate) processors: Vec<Processor>,
     pub(crate) is_stock: bool,
 }
@@ -50,6 +51,10 @@ impl Scop {
     /// That on a processor with wider vectors, or the target's own.
     pub fn machine_on(&self, processor: Option<Processor>) -> Machine {
         processor.map_or(self.target, |own| own.target(self.target)).into()
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_deref()
     }
 
     /// Those that a schedule may have versions for, widest first.

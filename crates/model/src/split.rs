@@ -62,8 +62,7 @@ impl Scop {
     /// What a proposal does, taken on trust as a program to reschedule further.
     pub fn running(&self, Proposal { arrays, statements, order, .. }: Proposal) -> Self {
         let index = Rc::new(Index::new(&statements, &order));
-        let (context, processors) = (self.context.clone(), self.processors.clone());
-        Self { index, context, processors, arrays, statements, order, ..*self }
+        Self { index, arrays, statements, order, ..self.clone() }
     }
 }
 

@@ -33,6 +33,10 @@ pub struct PluginOptions {
     /// Mark loops for threads, and run marked loops on them.
     pub parallel: bool,
     pub clock: Clock,
+    /// Change no loop, and make the program record how its loops run.
+    pub profile_generate: bool,
+    /// What such a program has recorded.
+    pub profile_use: Option<PathBuf>,
     pub target: TargetOptions,
     /// Functions whose calls only print: they are kept, and run in the new order.
     pub debug_calls: Vec<String>,

@@ -10,12 +10,14 @@ mod eligibility;
 mod exchange;
 mod inlining;
 mod install;
+mod profile;
 mod report;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::LazyLock;
 
+use itertools::izip;
 use jscop_detect::{Detection, Pragmas, Region, Selection, Settings};
 use jscop_llvm::{Function, Module, Pass, Simplifier};
 use jscop_ops::{Budgets, Choice, Dispatch, PLUGIN_OPTIONS, PluginOptions, TargetOptions};
@@ -51,8 +53,10 @@ impl Pass for Plugin {
         let mut is_changed = false;
         for function in module.functions().into_iter().filter(|own| reason_to_skip(*own).is_none())
         {
-            survive(&Reporter { function, options }, || {
-                is_changed |= inlining::inline(function, simplifier, options);
+            let reporter = Reporter { function, options };
+            survive(&reporter, || {
+                is_changed |=
+                    !is_passed_over(&reporter) && inlining::inline(function, simplifier, options);
             });
         }
         is_changed
@@ -119,6 +123,9 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
     if let Some(layer) = &options.dump {
         return dump::print(reporter, layer, settings(options));
     }
+    if is_passed_over(reporter) {
+        return reporter.skipped(profile::COLD);
+    }
     let detection = jscop_detect::detect(function, settings(options));
     if reporter.is_heard() {
         reporter.refusals(&detection);
@@ -130,13 +137,22 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
             prepare(reporter, reserve, format!("{}.{number}", region.jscop.name));
         }
     }
-    let files = exchange::files(reporter, &regions);
-    for ((mut region, reserves), file) in regions.into_iter().zip(reserves).zip(files) {
+    if options.profile_generate {
+        *is_changed = true;
+        return profile::record(reporter, &regions);
+    }
+    let (coldness, files) =
+        (profile::apply(reporter, &mut regions), exchange::files(reporter, &regions));
+    for (mut region, reserves, file, is_cold) in izip!(regions, reserves, files, coldness) {
         if let Some(folder) = &options.export {
             match exchange::write(folder, function, &region.jscop) {
                 Ok(file) => reporter.exported(&region, file),
                 Err(message) => reporter.fail(2, message),
             }
+            continue;
+        }
+        if is_cold && file.is_none() && region.pragmas.requests.is_empty() {
+            reporter.left_alone(&region, profile::COLD.into());
             continue;
         }
         let is_replaced = optimize(reporter, &mut region, file.as_deref());
@@ -146,6 +162,17 @@ fn run(reporter: &Reporter, is_changed: &mut bool) {
             reserves.iter().for_each(|reserve| optimize_reserve(reporter, reserve, &region));
         }
     }
+}
+
+/// Whether the function is too cold to look at. A file or a pragma may still ask for one of its nests.
+fn is_passed_over(reporter: &Reporter) -> bool {
+    let Reporter { function, options } = *reporter;
+    let has_files =
+        options.export.is_some() || options.import.is_some() || options.schedules.is_some();
+    !has_files
+        && !options.profile_generate
+        && profile::is_cold_function(reporter)
+        && !jscop_detect::has_requests(function)
 }
 
 fn prepare(&Reporter { function, options }: &Reporter, region: &mut Region, name: String) {

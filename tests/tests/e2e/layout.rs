@@ -104,7 +104,7 @@ const LAYERED: [(&str, &str); 3] = [
     ),
     (
         "crates/emit",
-        "target ir guard memory statement premises verify threads loops choice link assemble",
+        "target ir guard memory statement premises verify threads loops choice link assemble recording",
     ),
     (
         "crates/detect",

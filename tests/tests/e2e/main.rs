@@ -12,6 +12,7 @@ mod languages;
 mod layers;
 mod layout;
 mod lint;
+mod profiles;
 mod random;
 mod scripts;
 mod service;

@@ -4,7 +4,7 @@
 //! is left to LLVM if LLVM can do it. The others direct the nest's schedule, and whatever else its
 //! loops were told passes on to the new ones.
 
-use jscop_llvm::{Block, Loop, LoopProperties};
+use jscop_llvm::{Block, Function, Loop, LoopProperties};
 
 use crate::control::graph::Graph;
 use crate::control::region::RegionCfg;
@@ -62,6 +62,11 @@ pub(crate) fn is_outer(graph: &Graph, inner: Loop) -> bool {
 /// Whether a pragma on the loop asks for something that is ours to do.
 pub(crate) fn directs(graph: &Graph, inner: Loop) -> bool {
     next_request(&inner.properties(), is_outer(graph, inner)).is_some()
+}
+
+/// Whether a pragma on some loop of the function may ask for that.
+pub fn has_requests(function: Function) -> bool {
+    function.loops().any(|inner| next_request(&inner.properties(), true).is_some())
 }
 
 /// Whether the loop has none inside it, and no request for us.

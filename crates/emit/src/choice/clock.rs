@@ -7,7 +7,7 @@ use jscop_model::Effort;
 
 use crate::guard::conditions::Guard;
 use crate::ir::arithmetic::Arithmetic;
-use crate::ir::flow::Flow;
+use crate::ir::flow::{Flow, start_of};
 use crate::target::runtime::{Runtime, WORD};
 
 /// The sizes of the records in `runtime/clock.c`, in words.
@@ -74,10 +74,9 @@ impl<'a> Clock<'a> {
     /// Reads the clock again where both versions end.
     pub fn stop_after(&self, builder: &Builder, region: &Region) {
         builder.insert_before(builder.function().entry().terminator(), || self.cancel(builder));
-        let mut after = region.exit.1.instructions();
-        let first =
-            after.find(|step| step.opcode() != Some(Opcode::Phi)).expect("a block has an end");
-        builder.insert_before(first, || _ = Runtime::Clock.call(builder, END, &[self.ticket]));
+        builder.insert_before(start_of(region.exit.1), || {
+            _ = Runtime::Clock.call(builder, END, &[self.ticket])
+        });
     }
 }
 

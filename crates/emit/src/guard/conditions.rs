@@ -10,13 +10,21 @@ use jscop_loops::Program;
 use crate::guard::trace::Trace;
 use crate::ir::arithmetic::Arithmetic;
 use crate::target::errno::Errno;
+use crate::target::runtime::Runtime;
 
 const WIDTHS: [u32; 4] = [64, 128, 256, 512];
+
+/// Who hears of a check that fails.
+pub(crate) enum Listener {
+    Trace(Trace),
+    /// The site's record in `runtime/profile.c`.
+    Profile(Value),
+}
 
 pub(crate) struct Guard<'a> {
     pub builder: &'a Builder,
     region: &'a Region,
-    trace: Option<Trace>,
+    listener: Option<Listener>,
     fallback: Block,
     /// Each parameter that is not derived, with a bound on its magnitude.
     leaves: BTreeMap<Var, (Value, f64)>,
@@ -33,12 +41,12 @@ pub(crate) fn outside(when: &Cond) -> String {
 }
 
 impl<'a> Guard<'a> {
-    pub fn new(builder: &'a Builder, region: &'a Region, trace: Option<Trace>) -> Self {
+    pub fn new(builder: &'a Builder, region: &'a Region, listener: Option<Listener>) -> Self {
         let fallback = builder.new_block(c"jscop.original");
         let mut guard = Self {
             builder,
             region,
-            trace,
+            listener,
             fallback,
             leaves: BTreeMap::new(),
             copies: HashMap::new(),
@@ -109,13 +117,14 @@ impl<'a> Guard<'a> {
 
     pub fn check_parameters(&mut self, programs: &[&Program]) -> Result<(), String> {
         let limits = programs.iter().map(|program| program.parameter_limit);
-        let limit =
-            limits.min().flatten().ok_or("the schedule's arithmetic could overflow 64 bits")?;
+        let limit = limits
+            .chain([Some(PARAMETER_LIMIT)])
+            .min()
+            .flatten()
+            .ok_or("the schedule's arithmetic could overflow 64 bits")?;
         let names = programs.iter().flat_map(|program| &program.parameters);
-        let (limit, mut limited) = (
-            limit.min(PARAMETER_LIMIT),
-            names.map(|name| parameter(name)).collect::<BTreeSet<_>>(),
-        );
+        let (limit, mut limited) =
+            (limit, names.map(|name| parameter(name)).collect::<BTreeSet<_>>());
         for check in &self.region.checks {
             check.condition.mentions(&mut |variable| {
                 limited.insert(variable.clone());
@@ -186,15 +195,24 @@ impl<'a> Guard<'a> {
 
     pub fn require(&mut self, holds: Value, failure: &str) {
         let (builder, passed) = (self.builder, self.builder.new_block(c"jscop.guard"));
-        match &mut self.trace {
+        match &mut self.listener {
             None => {
                 builder.branch(holds, passed, self.fallback);
             }
-            Some(trace) => {
+            Some(listener) => {
                 let failed = builder.new_block(c"jscop.failed");
                 builder.branch(holds, passed, failed);
                 builder.move_to(failed);
-                trace.report(builder, &format!("original: {failure}"));
+                match listener {
+                    Listener::Trace(trace) => {
+                        trace.report(builder, &format!("original: {failure}"))
+                    }
+                    Listener::Profile(site) => {
+                        let check =
+                            builder.function().new_string(&serde_json::json!(failure).to_string());
+                        Runtime::Profile.call(builder, "note_failure", &[*site, check]);
+                    }
+                }
                 builder.jump(self.fallback);
             }
         }
@@ -219,7 +237,7 @@ impl<'a> Guard<'a> {
     }
 
     pub fn report(&mut self, outcome: &str) {
-        if let Some(trace) = &mut self.trace {
+        if let Some(Listener::Trace(trace)) = &mut self.listener {
             trace.report(self.builder, outcome);
         }
     }

@@ -1,6 +1,6 @@
 //! Variables, conditions and loops for code that depends on the region, yet is none of its loops.
 
-use jscop_llvm::{Builder, Function, LoopProperties, Opcode, Type, Value};
+use jscop_llvm::{Block, Builder, Function, LoopProperties, Opcode, Type, Value};
 
 const SLOT_ALIGNMENT: u32 = 8;
 
@@ -88,4 +88,10 @@ pub(crate) fn unrolled(function: Function, count: Option<u32>) -> LoopProperties
     function
         .loop_property(name, count)
         .and(function.loop_property("llvm.loop.isvectorized", Some(1)))
+}
+
+/// The first instruction that code may be put before.
+pub(crate) fn start_of(block: Block) -> Value {
+    let is_fixed = |own: &Value| matches!(own.opcode(), Some(Opcode::Phi | Opcode::LandingPad));
+    block.instructions().find(|own| !is_fixed(own)).expect("a block has an end")
 }

@@ -5,15 +5,19 @@ use std::collections::HashSet;
 use jscop_detect::{Body, Region, Term};
 use jscop_expr::Var;
 use jscop_llvm::{AccessGroup, Block, Function, LoopProperties, Opcode, Value};
-use jscop_loops::{Cell, Loop, Place, Program};
+use jscop_loops::{Cell, Loop, Node, Place, Program};
 use jscop_model::Mark;
 
 use crate::ir::flow::{finished, unrolled};
 use crate::loops::anchor::divides;
 use crate::loops::independence::is_independent;
+use crate::threads::workload::trips;
 
 /// Up to this, LLVM loads whole vectors and shuffles them.
 const MAX_INTERLEAVED_STRIDE: i128 = 8;
+
+const MAX_WINDOW: i128 = 8;
+const MAX_UNROLLED_INSTANCES: i128 = 300;
 
 /// A loop whose code is complete.
 pub(crate) struct Emitted<'a> {
@@ -32,6 +36,9 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
         (Some(inherited), _) => inherited.clone(),
         (_, Some(Mark::Unroll(count))) => unrolled(function, Some(count)),
         (_, Some(Mark::Reduce)) if reads_whole_rows(new.node, program) => finished(function),
+        _ if new.is_in_tile && is_window(new.node, program) => {
+            function.loop_property("llvm.loop.unroll.full", None)
+        }
         _ if new.is_in_tile => finished(function),
         _ => LoopProperties::default(),
     };
@@ -50,6 +57,24 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
         properties = properties.and(group.parallel_loop());
     }
     new.latch.set_loop_properties(&properties);
+}
+
+/// Whether fixed sizes have made the loop so short that LLVM would have unrolled it in the source.
+fn is_window(node: &Loop, program: &Program) -> bool {
+    fn instances(node: &Node) -> Option<i128> {
+        let inside = node.children().into_iter().map(instances).sum::<Option<i128>>()?;
+        match node {
+            Node::For(inner) => trips(inner).as_constant()?.checked_mul(inside),
+            Node::Run(_) => Some(1),
+            _ => Some(inside),
+        }
+    }
+    let whole = trips(node).as_constant().zip(instances(&node.body));
+    program.fixed_sizes().next().is_some()
+        && node.mark.is_none()
+        && whole.is_some_and(|(trips, inside)| {
+            trips <= MAX_WINDOW && trips * inside <= MAX_UNROLLED_INSTANCES
+        })
 }
 
 /// Whether the iterations read rows that LLVM's loop vectorizer would gather, cell by cell.

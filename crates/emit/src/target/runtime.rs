@@ -11,6 +11,7 @@ pub(crate) enum Runtime {
     Clock,
     LastError,
     Processor,
+    Profile,
     Rows,
     Team,
     Trace,
@@ -29,6 +30,7 @@ impl Runtime {
         let bitcode: &[u8] = match (self, builder.function().architecture()) {
             (Self::Clock, _) => bitcode!("clock-x86_64"),
             (Self::Processor, _) => bitcode!("processor-x86_64"),
+            (Self::Profile, _) => bitcode!("profile-x86_64"),
             (Self::LastError, _) => bitcode!("last_error-x86_64"),
             (Self::Rows, _) => bitcode!("rows-x86_64"),
             (Self::Team, Architecture::AArch64) => bitcode!("team-aarch64"),

@@ -6,7 +6,7 @@ use jscop_detect::{Region, Write};
 use jscop_llvm::{Builder, Opcode, Outlined, Type, Value};
 
 use crate::guard::trace::Trace;
-use crate::ir::flow::Flow;
+use crate::ir::flow::{Flow, start_of};
 use crate::memory::log::{Log, Owner};
 use crate::target::errno::Errno;
 
@@ -39,9 +39,7 @@ pub(crate) fn run_before(
             builder.store(*value, *slot, SLOT_ALIGNMENT, None);
         });
     }
-    let mut after = region.exit.1.instructions();
-    let first = after.find(|step| step.opcode() != Some(Opcode::Phi)).expect("a block has an end");
-    builder.insert_before(first, || {
+    builder.insert_before(start_of(region.exit.1), || {
         builder.call_outlined(&follow, |input| input);
     });
 }

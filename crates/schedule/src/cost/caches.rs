@@ -29,7 +29,9 @@ impl Nest<'_> {
         }
         let (mut runs, mut length, mut done) = (1.0, 1.0, 0.0);
         // From the least stride up. This is the search's innermost loop, so it sorts no list.
-        let next = |done: f64| moving.clone().map(|(own, _)| *own).filter(|own| *own > done).reduce(f64::min);
+        let next = |done: f64| {
+            moving.clone().map(|(own, _)| *own).filter(|own| *own > done).reduce(f64::min)
+        };
         while let Some(stride) = next(done) {
             let alike = moving.clone().filter(|(own, _)| **own == stride);
             let steps: f64 = alike.map(|(_, extent)| extent - 1.0).sum();

@@ -54,7 +54,9 @@ impl Group {
     fn weight_with(&self, shape: &Shape, caches: Caches) -> f64 {
         let cycles = self.cycles_with(shape, caches);
         let short = self.short.as_ref().filter(|_| cycles.is_finite());
-        short.map_or(cycles, |(short, times)| (cycles * short.cycles_with(shape, caches) * times).sqrt())
+        short.map_or(cycles, |(short, times)| {
+            (cycles * short.cycles_with(shape, caches) * times).sqrt()
+        })
     }
 
     /// The best shape for each choice of vector, jammed and inner loops, with what it is taken to cost.

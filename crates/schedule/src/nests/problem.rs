@@ -122,6 +122,18 @@ impl Problem {
         Ok(Self { skeleton: self.skeleton.at(&self.scop, &sample)?, sample, ..self.clone() })
     }
 
+    /// For a schedule that runs at no other sizes: each rectangular loop has just its nominal length.
+    #[must_use]
+    pub fn exact(mut self) -> Self {
+        for member in &mut self.skeleton.members {
+            for extent in &mut member.extents {
+                extent.is_exact |=
+                    extent.slides_with.is_none() && extent.middle == (extent.trips as i128 - 1) / 2;
+            }
+        }
+        self
+    }
+
     pub fn on(&self, processor: Option<Processor>) -> Self {
         let mut problem = self.clone();
         problem.machine = self.scop.machine_on(processor);

@@ -31,6 +31,8 @@ pub(crate) struct Part {
 pub(crate) struct Forecast {
     pub before: Vec<Part>,
     pub after: Vec<Part>,
+    /// The share of the branches that are taken, if a profile tells.
+    pub taken: Option<f64>,
 }
 
 impl Forecast {
@@ -43,7 +45,13 @@ impl Forecast {
         let after = arrangement.kernels().into_iter().map(|kernel| {
             Part::new(problem, &kernel.members, kernel.shape.clone(), kernel.group.clone())
         });
-        Ok(Self { before: before.collect::<Result<_>>()?, after: after.collect::<Result<_>>()? })
+        let taken =
+            source.scop.profile().and_then(|profile| profile.taken).map(|own| own.clamp(0.0, 1.0));
+        Ok(Self {
+            taken,
+            before: before.collect::<Result<_>>()?,
+            after: after.collect::<Result<_>>()?,
+        })
     }
 
     pub fn has_branch(&self) -> bool {

@@ -5,7 +5,8 @@
 //!    choose the lanes, copies, tiles and packed operands of each innermost group.
 //! 3. The winner, chosen with all loops long, is costed at many other `points`, and runs only where
 //!    `threshold` finds that it gains.
-//! 4. Shapes with short loops that it serves badly get versions of their own from `small_sizes`.
+//! 4. Shapes with short loops that it serves badly get versions of their own from `small_sizes`. With a
+//!    profile, those of `recorded_sizes` take their place.
 //!
 //! All but the first is done for each processor that the file offers, and for its own target.
 
@@ -14,6 +15,7 @@ mod forecast;
 pub(crate) mod log;
 mod orders;
 mod points;
+mod recorded_sizes;
 mod recurrence;
 mod small_sizes;
 mod threshold;
@@ -103,10 +105,12 @@ fn choose(
     }
     // From the narrowest up, since each must beat those before it.
     let (mut special, mut general) = (Vec::new(), Err(too_little(hoped)));
-    let (mut short_loops, mut to_beat) = (Vec::new(), 0.0);
+    let (mut by_shape, mut to_beat) = (Vec::new(), 0.0);
     for (position, &processor) in processors.iter().enumerate().rev() {
         // Most processors have AVX2, and short loops seldom fill wider vectors.
-        let serves_short_loops = has_versions && position == processors.len().saturating_sub(2);
+        let serves_short_loops = has_versions
+            && scop.profile().is_none()
+            && position == processors.len().saturating_sub(2);
         if hoped < LEAST_GAIN && !serves_short_loops && !force {
             continue;
         }
@@ -118,7 +122,7 @@ fn choose(
         };
         let (mut version, refusal) = judged(&source, own, processor, (!force).then_some(to_beat))?;
         if serves_short_loops {
-            short_loops = small_sizes::versions(&source, &mut version, log)?;
+            by_shape = small_sizes::versions(&source, &mut version, log)?;
         }
         if refusal.is_none() {
             to_beat = version.gain() * LEAST_GAIN_BY_WIDTH;
@@ -129,8 +133,12 @@ fn choose(
             (Some(_), Some(_)) => {}
         }
     }
-    short_loops.append(&mut special);
-    Ok(Chosen { special: short_loops, general })
+    if has_versions {
+        let widest = &processors[..processors.len().saturating_sub(1).max(1)];
+        by_shape.extend(recorded_sizes::versions(&source, &best.problem, widest, log)?);
+    }
+    by_shape.append(&mut special);
+    Ok(Chosen { special: by_shape, general })
 }
 
 fn too_little(gain: f64) -> String {

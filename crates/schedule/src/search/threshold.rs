@@ -45,7 +45,11 @@ impl Point {
 
 /// With the data that suits the new loops least.
 pub(crate) fn least_gain(forecast: &mut Forecast, sizes: &Sizes) -> f64 {
-    let shares: &[f64] = if forecast.has_branch() { &[0.0, SELDOM, 1.0] } else { &[0.0] };
+    let shares = match forecast.taken {
+        _ if !forecast.has_branch() => &[0.0][..],
+        Some(recorded) => &[recorded],
+        None => &[0.0, SELDOM, 1.0],
+    };
     let gain = |taken: &f64| {
         let [before, after] = forecast.cycles(sizes, *taken);
         before / after
