@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use jscop_expr::Cond;
 use jscop_llvm::{Block, Effects, Opcode, Value};
 
-use crate::ir::floats::{Harmless, harmless};
+use crate::ir::floats::{Harmless, folds_otherwise, harmless};
 use crate::ir::instructions::is_pure;
 use crate::statements::availability::CellAt;
 use crate::statements::body_builder::BodyBuilder;
@@ -28,6 +28,11 @@ impl Translator<'_, '_> {
             return Ok(*term);
         }
         let term = match self.modeller.region.home(value) {
+            None if is_call_under_choice(value) => {
+                let outside = |operand| builder.push(Term::Outside(operand));
+                let operands = value.operands().into_iter().map(outside).collect();
+                builder.push(Term::Operation { instruction: value, operands })
+            }
             None => builder.push(Term::Outside(value)),
             Some(home) => self.resolve_inner(value, home, builder)?,
         };
@@ -284,4 +289,14 @@ fn feeds_one_store(value: Value) -> bool {
         }
     }
     stores == 1
+}
+
+/// Whether LLVM has moved a math call out of its branch, and will put it back if its one user is still
+/// a choice. It may set `errno`, so new code must not be a second user, and makes its own.
+fn is_call_under_choice(value: Value) -> bool {
+    let is_math =
+        value.callee().is_some_and(|name| name.starts_with("llvm.") && name != "llvm.fmuladd");
+    is_math
+        && folds_otherwise(value)
+        && matches!(&value.users()[..], [only] if only.opcode() == Some(Opcode::Select))
 }
