@@ -102,7 +102,7 @@ impl Checked {
         &self.accumulations
     }
 
-    /// The machine that the original is compiled for.
+    /// The machine that the schedule is compiled for.
     pub fn machine(&self) -> Machine {
         self.machine
     }
@@ -197,7 +197,7 @@ fn compare(
     races::check(&case, &accumulations)?;
     values::check(&case)?;
     Ok(Checked {
-        machine: scop.machine(),
+        machine: scop.machine_on(proposal.processor),
         moved: case.changes.changed().collect(),
         accumulations,
         when: proposal.when.clone(),

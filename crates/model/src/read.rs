@@ -98,7 +98,8 @@ impl Proposal {
             read_order(file, &statements, &reader.arrays, &meant, Some(written))?;
         let wholes = file.statements.iter().map(|statement| statement.part_of.clone());
         let parts = wholes.enumerate().filter_map(|(part, whole)| Some((part, whole?))).collect();
-        Ok(Self { context, when, arrays: reader.arrays, statements, parts, order, repeated })
+        let (processor, arrays) = (file.processor, reader.arrays);
+        Ok(Self { context, when, processor, arrays, statements, parts, order, repeated })
     }
 }
 

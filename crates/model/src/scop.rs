@@ -77,6 +77,7 @@ impl Scop {
         Proposal {
             context: self.context.clone(),
             when: None,
+            processor: None,
             arrays: self.arrays.clone(),
             statements: self.statements.iter().map(statement).collect(),
             order: self.order.clone(),
@@ -92,6 +93,8 @@ pub struct Proposal {
     pub context: Set,
     /// The parameter values for which the proposal is meant.
     pub when: Option<Set>,
+    /// If it is only for a processor with wider vectors than the target's.
+    pub processor: Option<Processor>,
     /// The original's arrays at their own positions, then the new ones.
     pub arrays: Vec<Array>,
     /// In any order: they are matched with the original's by name.

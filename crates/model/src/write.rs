@@ -56,6 +56,7 @@ impl Proposal {
     pub fn write(&self, original: &Scop, written: &Jscop) -> Result<Jscop> {
         let mut file =
             Jscop { recipe: None, tuned_by: None, versions: Vec::new(), ..written.clone() };
+        file.processor = self.processor.or(file.processor);
         if let Some(when) = &self.when {
             file.when =
                 Some(original.context().intersect(when).gist(&original_context(written)?).text()?);

@@ -17,8 +17,7 @@ pub(crate) fn as_it_is(
 ) -> Result<Proposed, Error> {
     let keep = |scop: &Scop, _: &[_]| {
         let outcome = |(file, own): (&Jscop, _)| Outcome {
-            proposal: Some(proposal_of(own, scop)),
-            processor: file.processor,
+            proposal: Some(Proposal { processor: file.processor, ..proposal_of(own, scop) }),
             ..Outcome::default()
         };
         let versions = answer.versions.iter().zip(&checked.versions).map(outcome).collect();

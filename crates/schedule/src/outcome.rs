@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use jscop_isl::{Result, Set};
 use jscop_model::{Proposal, Scop};
-use jscop_schema::{Jscop, Processor};
+use jscop_schema::Jscop;
 
 #[derive(Clone, Default)]
 pub struct Outcome {
@@ -13,8 +13,6 @@ pub struct Outcome {
     pub notes: Vec<String>,
     /// Those that make the proposal, if a script can.
     pub steps: Option<Vec<String>>,
-    /// If the proposal is only for such a one.
-    pub processor: Option<Processor>,
     /// Schedules for special cases, which are tried in this order before the proposal.
     pub versions: Vec<Outcome>,
 }
@@ -42,8 +40,8 @@ impl Outcome {
     /// With those of the versions.
     pub fn all_notes(&self) -> Vec<String> {
         let of_version = |(number, own): (usize, &Self)| {
-            let on =
-                own.processor.map(|processor| format!(", for {processor}")).unwrap_or_default();
+            let processor = own.proposal.as_ref().and_then(|own| own.processor);
+            let on = processor.map(|processor| format!(", for {processor}")).unwrap_or_default();
             format!("version {}{on}: {}", number + 1, own.notes.join("; "))
         };
         let versions = self.versions.iter().enumerate().map(of_version);
@@ -62,7 +60,6 @@ impl Outcome {
             Some(proposal) => proposal.write(scop, file)?,
             None => file.clone(),
         };
-        written.processor = self.processor.or(written.processor);
         if !self.versions.is_empty() {
             written.versions =
                 self.versions.iter().map(|own| own.write(scop, file)).try_collect()?;

@@ -92,6 +92,16 @@ fn the_flags_say_how_wide_a_version_may_be(
 }
 
 #[test]
+fn each_version_computes_in_the_vectors_of_its_processor() {
+    let project = Project::new(&[("product.c", PROGRAM)]);
+    project.run("cc -O2 -S -emit-llvm product.c");
+    let module = project.read("product.ll");
+    for lanes in [4, 8, 16] {
+        assert!(module.contains(&format!("phi <{lanes} x float>")), "no sums in {lanes} lanes");
+    }
+}
+
+#[test]
 fn ten_thousand_random_choices_give_one_result() {
     let trace = Built::new("--clock random", "").trace(None, ["40", "10000"]);
     let count = |outcome| trace.matches(outcome).count();

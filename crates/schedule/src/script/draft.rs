@@ -100,7 +100,8 @@ impl<'a> Draft<'a> {
     pub fn proposal(&self) -> Result<Proposal, Error> {
         let mut draft = self.clone();
         draft.settle()?;
-        Ok(Proposal { when: draft.when.or(draft.proposal.when), ..draft.proposal })
+        let (when, processor) = (draft.when.or(draft.proposal.when), draft.processor);
+        Ok(Proposal { when, processor, ..draft.proposal })
     }
 
     pub fn outcome(&self) -> Result<Outcome, Error> {
@@ -110,7 +111,6 @@ impl<'a> Draft<'a> {
             proposal: Some(draft.proposal()?),
             notes: draft.notes,
             steps: Some(draft.steps),
-            processor: draft.processor,
             versions: [draft.versions, draft.automatic].concat(),
         })
     }

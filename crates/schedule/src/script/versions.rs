@@ -44,7 +44,7 @@ pub(super) fn otherwise(draft: &mut Draft, words: &mut Words) -> Result<(), Erro
         return Err(words.mistake_in_step(format!("this may stand at most {MAX_VERSIONS} times")));
     }
     let ended = Outcome { versions: Vec::new(), ..draft.outcome()? };
-    if ended.processor.is_none() && ended.proposal.iter().all(|own| own.when.is_none()) {
+    if draft.processor.is_none() && ended.proposal.iter().all(|own| own.when.is_none()) {
         return Err(words.mistake_in_step("the steps before this need a `when` or a `processor`"));
     }
     draft.versions.push(ended);

@@ -60,6 +60,7 @@ impl Version {
         if let (Some(processor), Some(steps)) = (self.processor, &mut outcome.steps) {
             steps.insert(0, format!("processor {}", processor.name()));
         }
-        Ok(Outcome { processor: self.processor, ..outcome })
+        outcome.proposal.iter_mut().for_each(|own| own.processor = self.processor);
+        Ok(outcome)
     }
 }
