@@ -135,10 +135,15 @@ impl Group {
         let needed = vector.map_or(0, |vector| {
             self.extents[vector].bound.map_or(MAX_LANES, |bound| bound.next_multiple_of(native))
         });
+        // A short loop of unknown length is likely a multiple of a power of two.
+        let open = vector.map(|vector| self.extents[vector]).filter(|own| own.bound.is_none());
+        let is_wasteful = move |lanes: u32| {
+            !lanes.is_power_of_two() && open.is_some_and(|own| own.trips < f64::from(4 * lanes))
+        };
         let widths = VECTORS
             .into_iter()
             .map(move |vectors| vectors * native)
-            .filter(move |lanes| *lanes <= needed.min(MAX_LANES));
+            .filter(move |lanes| *lanes <= needed.min(MAX_LANES) && !is_wasteful(*lanes));
         // Without inner loops or a vector loop, nothing would run across the copies.
         let scalar = (jam.is_some() && vector.is_some() == inner.is_empty()).then_some(1);
         let copies = COPIES.into_iter().filter(move |copies| (*copies > 1) == jam.is_some());

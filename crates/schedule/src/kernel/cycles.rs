@@ -133,7 +133,9 @@ impl Group {
         });
         let size = f64::from(vectors * copies * shape.unroll.unwrap_or(1));
         let shares_loads = walks.iter().any(|walk| walk.beside.is_some()) || copies > 1;
-        let for_each = match (shape.inner.is_empty(), shares_loads) {
+        // A tile that takes the whole of its loop needs no code for the rest.
+        let is_whole = copies == 1 && self.extents[vector].trips == f64::from(lanes);
+        let for_each = match (shape.inner.is_empty() && !is_whole, shares_loads) {
             (false, _) => COST_PER_REGISTER,
             (true, true) => STREAMING_COST_PER_REGISTER,
             (true, false) => 3.0 * STREAMING_COST_PER_REGISTER,
