@@ -124,6 +124,7 @@ fn a_sweep_that_only_reads_ahead_is_no_recurrence() {
 
 #[rstest]
 #[case::outer_loop_that_only_repeats("FOR(s, m) FOR(j, n) c[j] = a[j] * b[j], t[j] = a[j] + b[j];")]
+#[case::repeated_scan("FOR(s, m) { *t = *a; FOR(j, n) t[j + 1] = t[j] + a[j + 1]; }")]
 #[case::sum_beside_a_stencil(
     "double s = 0; FOR(i, n) FOR(j, m) { double v = (a[i * m + j] * b[i * m + j] + a[i * m + m + j] * c[i * m + j]) \
      * b[i * m + m + j] - a[i * m + j + 1] * c[j]; s += v * v; t[i * m + j] = v + 1; } *t = s;"

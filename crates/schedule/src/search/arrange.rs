@@ -277,14 +277,17 @@ impl Arranger<'_> {
                     .iter()
                     .all(|part| self.problem.is_perfect(part) || !self.problem.carries(part, depth))
         });
-        // A strip has only some cells of a temporary array, so that cannot be private there.
+        // A strip has only some cells of a temporary array, so that cannot be private there. And
+        // copies of it spare nothing in a loop that only repeats its work.
         let is_cut = |temporary: &Temporary| {
             !temporary.sizes.is_empty()
                 && temporary.depth > depth
                 && members.contains(&temporary.users[0])
         };
-        let cuts_temporary =
-            !around.strips.is_empty() && self.problem.temporaries.iter().any(is_cut);
+        let mut patterns = members.iter().flat_map(|member| &self.problem.member(*member).patterns);
+        let only_repeats = !patterns.any(|pattern| pattern.moves_with(depth));
+        let cuts_temporary = (only_repeats || !around.strips.is_empty())
+            && self.problem.temporaries.iter().any(is_cut);
         if !can_be_tiled || cuts_temporary || self.problem.member(members[0]).extents[depth].is_tied
         {
             return tiled(1);
