@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -36,6 +37,9 @@ pub struct Args {
     /// As for `cc`. Without the clock, the model alone decides.
     #[arg(long, value_name = "WHEN", value_enum, default_value = "off")]
     clock: Clock,
+    /// Take the mean of so many calls, in which the clock has to learn, in place of the best time.
+    #[arg(long, value_name = "N")]
+    calls: Option<NonZeroU32>,
     /// Give each case as JSON, and no summary.
     #[arg(long)]
     json: bool,
@@ -76,6 +80,7 @@ pub fn run(args: &Args) -> Result<Status> {
     for some in nests.chunks(NESTS_IN_A_FILE) {
         cases.extend(measure(some, folder.path(), &clang, args)?);
     }
+    cases.retain(|case| case.clang_seconds > 0.0 || !case.is_alike);
     documents::print(if args.json { to_json(&cases) } else { summary(&cases) })?;
     Ok(if cases.iter().all(|case| case.is_alike) { Status::DONE } else { Status::ILLEGAL })
 }
@@ -93,7 +98,7 @@ fn measure(nests: &[Nest], folder: &Path, clang: &Path, args: &Args) -> Result<V
         export::export(&file, &folder.join("scops"), &arguments, PluginOptions::default())?;
     ensure!([built.status, exported.status] == [Status::DONE; 2], "the corpus does not compile");
 
-    let mut timings = corpus::time(nests, [&file, &object], clang, &flags)?.into_iter();
+    let mut timings = corpus::time(nests, [&file, &object], clang, &flags, args.calls)?.into_iter();
     let mut cases = Vec::new();
     for nest in nests {
         let is_own = |event: &&Event| event.place().is_some_and(|at| at.function == nest.name);

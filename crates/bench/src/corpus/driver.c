@@ -1,19 +1,22 @@
 // Times two versions of some nests. Each line of the input is a nest's number, n, m, l, the pitch,
 // the share that takes a branch and the cells in use. Each line of the output has the seconds of the
-// two versions, and whether they left the same results.
+// two versions, and whether they left the same results. An argument is a number of calls, whose mean
+// time then counts in place of the best.
 #include "corpus.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 #ifdef __SSE__
 #include <xmmintrin.h>
 #endif
 
 // Borders and strides make arrays a few times as long as the input says.
 enum { ROOM = 1 << 27, SLACK = 100000, ROUNDS = 5 };
-static const double LEAST_SECONDS = 1e-4, ENOUGH_SECONDS = 0.02;
+static const double LEAST_SECONDS = 1e-4, ENOUGH_SECONDS = 0.02, MOST_SECONDS = 0.1;
 
 extern const struct version *const versions[][2];
 
@@ -40,7 +43,32 @@ static int are_alike(const char *first, const char *second, long cells, int byte
   return 1;
 }
 
-int main(void) {
+// `best` has the times of the first calls.
+static void take_best(const struct version *const *pair, const struct arguments *given, double *best) {
+  long calls[2] = {1, 1};
+  for (int own = 0; own < 2; own++)
+    while (best[own] < LEAST_SECONDS && seconds(pair[own], given, calls[own]) < LEAST_SECONDS)
+      calls[own] *= 3;
+  double spent[2] = {0, 0};
+  for (int round = 0; round < 2 * ROUNDS; round++) {
+    int own = round % 2;
+    if (spent[own] < ENOUGH_SECONDS) {
+      double time = seconds(pair[own], given, calls[own]);
+      best[own] = fmin(best[own], time / calls[own]), spent[own] += time;
+    }
+  }
+}
+
+// Gives zeros if the calls would take too long.
+static void take_mean(const struct version *const *pair, const struct arguments *given, long calls,
+                      double *mean) {
+  int is_too_long = seconds(pair[0], given, 1) * calls > MOST_SECONDS;
+  for (int own = 0; own < 2; own++)
+    mean[own] = is_too_long ? 0 : seconds(pair[own], given, calls) / calls;
+}
+
+int main(int count, char **words) {
+  long calls = count > 1 ? atol(words[1]) : 0;
 #ifdef __SSE__
   // Nests that are run again and again would end in denormals, which are no part of the measurement.
   _mm_setcsr(_mm_getcsr() | 0x8040);
@@ -63,6 +91,11 @@ int main(void) {
     for (long i = 0; i < given.n || i < given.m; i++)
       given.order[i] = (i + 1) % shortest;
 
+    // What a nest has learnt by its clock at one shape is to be of no use or harm at the next.
+    if (calls && fork()) {
+      wait(0);
+      continue;
+    }
     double best[2];
     for (int own = 0; own < 2; own++) {
       memcpy(given.c, start, bytes), memcpy(given.d, start, bytes);
@@ -72,18 +105,12 @@ int main(void) {
     }
     int is_alike = are_alike(expected, given.c, cells, pair[0]->cell_bytes);
 
-    long calls[2] = {1, 1};
-    for (int own = 0; own < 2; own++)
-      while (best[own] < LEAST_SECONDS && seconds(pair[own], &given, calls[own]) < LEAST_SECONDS)
-        calls[own] *= 3;
-    double spent[2] = {0, 0};
-    for (int round = 0; round < 2 * ROUNDS; round++) {
-      int own = round % 2;
-      if (spent[own] < ENOUGH_SECONDS) {
-        double time = seconds(pair[own], &given, calls[own]);
-        best[own] = fmin(best[own], time / calls[own]), spent[own] += time;
-      }
-    }
+    if (calls)
+      take_mean(pair, &given, calls, best);
+    else
+      take_best(pair, &given, best);
     printf("%g %g %d\n", best[0], best[1], is_alike);
+    if (calls)
+      fflush(stdout), _exit(0);
   }
 }

@@ -1,6 +1,7 @@
 //! Links two compilers' versions of some nests with the driver, and runs that.
 
 use std::fs::{self, File};
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::process::Command;
 
@@ -11,7 +12,7 @@ use super::nests::Nest;
 
 #[derive(Clone, Copy)]
 pub struct Timing {
-    /// Of one call of the reference, and of the other version.
+    /// Of one call of the reference, and of the other version. Zeros if the calls would take too long.
     pub seconds: [f64; 2],
     pub is_alike: bool,
 }
@@ -45,12 +46,13 @@ pub fn build_driver(folder: &Path, clang: &Path) -> Result<()> {
 }
 
 /// One timing for each shape of each nest. `file` has their `source`, and `object` is the version
-/// that is to be set against clang's with these `flags`.
+/// that is to be set against clang's with these `flags`. With `calls`, the mean of so many counts.
 pub fn time(
     nests: &[Nest],
     [file, object]: [&Path; 2],
     clang: &Path,
     flags: &[String],
+    calls: Option<NonZeroU32>,
 ) -> Result<Vec<Timing>> {
     let (program, input) = (file.with_extension("out"), file.with_extension("shapes"));
     let mut linker = Command::new(clang);
@@ -70,6 +72,9 @@ pub fn time(
             line.split(' ').flat_map(str::parse::<f64>).collect_tuple()?;
         Some(Timing { seconds: [reference, other], is_alike: is_alike != 0.0 })
     };
-    let printed = run(Command::new(program).stdin(File::open(input)?))?;
-    printed.lines().map(read).collect::<Option<_>>().context("the driver's output is garbled")
+    let calls = calls.map(|calls| calls.to_string());
+    let printed = run(Command::new(program).args(calls).stdin(File::open(input)?))?;
+    let count: usize = nests.iter().map(|nest| nest.shapes.len()).sum();
+    let timings = printed.lines().map(read).collect::<Option<Vec<_>>>();
+    timings.filter(|all| all.len() == count).context("the driver's output is garbled")
 }
