@@ -93,9 +93,11 @@ pub(super) fn of_leaf(
     );
 
     let work = Work::new(statement, machine);
+    let is_marked = tile.vector.is_some() || tile.jam.is_some();
     tile.is_recurrence = loops.last().is_some_and(|inner| {
         let waits = |write: &Pattern| {
-            !write.moves_with(inner.dimension)
+            // LLVM may regroup a reduction to vectorize it.
+            !write.moves_with(inner.dimension) && (statement.reduction.is_none() || is_marked)
                 || patterns.iter().any(|read| {
                     let changes =
                         |(a, b): (&Expr, &Expr)| a == b || a.uses(&Var::Dim(inner.dimension));
@@ -121,7 +123,7 @@ pub(super) fn of_leaf(
         cached: 0.0,
         machine,
     };
-    if tile.vector.is_none() && tile.jam.is_none() {
+    if !is_marked {
         return Ok(nest.unmarked_cycles());
     }
     let packed: Vec<_> = (0..patterns.len())
