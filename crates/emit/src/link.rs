@@ -7,7 +7,8 @@ use crate::ir::flow::finished;
 
 const LOOP_ALIGNMENT: &str = "llvm.loop.align";
 const REMAINDER: &str = "llvm.loop.unroll.followup_remainder";
-const CACHE_LINE: u32 = 64;
+/// A short loop then lies within one cache line. More would put much padding in its way.
+const ALIGNED_BYTES: u32 = 32;
 
 /// The test of the sizes and the call of the new code, before they are linked in.
 pub(crate) struct Detached {
@@ -57,7 +58,7 @@ fn align_originals(function: Function, region: &Region) {
         let properties = latch.loop_properties();
         if properties.number(LOOP_ALIGNMENT).is_none() && properties.follow_up(REMAINDER).is_none()
         {
-            let aligned = function.loop_property(LOOP_ALIGNMENT, Some(CACHE_LINE));
+            let aligned = function.loop_property(LOOP_ALIGNMENT, Some(ALIGNED_BYTES));
             let remainder = function.follow_up(REMAINDER, finished(function).and(aligned.clone()));
             latch.set_loop_properties(&properties.and(aligned).and(remainder));
         }
