@@ -67,7 +67,13 @@ impl Options {
             ours.extend(["-Xclang", "-llvm-verify-each"]);
         }
         let shared = shared.into_iter().map(str::to_owned).collect();
-        Self { is_forced, is_parallel, sets_errno, uses_library: dice.one_in(2), ours, shared }
+        let uses_library = dice.one_in(2);
+        if !is_forced {
+            let dispatch = dice.pick(&["auto", "always"]);
+            let clock = dice.pick(&["auto", "auto", "random"]);
+            ours.splice(1..1, ["--dispatch", dispatch, "--clock", clock]);
+        }
+        Self { is_forced, is_parallel, sets_errno, uses_library, ours, shared }
     }
 
     /// Internal errors and illegal schedules are warnings, and count as failures.
