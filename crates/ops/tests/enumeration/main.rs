@@ -59,7 +59,7 @@ fn compare(original: &Program, cut: &Program, candidate: &Program) -> String {
                     .collect::<Vec<_>>()
             );
             let checked = Analysed::new(own, &budgets).unwrap().check(&proposed, &budgets).unwrap();
-            let loops = jscop_ops::loops(&checked, &budgets).unwrap();
+            let loops = jscop_ops::loops(&checked.general, &budgets).unwrap();
             oracle.sizes.iter().for_each(|n| machine::compare(&oracle, &loops.body, *n));
             format!("legal{storage}{parts}")
         }

@@ -67,7 +67,7 @@ impl Arrangement {
     pub fn map_open<E>(
         &self,
         around: &Around,
-        arrange: &mut dyn FnMut(&[usize], &Around) -> Result<Self, E>,
+        arrange: &mut impl FnMut(&[usize], &Around) -> Result<Self, E>,
     ) -> Result<Self, E> {
         Ok(match self {
             Self::Open(members) => arrange(members, around)?,
