@@ -6,10 +6,6 @@
 
 use std::collections::HashMap;
 
-use jscop_detect::{Escape, Region};
-use jscop_llvm::{Block, Builder, Outlined, Part, Predicate, Value};
-use jscop_model::Machine;
-
 use crate::choice::clock::{Clock, Timing};
 use crate::choice::versions::{Version, any_when, pick};
 use crate::guard::conditions::{Guard, Listener};
@@ -28,6 +24,8 @@ use crate::threads::plan::{Plan, ties};
 use crate::threads::team::Team;
 use crate::verify::comparable::why_not_compared;
 use crate::{premises, verify};
+use jscop_detect::{Escape, Region};
+use jscop_llvm::{Block, Builder, Outlined, Part, Predicate, Value};
 
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
@@ -188,35 +186,24 @@ impl Assembly<'_> {
         builder.substitute(&self.copies);
         let callee = builder.outline(part, purpose, builder.function().integer(1), &[]);
         platform::check_helpers(callee.function)?;
-        if let Some(version) = version {
-            allow_vectors(
-                callee.function,
-                self.region,
-                self.machine(version),
-                &version.program.body,
-            );
+        if let Some(Version { program, .. }) = version {
+            allow_vectors(callee.function, self.region, program.machine, &program.body);
         }
         Ok(callee)
-    }
-
-    fn machine(&self, version: &Version) -> Machine {
-        let target = self.region.jscop.target.unwrap_or_default();
-        version.processor.map_or(target, |own| own.target(target)).into()
     }
 
     /// The guard fails if there is no memory for the version's arrays.
     fn run(&self, guard: &mut Guard, version: &Version) -> Result<(), String> {
         let Self { builder, region, settings, ref copies, ref results, ref log, .. } = *self;
-        let (program, machine) = (&version.program, self.machine(version));
-        let tied = &ties(builder.function(), region);
-        let plan = &Plan { region, program, machine, copies, tied, force: settings.force };
+        let (program, tied) = (&version.program, &ties(builder.function(), region));
+        let plan = &Plan { region, program, copies, tied, force: settings.force };
         let mut arithmetic = Arithmetic::new(builder, guard.parameters());
         let constant = |(size, value)| (size, arithmetic.integer.constant(value));
         arithmetic.variables.extend(program.fixed_sizes().map(constant).collect::<Vec<_>>());
         let private = plan.private_arrays(&program.body).filter(|_| settings.parallel);
         let mut team = private.as_ref().map(|_| Team::new(&arithmetic, plan)).transpose()?;
         let threads = private.as_deref().zip(team.as_mut().map(|team| &mut team.size));
-        let mut storage = Storage::new(&arithmetic, guard, region, program, machine, threads)?;
+        let mut storage = Storage::new(&arithmetic, guard, region, program, threads)?;
         storage.log.clone_from(log);
         guard.report(&if settings.trace_versions { version.outcome() } else { "optimized".into() });
         let run = || run_loops(arithmetic.clone(), &storage, plan, team, results);

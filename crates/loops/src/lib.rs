@@ -17,7 +17,7 @@ mod separate;
 use jscop_check::{Accumulation, Checked};
 use jscop_expr::{Cond, Expr, Var};
 use jscop_isl::{Error, Result, Set};
-use jscop_model::{Access, Array, Tree};
+use jscop_model::{Access, Array, Machine, Tree};
 
 pub use node::{Cell, Instance, Loop, Node, Place, Register};
 pub use print::{Annotate, to_c};
@@ -28,6 +28,8 @@ pub struct Program {
     /// Right where the original's context and `when` hold.
     pub body: Node,
     pub when: Cond,
+    /// The one that its vectors are cut for.
+    pub machine: Machine,
     pub parameters: Vec<String>,
     /// No expression of the body overflows 64 bits while each parameter's magnitude is at most
     /// this. `None` if some do for any parameters.
@@ -63,6 +65,7 @@ pub fn generate(checked: &Checked) -> Result<Program> {
         if body.instances().into_iter().all(|instance| has_addresses(checked, instance)) {
             return Ok(Program {
                 when: checked.when().map_or(Ok(Cond::TRUE), Cond::from_set)?,
+                machine: checked.machine(),
                 parameters: checked.context().space().parameter_names()?,
                 parameter_limit: range::parameter_limit(&body),
                 arrays: checked.arrays().to_vec(),

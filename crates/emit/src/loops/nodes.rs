@@ -4,7 +4,7 @@ use jscop_detect::{Body, Region};
 use jscop_expr::{Cond, Var};
 use jscop_llvm::{Predicate, Type, Value};
 use jscop_loops::{Instance, Loop, Node, Program, Register};
-use jscop_model::{Machine, Mark};
+use jscop_model::Mark;
 
 use crate::ir::arithmetic::Arithmetic;
 use crate::loops::anchor::{self, anchor};
@@ -24,7 +24,6 @@ pub(crate) struct Emitter<'a> {
     storage: &'a Storage,
     region: &'a Region,
     program: &'a Program,
-    machine: Machine,
     /// The slot and the type of each register of the enclosing `Hold`.
     registers: Vec<(Value, Type)>,
     /// Whether an enclosing loop has its lanes or copies in the code at hand.
@@ -41,7 +40,7 @@ impl<'a> Emitter<'a> {
     pub fn new(
         arithmetic: Arithmetic<'a>,
         storage: &'a Storage,
-        &Plan { region, program, machine, .. }: &Plan<'a>,
+        &Plan { region, program, .. }: &Plan<'a>,
         team: Option<Team<'a>>,
         last_error: Option<LastError<'a>>,
     ) -> Self {
@@ -50,7 +49,6 @@ impl<'a> Emitter<'a> {
             storage,
             region,
             program,
-            machine,
             registers: Vec::new(),
             is_in_tile: false,
             is_in_loop: false,
@@ -77,7 +75,7 @@ impl<'a> Emitter<'a> {
         });
         let runs: Vec<_> = runs.collect::<Option<_>>().unwrap_or_default();
         // LLVM does better with a plain loop that is left as it is.
-        let tile = || Tile::new(&runs, self.machine, &self.arithmetic, self.storage);
+        let tile = || Tile::new(&runs, self.program.machine, &self.arithmetic, self.storage);
         let tile = self.is_in_tile.then(tile).flatten();
         let Some(tile) = tile else {
             return children.iter().for_each(|child| self.node(child));

@@ -6,7 +6,7 @@ use jscop_detect::{Layout, Region};
 use jscop_expr::Expr;
 use jscop_llvm::{AliasScopes, Builder, Opcode, Type, Value};
 use jscop_loops::Program;
-use jscop_model::{Array, Machine};
+use jscop_model::Array;
 
 use crate::guard::conditions::Guard;
 use crate::guard::heap::{self, ALIGNMENT, MAX_HEAP_BYTES};
@@ -68,7 +68,6 @@ impl Storage {
         guard: &mut Guard,
         region: &Region,
         program: &Program,
-        machine: Machine,
         threads: Option<(&[usize], &mut Value)>,
     ) -> Result<Self, String> {
         let (builder, function) = (arithmetic.builder, arithmetic.builder.function());
@@ -78,7 +77,7 @@ impl Storage {
         let (mut homes, mut stack_bytes) = (vec![Home::Shared; program.arrays.len()], 0);
         // What all threads share comes first, and then a part for each.
         let (mut shared_bytes, mut own_bytes) = (Expr::default(), Expr::default());
-        let padding = padding(machine, program);
+        let padding = padding(program);
         for array in &program.arrays {
             let element = element_type(region, array)?;
             let element_bytes = function.bytes_of(element);
@@ -247,9 +246,13 @@ fn spare_slot(builder: &Builder) -> Value {
 }
 
 /// The bytes to leave around new arrays on a target that has no masked loads.
-fn padding(machine: Machine, program: &Program) -> i128 {
+fn padding(program: &Program) -> i128 {
     let lanes = program.body.instances().iter().map(|instance| instance.lanes).max().unwrap_or(1);
-    if machine.has_masks(4) { 0 } else { (8 * lanes).next_multiple_of(ALIGNMENT as u32).into() }
+    if program.machine.has_masks(4) {
+        0
+    } else {
+        (8 * lanes).next_multiple_of(ALIGNMENT as u32).into()
+    }
 }
 
 /// The checker has seen to it that a new array in use has the type of one of the program's.

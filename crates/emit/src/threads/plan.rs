@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jscop_detect::{Body, Region, Term, is_known_helper};
 use jscop_llvm::{Function, Opcode, Value};
 use jscop_loops::{Loop, Node, Place, Program, Register};
-use jscop_model::{Machine, Mark};
+use jscop_model::Mark;
 
 use crate::threads::operator::Operator;
 
@@ -14,7 +14,6 @@ use crate::threads::operator::Operator;
 pub(crate) struct Plan<'a> {
     pub region: &'a Region,
     pub program: &'a Program,
-    pub machine: Machine,
     /// The region's instructions that the new code must use a copy of.
     pub copies: &'a HashMap<Value, Value>,
     /// For each of the region's statements, an operation that ties it to the program's own thread.

@@ -105,7 +105,7 @@ impl<'a> Team<'a> {
         builder.leave(None);
         builder.substitute(self.plan.copies);
         let body = builder.outline(part, "iterations", builder.function().void(), &[]);
-        allow_vectors(body.function, self.plan.region, self.plan.machine, &inner.body);
+        allow_vectors(body.function, self.plan.region, self.plan.program.machine, &inner.body);
 
         let cuts =
             sliced.map_or(constant(1), |sliced| self.slices(arithmetic, inner, trips, sliced));
