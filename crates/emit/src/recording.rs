@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use jscop_detect::Region;
 use jscop_expr::Var;
-use jscop_llvm::{Architecture, Block, Builder, Function, Loop, Opcode, Value};
+use jscop_llvm::{Block, Builder, Function, Loop, Opcode, Value};
 
 use crate::guard::conditions::{Guard, Listener};
 use crate::ir::flow::start_of;
@@ -23,9 +23,7 @@ const VISIT_WORDS: u64 = 2 + MAX_VALUES as u64;
 const FIRST_VALUE: i128 = 2;
 
 pub fn can_record(function: Function) -> bool {
-    function.architecture() == Architecture::X86_64
-        && function.pointer_bits() == 64
-        && platform::can_report(function)
+    platform::is_x86_64(function) && platform::can_report(function)
 }
 
 struct Recorder<'a> {

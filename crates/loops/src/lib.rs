@@ -47,6 +47,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// The position in the original of each statement that runs in `node`, other than copies.
+    pub fn origins_in(&self, node: &Node) -> impl Iterator<Item = usize> {
+        node.instances().into_iter().filter_map(|run| self.origins[run.statement])
+    }
+
     /// The parameters that `when` leaves one value.
     pub fn fixed_sizes(&self) -> impl Iterator<Item = (Var, i128)> {
         self.when.conjuncts().iter().filter_map(|part| {

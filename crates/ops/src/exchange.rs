@@ -78,7 +78,7 @@ fn from_jscop(output: &[u8]) -> Result<Proposed, Invalid> {
     let notes = jscop.unknown.get(NOTES).and_then(Value::as_array).into_iter().flatten();
     let notes = notes.filter_map(Value::as_str).take(MAX_NOTES);
     let notes = notes.map(|note| jscop_external::tail(note.as_bytes())).collect();
-    Ok(Proposed { jscop, notes, script: None })
+    Ok(Proposed::new(jscop, notes))
 }
 
 fn from_openscop(text: &str, analysed: &Analysed) -> Result<Proposed, Error> {
@@ -88,5 +88,5 @@ fn from_openscop(text: &str, analysed: &Analysed) -> Result<Proposed, Error> {
     for (statement, schedule) in jscop.statements.iter_mut().zip(schedules) {
         statement.schedule = Some(schedule.text()?);
     }
-    Ok(Proposed { jscop, notes: vec!["the order is the tool's scattering".into()], script: None })
+    Ok(Proposed::new(jscop, vec!["the order is the tool's scattering".into()]))
 }

@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use itertools::Itertools;
 use jscop_schema::{MAX_FILE_BYTES, Profile, RecordedSizes, without_byte_order_mark};
 use serde::{Deserialize, Serialize};
+
+use crate::input::read_bounded;
 
 /// Of the time of the costliest loop.
 const LEAST_HOT_SHARE: f64 = 0.003;
@@ -78,11 +79,10 @@ pub struct Recorded<'a> {
 impl Recording {
     /// The error names the file and the line.
     pub fn read(path: &Path) -> Result<Self, String> {
-        let (name, mut bytes) = (path.display(), Vec::new());
-        let read = |file: File| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
-        if File::open(path).and_then(read).map_err(|error| format!("{name}: {error}"))?
-            > MAX_FILE_BYTES
-        {
+        let name = path.display();
+        let bytes =
+            File::open(path).and_then(read_bounded).map_err(|error| format!("{name}: {error}"))?;
+        if bytes.len() > MAX_FILE_BYTES {
             return Err(format!("{name}: it is over the limit of {MAX_FILE_BYTES} bytes"));
         }
         let mut functions = BTreeMap::<_, Loops>::new();

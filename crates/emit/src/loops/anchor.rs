@@ -20,11 +20,10 @@ pub(super) fn is_needed(
     program: &Program,
     is_in_tile: bool,
 ) -> bool {
-    let origins = branch.instances().into_iter().filter_map(|run| program.origins[run.statement]);
     // What a pragma asks of the vectorizer goes first.
     let is_finished = is_in_tile && region.pragmas.requests.is_empty();
     let may_be_vectorized = !is_finished && !has_loop(branch) && !region.pragmas.force_vectorizer();
-    origins.map(|origin| &region.bodies[origin]).any(|body| {
+    program.origins_in(branch).map(|origin| &region.bodies[origin]).any(|body| {
         may_be_vectorized && (may_raise(body) || divides(body))
             || may_raise(body) && converts_counter(body)
     })

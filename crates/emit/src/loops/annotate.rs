@@ -29,9 +29,8 @@ pub(crate) struct Emitted<'a> {
 }
 
 pub(crate) fn annotate(function: Function, region: &Region, program: &Program, new: &Emitted) {
-    let mut statements =
-        new.node.body.instances().into_iter().filter_map(|run| program.origins[run.statement]);
-    let inherited = statements.find_map(|origin| region.pragmas.inherited(origin, new.node.depth));
+    let origins = || program.origins_in(&new.node.body);
+    let inherited = origins().find_map(|origin| region.pragmas.inherited(origin, new.node.depth));
     let mut properties = match (inherited, new.node.mark) {
         (Some(inherited), _) => inherited.clone(),
         (_, Some(Mark::Unroll(count))) => unrolled(function, Some(count)),
@@ -42,11 +41,9 @@ pub(crate) fn annotate(function: Function, region: &Region, program: &Program, n
         _ if new.is_in_tile => finished(function),
         _ => LoopProperties::default(),
     };
-    let origins =
-        new.node.body.instances().into_iter().filter_map(|run| program.origins[run.statement]);
     let has_branch = |body: &&Body| body.terms.iter().any(|term| matches!(term, Term::If { .. }));
     if !new.is_in_tile
-        && origins.map(|origin| &region.bodies[origin]).filter(has_branch).any(divides)
+        && origins().map(|origin| &region.bodies[origin]).filter(has_branch).any(divides)
     {
         properties = finished(function);
     }

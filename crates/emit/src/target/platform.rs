@@ -80,6 +80,11 @@ fn system(function: Function) -> Option<&'static CStr> {
     SYSTEMS.iter().find(|(word, _)| triple.contains(word)).map(|(_, location)| *location)
 }
 
+/// The routines for the processor, the clock and profiles are compiled for this target alone.
+pub(crate) fn is_x86_64(function: Function) -> bool {
+    function.architecture() == Architecture::X86_64 && function.pointer_bits() == 64
+}
+
 /// Whether the program is sure to be linked with the C library and the compiler's own helpers.
 pub(crate) fn has_libraries(function: Function) -> bool {
     system(function).is_some() && function.setting("no-builtins").is_none()

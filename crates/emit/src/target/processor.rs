@@ -1,10 +1,10 @@
 //! Code for a processor with wider vectors than the target's, which gives the target's bits.
 
 use jscop_detect::Region;
-use jscop_llvm::{Architecture, Builder, Flag, Function, Opcode, Predicate, Value};
+use jscop_llvm::{Builder, Flag, Function, Opcode, Predicate, Value};
 use jscop_schema::Processor;
 
-use crate::target::platform::has_libraries;
+use crate::target::platform::{has_libraries, is_x86_64};
 use crate::target::runtime::Runtime;
 
 const FEATURES: &str = "target-features";
@@ -32,10 +32,7 @@ pub(crate) fn may_choose(function: Function, region: &Region) -> bool {
         let is_sum = matches!(step.opcode(), Some(Opcode::FAdd | Opcode::FSub));
         step.has(Flag::Approximate) || is_sum && step.has(Flag::Contractible) && can_fuse(function)
     };
-    function.architecture() == Architecture::X86_64
-        && function.pointer_bits() == 64
-        && has_libraries(function)
-        && !region.operations().any(is_open)
+    is_x86_64(function) && has_libraries(function) && !region.operations().any(is_open)
 }
 
 pub(crate) fn can_fuse(function: Function) -> bool {

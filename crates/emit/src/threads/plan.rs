@@ -39,11 +39,7 @@ impl Plan<'_> {
         if inner.mark != Some(Mark::Parallel) && self.totals(inner).is_none() {
             return None;
         }
-        let runs = inner.body.instances().into_iter();
-        if runs
-            .filter_map(|run| self.program.origins[run.statement])
-            .any(|at| self.tied[at].is_some())
-        {
+        if self.program.origins_in(&inner.body).any(|at| self.tied[at].is_some()) {
             return None;
         }
         let (mut private, all_users) = (Vec::new(), users(&self.program.body));
