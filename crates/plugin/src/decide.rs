@@ -118,11 +118,11 @@ fn generate(
     let budgets = &Budgets::from(options.budgets);
     let original = Analysed::new(jscop, budgets)?;
     let Proposed { jscop: candidate, notes, .. } = propose(&original)?;
-    if !force && changes_nothing(&candidate, &original.file) {
+    let is_needless = !force && is_same_order(&candidate, &original.file);
+    if is_needless && candidate.versions.is_empty() {
         return Ok(Decision::Keep(notes.join("; ")));
     }
     let checked = original.check(&candidate, budgets)?;
-    let is_needless = !force && is_same_order(&candidate, &original.file);
     let general = (!is_needless).then_some((None, (&candidate, &checked.general)));
     let special = (1..).map(Some).zip(candidate.versions.iter().zip(&checked.versions));
     let mut versions = Vec::new();

@@ -104,7 +104,7 @@ impl<'a> Guard<'a> {
     /// Small sizes fail this one, and should pay for nothing else. So it is computed modulo 2^64,
     /// and must be repeated unless it `is_exact`.
     pub fn check_sizes(&mut self, when: &Cond) {
-        let expanded = when.map(&mut |value| self.expand(value));
+        let expanded = self.expanded(when);
         if !expanded.is_true() {
             let holds = self.arithmetic(64, |leaf| expanded.uses(leaf)).condition(&expanded);
             self.require(holds, &outside(when));
@@ -112,7 +112,7 @@ impl<'a> Guard<'a> {
     }
 
     pub fn is_exact(&self, when: &Cond) -> Result<bool, String> {
-        Ok(self.bits_for(&when.map(&mut |value| self.expand(value)))? <= 64)
+        Ok(self.bits_for(&self.expanded(when))? <= 64)
     }
 
     pub fn check_parameters(&mut self, programs: &[&Program]) -> Result<(), String> {
@@ -123,8 +123,7 @@ impl<'a> Guard<'a> {
             .flatten()
             .ok_or("the schedule's arithmetic could overflow 64 bits")?;
         let names = programs.iter().flat_map(|program| &program.parameters);
-        let (limit, mut limited) =
-            (limit, names.map(|name| parameter(name)).collect::<BTreeSet<_>>());
+        let mut limited: BTreeSet<_> = names.map(|name| parameter(name)).collect();
         for check in &self.region.checks {
             check.condition.mentions(&mut |variable| {
                 limited.insert(variable.clone());
@@ -158,17 +157,26 @@ impl<'a> Guard<'a> {
 
     /// Goes on only if the condition on the parameters holds.
     pub fn check(&mut self, condition: &Cond, failure: &str) -> Result<(), String> {
-        if !condition.map(&mut |value| self.expand(value)).is_true() {
-            self.require(self.holds(condition)?, failure);
+        let expanded = self.expanded(condition);
+        if !expanded.is_true() {
+            self.require(self.exactly(&expanded)?, failure);
         }
         Ok(())
     }
 
     pub fn holds(&self, condition: &Cond) -> Result<Value, String> {
-        let condition = condition.map(&mut |value| self.expand(value));
+        self.exactly(&self.expanded(condition))
+    }
+
+    fn expanded(&self, condition: &Cond) -> Cond {
+        condition.map(&mut |value| self.expand(value))
+    }
+
+    /// Computes it in as many bits as it needs.
+    fn exactly(&self, expanded: &Cond) -> Result<Value, String> {
         Ok(self
-            .arithmetic(self.bits_for(&condition)?, |leaf| condition.uses(leaf))
-            .condition(&condition))
+            .arithmetic(self.bits_for(expanded)?, |leaf| expanded.uses(leaf))
+            .condition(expanded))
     }
 
     fn bits_for(&self, condition: &Cond) -> Result<u32, String> {

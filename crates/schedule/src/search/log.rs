@@ -16,7 +16,9 @@ impl Log {
     }
 
     pub fn say(&self, line: impl FnOnce() -> String) {
-        self.0.iter().zip([line]).for_each(|(lines, line)| lines.borrow_mut().push(line()));
+        if let Some(lines) = &self.0 {
+            lines.borrow_mut().push(line());
+        }
     }
 
     /// A candidate for some statements, or for all.

@@ -154,7 +154,7 @@ fn judged(
     to_beat: Option<f64>,
 ) -> Result<(Version, Option<String>), Error> {
     let hoped = source.unchanged_cycles() / (candidate.arrangement.cycles() + ENTRY_CYCLES);
-    let mut version = Version { processor, ..Version::new(source, candidate)? };
+    let mut version = Version::new(source, candidate, processor)?;
     let refusal = match (version.gain(), to_beat) {
         (_, None) => None,
         _ if hoped < LEAST_GAIN => Some(too_little(hoped)),
@@ -193,7 +193,8 @@ pub(crate) fn finish(
     wishes: Wishes,
 ) -> Result<Outcome, Error> {
     let log = Log::new(wishes.candidates);
-    let mut version = Version::new(source, Candidate::finishing(problem.clone(), begun, &log))?;
+    let mut version =
+        Version::new(source, Candidate::finishing(problem.clone(), begun, &log), None)?;
     // Where our kernels gain nothing, the order is still what was asked for.
     if !wishes.force {
         _ = version.limit();

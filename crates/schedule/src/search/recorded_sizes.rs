@@ -54,8 +54,9 @@ pub(crate) fn versions(
                 .map(|own| Candidate::new(own.on(processor), log));
             let cheapest =
                 each.min_by(|a, b| a.arrangement.cycles().total_cmp(&b.arrangement.cycles()));
-            let version = Version::new(&source, cheapest.expect("the source is one"))?;
-            let mut version = Version { processor, when: when.clone(), ..version };
+            let mut version =
+                Version::new(&source, cheapest.expect("the source is one"), processor)?;
+            version.when = when.clone();
             if version.gain() >= LOSING_GAIN {
                 found.push(version);
             }

@@ -53,8 +53,7 @@ pub(crate) fn versions(source: &Problem, general: &mut Version, log: &Log) -> Re
         }
         log.say(|| format!("with {}:", sample.describe()));
         let candidate = Candidate::new(general.candidate.problem.at(sample.clone())?, log);
-        let version = Version::new(&source.at(sample)?, candidate)?;
-        let mut version = Version { processor: general.processor, ..version };
+        let mut version = Version::new(&source.at(sample)?, candidate, general.processor)?;
         let mut advantage = |length| {
             let sizes = with_length(nominal, &short, length);
             let mut others = found.iter_mut().chain([&mut *general]);

@@ -21,12 +21,16 @@ pub(crate) struct Version {
 
 impl Version {
     /// For all sizes. `source` has the original's loops, at the candidate's sizes.
-    pub fn new(source: &Problem, candidate: Candidate) -> Result<Self> {
+    pub fn new(
+        source: &Problem,
+        candidate: Candidate,
+        processor: Option<Processor>,
+    ) -> Result<Self> {
         Ok(Self {
             forecast: Forecast::new(source, &candidate)?,
             candidate,
             when: Cond::TRUE,
-            processor: None,
+            processor,
         })
     }
 
